@@ -1,0 +1,85 @@
+#pragma once
+#include <cmath>
+#include <kmlp/core/error.hpp>
+#include <kmlp/core/views.hpp>
+#include <limits>
+#include <span>
+#include <string_view>
+#include <vector>
+
+/// The checks that every model makes of its arguments.
+namespace kmlp::detail {
+
+template <class Scalar>
+[[nodiscard]] bool all_finite(const Scalar* values, Index size) {
+  int bad = 0;  // no early exit, so that the loop vectorises
+  for (Index i = 0; i < size; ++i) {
+    bad |= static_cast<int>(!(std::abs(values[i]) <= std::numeric_limits<Scalar>::max()));
+  }
+  return bad == 0;
+}
+
+template <class Matrix>
+[[nodiscard]] bool all_finite(const Matrix& matrix) {
+  return all_finite(matrix.data(), matrix.size());
+}
+
+template <class Scalar>
+void check_finite(std::string_view what, const MatrixView<Scalar>& values) {
+  if (all_finite(values)) return;
+  Index at = 0;
+  while (std::isfinite(values.data()[at])) ++at;
+  const char* infinite =
+      std::same_as<Scalar, float> ? "infinity (or a number too large for float)" : "infinity";
+  throw InvalidData(what, " holds ", std::isnan(values.data()[at]) ? "NaN" : infinite, " at row ",
+                    at / values.cols(), ", column ", at % values.cols(),
+                    " (counted from 0); remove or replace it");
+}
+
+template <class Scalar>
+void check_training_samples(const MatrixView<Scalar>& samples) {
+  if (samples.rows() == 0) throw InvalidData("X has no rows; training needs at least one sample");
+  if (samples.cols() == 0) throw InvalidData("X has no columns; training needs a feature");
+  check_finite("X", samples);
+}
+
+template <class Scalar>
+void check_targets(const MatrixView<Scalar>& targets, Index rows) {
+  if (targets.rows() != rows) {
+    throw InvalidData("X has ", rows, " rows, but y has ", targets.rows(),
+                      "; each sample needs its target");
+  }
+  if (targets.cols() == 0) throw InvalidData("y has no columns");
+  check_finite("y", targets);
+}
+
+template <class Scalar>
+void check_queries(const MatrixView<Scalar>& samples, Index features) {
+  if (samples.cols() != features) {
+    throw InvalidData("X has ", samples.cols(), " columns, but the model was fitted on ", features,
+                      samples.cols() == 1 ? "; for a single sample, call predict_one" : "");
+  }
+  check_finite("X", samples);
+}
+
+template <class Scalar>
+void check_vector(std::string_view what, const VectorView<Scalar>& values, Index size) {
+  if (values.size() != size) {
+    throw InvalidData(what, " has ", values.size(), " values, but the model was fitted on ", size);
+  }
+  check_finite(what, values);
+}
+
+inline void check_fitted(bool fitted, std::string_view model) {
+  if (!fitted) throw NotFitted(model, " is not fitted; call fit first");
+}
+
+/// Finite input can still overflow, and a NaN must not pass for a prediction.
+template <class Scalar>
+void check_predictions(const Scalar* values, Index size) {
+  if (!all_finite(values, size)) {
+    throw NumericalError("a prediction overflowed; the input lies far outside the training data");
+  }
+}
+
+}  // namespace kmlp::detail

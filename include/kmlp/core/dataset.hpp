@@ -1,0 +1,146 @@
+#pragma once
+#include <kmlp/core/error.hpp>
+#include <kmlp/core/labels.hpp>
+#include <kmlp/core/types.hpp>
+#include <kmlp/core/weights.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace kmlp {
+
+/// A column of the user's table: one feature, or one 0/1 feature for each of its categories.
+struct Column {
+  std::string name{};
+  std::vector<std::string> categories{};  ///< Empty for a column of numbers.
+
+  [[nodiscard]] Index width() const { return categories.empty() ? 1 : std::ssize(categories); }
+  bool operator==(const Column&) const = default;
+};
+
+/// What the numbers of a `Dataset` stand for.
+struct Schema {
+  std::vector<Column> columns{};  ///< Empty when the features have no names.
+  std::string target{};
+  std::vector<std::string> labels{};  ///< Class `i` stands for `labels[i]`. Empty for numbers.
+
+  [[nodiscard]] Index width() const {
+    Index features = 0;
+    for (const Column& column : columns) features += column.width();
+    return features;
+  }
+
+  /// A predicted class as the data file spells it.
+  [[nodiscard]] std::string label_text(int label) const {
+    return label >= 0 && label < std::ssize(labels) ? labels[label] : detail::concat(label);
+  }
+
+  bool operator==(const Schema&) const = default;
+};
+
+struct Dataset {
+  RowMatrix<double> features{};
+  ColumnVector<double> targets{};  ///< Empty when the rows have none.
+  SampleWeights weights{};
+  Schema schema{};
+
+  [[nodiscard]] Index rows() const { return features.rows(); }
+};
+
+namespace detail {
+
+template <class Scalar>
+[[nodiscard]] RowMatrix<Scalar> take_rows(const MatrixView<Scalar>& matrix,
+                                          std::span<const Index> rows) {
+  RowMatrix<Scalar> taken(std::ssize(rows), matrix.cols());
+  Scalar* out = taken.data();
+  for (const Index row : rows) {
+    if (row < 0 || row >= matrix.rows()) {
+      throw InvalidData("row ", row, " was asked for, but there are ", matrix.rows(), " rows");
+    }
+    out = std::copy_n(matrix.row_data(row), matrix.cols(), out);
+  }
+  return taken;
+}
+
+inline void check_schema(const Dataset& data) {
+  if (!data.schema.columns.empty() && data.schema.width() != data.features.cols()) {
+    throw InvalidData("the schema describes ", data.schema.width(), " features, but the data has ",
+                      data.features.cols());
+  }
+}
+
+/// For each feature of the column `wanted`, the feature of `schema` that means the same, or -1.
+[[nodiscard]] inline std::vector<Index> matching_features(const Column& wanted,
+                                                          const Schema& schema) {
+  Index first = 0;
+  for (const Column& column : schema.columns) {
+    if (column.name != wanted.name) {
+      first += column.width();
+      continue;
+    }
+    if (column.categories.empty() != wanted.categories.empty()) {
+      throw InvalidData("column ", in_quotes(wanted.name), " must hold ",
+                        wanted.categories.empty() ? "numbers" : "categories", ", as in training");
+    }
+    if (wanted.categories.empty()) return {first};
+    std::vector<Index> features;
+    for (const std::string& category : wanted.categories) {
+      const Index position = position_of(column.categories, category);
+      features.push_back(position < 0 ? -1 : first + position);
+    }
+    return features;
+  }
+  throw InvalidData("the data lacks the column ", in_quotes(wanted.name));
+}
+
+/// The features of `data` in the order and coding of `schema`.
+[[nodiscard]] inline RowMatrix<double> conformed_features(const Dataset& data,
+                                                          const Schema& schema) {
+  check_schema(data);
+  if (schema.columns.empty() || data.schema.columns.empty()) return data.features;
+  std::vector<Index> sources;
+  for (const Column& column : schema.columns) {
+    for (const Index source : matching_features(column, data.schema)) sources.push_back(source);
+  }
+  RowMatrix<double> features(data.rows(), std::ssize(sources));
+  double* out = features.data();
+  for (Index row = 0; row < data.rows(); ++row) {
+    for (const Index source : sources) *out++ = source < 0 ? 0.0 : data.features(row, source);
+  }
+  return features;
+}
+
+}  // namespace detail
+
+/// The given rows of `data`, in the given order.
+[[nodiscard]] inline Dataset subset(const Dataset& data, std::span<const Index> rows) {
+  Dataset part{.features = detail::take_rows<double>(data.features, rows), .schema = data.schema};
+  if (data.targets.size() > 0) {
+    part.targets = detail::take_rows<double>(data.targets, rows);
+  }
+  data.weights.validate(data.rows());
+  part.weights = data.weights.subset(rows);
+  return part;
+}
+
+/// `data` coded as `schema` says, so that two files that were read apart agree. Columns, categories
+/// and labels are matched by their text. A category that `schema` lacks becomes all zeros, and a
+/// label that it lacks becomes a new class after its own.
+[[nodiscard]] inline Dataset conform(const Dataset& data, const Schema& schema) {
+  Dataset result{detail::conformed_features(data, schema), data.targets, data.weights, schema};
+  if (data.targets.size() == 0 || (schema.labels.empty() && data.schema.labels.empty())) {
+    return result;
+  }
+  if (schema.labels.empty()) throw InvalidData("the target must hold numbers, as in training");
+  std::vector<std::string>& labels = result.schema.labels;
+  Index row = 0;
+  for (const int label : detail::to_labels(data.targets)) {
+    const std::string text = data.schema.label_text(label);
+    if (detail::position_of(labels, text) < 0) labels.push_back(text);
+    result.targets[row++] = static_cast<double>(detail::position_of(labels, text));
+  }
+  return result;
+}
+
+}  // namespace kmlp

@@ -1,0 +1,76 @@
+#pragma once
+#include <cmath>
+#include <kmlp/core/text.hpp>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace kmlp {
+
+/// The base of every exception that the library throws.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+
+  /// Throws an error of the same type, whose message starts with `context`.
+  [[noreturn]] virtual void rethrow_within(const std::string& context) const {
+    throw Error(context + ": " + what());
+  }
+};
+
+namespace detail {
+template <class Derived>
+class ErrorKind : public Error {
+ public:
+  /// The message is the parts, strings and numbers, joined.
+  template <class... Parts>
+  explicit ErrorKind(std::string_view first, const Parts&... rest)
+      : Error(concat(first, rest...)) {}
+
+  [[noreturn]] void rethrow_within(const std::string& context) const override {
+    throw Derived(context, ": ", what());
+  }
+};
+}  // namespace detail
+
+/// An option or a kernel parameter is out of range, or unknown.
+struct InvalidParameter : detail::ErrorKind<InvalidParameter> {
+  using ErrorKind::ErrorKind;
+};
+/// Samples, targets or weights have the wrong shape or values.
+struct InvalidData : detail::ErrorKind<InvalidData> {
+  using ErrorKind::ErrorKind;
+};
+/// A result was asked of a model that has not been fitted.
+struct NotFitted : detail::ErrorKind<NotFitted> {
+  using ErrorKind::ErrorKind;
+};
+/// Training diverged, a value overflowed, or a matrix is singular.
+struct NumericalError : detail::ErrorKind<NumericalError> {
+  using ErrorKind::ErrorKind;
+};
+/// A file cannot be opened, written or understood.
+struct FileError : detail::ErrorKind<FileError> {
+  using ErrorKind::ErrorKind;
+};
+/// Work that has no usable partial result was cancelled or ran out of time.
+struct Interrupted : detail::ErrorKind<Interrupted> {
+  using ErrorKind::ErrorKind;
+};
+
+/// Checks for the `validate()` of a kernel. Each throws `InvalidParameter`, naming `name`.
+inline void require_finite(std::string_view name, double value) {
+  if (!std::isfinite(value)) throw InvalidParameter(name, " must be finite, but is ", value);
+}
+
+inline void require_positive(std::string_view name, double value) {
+  require_finite(name, value);
+  if (value <= 0) throw InvalidParameter(name, " must be greater than 0, but is ", value);
+}
+
+inline void require_at_least(std::string_view name, double value, double least) {
+  require_finite(name, value);
+  if (value < least) throw InvalidParameter(name, " must be at least ", least, ", but is ", value);
+}
+
+}  // namespace kmlp

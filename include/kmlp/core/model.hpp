@@ -1,0 +1,111 @@
+#pragma once
+#include <concepts>
+#include <kmlp/core/checks.hpp>
+#include <kmlp/core/control.hpp>
+#include <kmlp/core/dataset.hpp>
+#include <kmlp/core/types.hpp>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+namespace kmlp {
+
+/// What cross-validation, searches and pipelines need of a model.
+template <class M>
+concept Model = std::copy_constructible<M> && requires(const M& model) {
+  typename M::Samples;  // the argument type of `fit` and `predict`
+  { M::task } -> std::convertible_to<Task>;
+  { model.is_fitted() } -> std::same_as<bool>;
+  { model.report() } -> std::convertible_to<FitReport>;
+};
+
+template <class M>
+concept Classifier = Model<M> && M::task == Task::classification;
+
+template <class M>
+concept Regressor = Model<M> && M::task == Task::regression;
+
+/// A step of a `Pipeline`, which learns a map of the features.
+template <class T>
+concept Transformer = std::copy_constructible<T> && requires(T step, const typename T::Samples& x) {
+  step.fit(x, FitControl{});
+  std::as_const(step).transform(x);
+};
+
+namespace detail {
+
+/// The control for a fit on `data`, which may bring its own weights.
+[[nodiscard]] inline FitControl with_weights_of(const Dataset& data, FitControl control) {
+  if (data.weights.empty()) return control;
+  if (!control.sample_weights.empty()) {
+    throw InvalidData("sample weights are given twice, in the Dataset and in the FitControl");
+  }
+  control.sample_weights = data.weights;
+  return control;
+}
+
+inline void check_training_dataset(const Dataset& data, Task task) {
+  check_schema(data);
+  if (task != Task::novelty_detection && data.targets.size() == 0 && data.rows() > 0) {
+    throw InvalidData("the Dataset has no targets to learn");
+  }
+  if (task == Task::regression && !data.schema.labels.empty()) {
+    throw InvalidData("the target ", in_quotes(data.schema.target),
+                      " holds text labels; use a classifier, not a regression model");
+  }
+}
+
+/// What all models share: the report, the schema, and the overloads for a `Dataset`.
+template <class Derived>
+class ModelBase {
+ public:
+  [[nodiscard]] bool is_fitted() const { return report_.has_value(); }
+
+  /// What the last fit returned.
+  [[nodiscard]] const FitReport& report() const {
+    if (!report_) throw NotFitted(Derived::name, " is not fitted; call fit first");
+    return *report_;
+  }
+
+  /// The schema of the `Dataset` that the model was fitted on, or an empty one.
+  [[nodiscard]] const Schema& schema() const { return schema_; }
+
+  FitReport fit(const Dataset& data, const FitControl& control = {}) {
+    check_training_dataset(data, Derived::task);
+    Schema schema = data.schema;
+    if constexpr (Derived::task == Task::novelty_detection) {
+      self().fit(data.features, with_weights_of(data, control));
+    } else {
+      self().fit(data.features, data.targets, with_weights_of(data, control));
+    }
+    schema_ = std::move(schema);
+    return report();
+  }
+
+  /// Matches the columns of `data` by name to those of training.
+  [[nodiscard]] auto predict(const Dataset& data) const {
+    return static_cast<const Derived&>(*this).predict(conformed_features(data, schema_));
+  }
+
+ protected:
+  void require_fitted() const { static_cast<void>(report()); }
+
+  /// The last step of a fit from scratch.
+  const FitReport& finish_fit(const FitReport& report) noexcept {
+    schema_ = {};
+    return finish_update(report);
+  }
+
+  const FitReport& finish_update(const FitReport& report) noexcept {
+    return report_.emplace(report);
+  }
+
+ private:
+  Derived& self() { return static_cast<Derived&>(*this); }
+
+  std::optional<FitReport> report_;
+  Schema schema_;
+};
+
+}  // namespace detail
+}  // namespace kmlp

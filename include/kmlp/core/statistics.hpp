@@ -1,0 +1,64 @@
+#pragma once
+#include <algorithm>
+#include <cmath>
+#include <kmlp/core/views.hpp>
+#include <kmlp/core/weights.hpp>
+#include <limits>
+#include <vector>
+
+namespace kmlp::detail {
+
+/// Weighted statistics of one column, over the rows with a positive weight.
+struct ColumnSummary {
+  double mean = 0;
+  double deviation = 0;  ///< Standard deviation, dividing by the total weight.
+  double least = std::numeric_limits<double>::infinity();
+  double most = -std::numeric_limits<double>::infinity();
+
+  /// Whether the values differ by no more than rounding. The test is relative, so a column of
+  /// 1e-18, 2e-18, ... is a real feature.
+  [[nodiscard]] bool is_constant() const {
+    const double size = std::max(std::abs(least), std::abs(most));
+    return most - least <= 4 * std::numeric_limits<double>::epsilon() * size;
+  }
+};
+
+/// Moments are taken of (x - least) / (most - least), which neither cancels for columns far from
+/// zero nor overflows or underflows when squared.
+template <class Scalar>
+[[nodiscard]] std::vector<ColumnSummary> summarize_columns(const MatrixView<Scalar>& values,
+                                                           const SampleWeights& weights = {}) {
+  std::vector<ColumnSummary> columns(static_cast<std::size_t>(values.cols()));
+  const double total = weights.total(values.rows());
+  const auto for_each_value = [&](auto&& add) {
+    for (Index row = 0; row < values.rows(); ++row) {
+      const double share = weights[row] / total;
+      if (share == 0) continue;
+      const Scalar* value = values.row_data(row);
+      for (ColumnSummary& column : columns) add(column, static_cast<double>(*value++), share);
+    }
+  };
+  const auto position = [](const ColumnSummary& column, double x) {
+    return column.most > column.least ? (x - column.least) / (column.most - column.least) : 0.0;
+  };
+  for_each_value([](ColumnSummary& column, double x, double /*share*/) {
+    column.least = std::min(column.least, x);
+    column.most = std::max(column.most, x);
+  });
+  for_each_value([&](ColumnSummary& column, double x, double share) {
+    column.mean += share * position(column, x);
+  });
+  for_each_value([&](ColumnSummary& column, double x, double share) {
+    const double residual = position(column, x) - column.mean;
+    column.deviation += share * residual * residual;
+  });
+  for (ColumnSummary& column : columns) {
+    const double range = column.most - column.least;
+    if (!std::isfinite(range)) throw InvalidData("the range of a column overflows; rescale it");
+    column.mean = column.least + range * column.mean;
+    column.deviation = range * std::sqrt(column.deviation);
+  }
+  return columns;
+}
+
+}  // namespace kmlp::detail

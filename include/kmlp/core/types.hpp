@@ -1,0 +1,33 @@
+#pragma once
+#include <concepts>
+
+// The AVX-512 intrinsics of g++ 12 set off its own warnings (GCC bug 105593).
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ == 12 && defined(__AVX512F__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#include <immintrin.h>
+#pragma GCC diagnostic pop
+#endif
+
+#include <Eigen/Core>
+
+namespace kmlp {
+
+using Index = Eigen::Index;
+
+/// A matrix whose rows are samples, each contiguous in memory.
+template <class Scalar>
+using RowMatrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+template <class Scalar>
+using ColumnVector = Eigen::Matrix<Scalar, Eigen::Dynamic, 1>;
+
+/// The number types that models compute in.
+template <class T>
+concept RealScalar = std::same_as<T, float> || std::same_as<T, double>;
+
+/// What a model predicts, which decides how it is split into folds and scored.
+enum class Task { classification, regression, novelty_detection };
+
+}  // namespace kmlp

@@ -1,0 +1,158 @@
+#pragma once
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <initializer_list>
+#include <kmlp/core/error.hpp>
+#include <kmlp/core/types.hpp>
+#include <ranges>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace kmlp {
+namespace detail {
+
+template <class Derived>
+void as_eigen(const Eigen::DenseBase<Derived>&);
+
+template <class T>
+concept EigenDense = requires(const T& t) { detail::as_eigen(t); };
+
+/// `std::vector<double>`, `std::span<const float>`, `std::array<int, 3>` and the like.
+template <class T>
+concept NumberRange = !EigenDense<T> && std::ranges::sized_range<const T> &&
+                      std::is_arithmetic_v<std::ranges::range_value_t<const T>>;
+
+template <class T>
+concept NumberRows = !EigenDense<T> && std::ranges::sized_range<const T> &&
+                     NumberRange<std::ranges::range_value_t<const T>>;
+
+template <class T, class Scalar>
+concept InMemoryAs =
+    std::same_as<typename T::Scalar, Scalar> && (T::Flags & Eigen::DirectAccessBit) != 0;
+
+/// Room for numbers that takes no allocation up to the size of an ordinary sample.
+template <class Scalar>
+class SmallBuffer {  // NOLINT(*-member-init): filling the array would cost more than its use
+ public:
+  [[nodiscard]] Scalar* reserve(Index size) {
+    if (size <= std::ssize(small_)) return small_.data();
+    large_.resize(static_cast<std::size_t>(size));
+    return large_.data();
+  }
+
+ private:
+  std::array<Scalar, 256> small_;
+  std::vector<Scalar> large_;
+};
+
+}  // namespace detail
+
+/// A read-only argument that takes any Eigen matrix, map or expression, a `std::vector` or
+/// `std::span` of numbers (as one column), or a vector of rows. Contiguous row-major data of the
+/// same scalar type is borrowed, anything else is converted. A view lasts for one call.
+template <class Scalar>
+class MatrixView {
+ public:
+  template <detail::EigenDense Matrix>
+  MatrixView(const Matrix& matrix) : rows_(matrix.rows()), cols_(matrix.cols()) {
+    if constexpr (detail::InMemoryAs<Matrix, Scalar>) {
+      if ((cols_ <= 1 || matrix.colStride() == 1) && (rows_ <= 1 || matrix.rowStride() == cols_)) {
+        data_ = matrix.data();
+        return;
+      }
+    }
+    Eigen::Map<RowMatrix<Scalar>>(own(), rows_, cols_) = matrix.matrix().template cast<Scalar>();
+  }
+
+  template <detail::NumberRange Range>
+  MatrixView(const Range& column) : rows_(std::ranges::ssize(column)), cols_(1) {
+    if constexpr (std::ranges::contiguous_range<const Range> &&
+                  std::same_as<std::ranges::range_value_t<const Range>, Scalar>) {
+      data_ = std::ranges::data(column);
+    } else {
+      convert(column, own());
+    }
+  }
+
+  template <detail::NumberRows Rows>
+  MatrixView(const Rows& rows)
+      : rows_(std::ranges::ssize(rows)),
+        cols_(rows_ == 0 ? 0 : std::ranges::ssize(*std::ranges::begin(rows))) {
+    Scalar* out = own();
+    Index row = 0;
+    for (const auto& values : rows) {
+      if (std::ranges::ssize(values) != cols_) {
+        throw InvalidData("row ", row, " has ", std::ranges::ssize(values),
+                          " values, but row 0 has ", cols_);
+      }
+      convert(values, out + row++ * cols_);
+    }
+  }
+
+  template <class Other>
+  MatrixView(const MatrixView<Other>& other) : MatrixView(other.matrix()) {}
+
+  MatrixView(const MatrixView&) = delete;
+  MatrixView& operator=(const MatrixView&) = delete;
+  ~MatrixView() = default;
+
+  [[nodiscard]] Index rows() const { return rows_; }
+  [[nodiscard]] Index cols() const { return cols_; }
+  [[nodiscard]] Index size() const { return rows_ * cols_; }
+  [[nodiscard]] const Scalar* data() const { return data_; }
+  [[nodiscard]] const Scalar* row_data(Index row) const { return data_ + row * cols_; }
+  [[nodiscard]] Scalar operator()(Index row, Index col) const { return row_data(row)[col]; }
+  [[nodiscard]] Eigen::Map<const RowMatrix<Scalar>> matrix() const { return {data_, rows_, cols_}; }
+
+ protected:
+  void reshape_to_column() {
+    rows_ = size();
+    cols_ = 1;
+  }
+
+ private:
+  Scalar* own() {
+    Scalar* copy = copy_.reserve(size());
+    data_ = copy;
+    return copy;
+  }
+
+  static void convert(const auto& values, Scalar* out) {
+    for (const auto value : values) *out++ = static_cast<Scalar>(value);
+  }
+
+  Index rows_;
+  Index cols_;
+  const Scalar* data_ = nullptr;
+  detail::SmallBuffer<Scalar> copy_;
+};
+
+/// A `MatrixView` that must be one row or one column. It also takes a list in braces.
+template <class Scalar>
+class VectorView : public MatrixView<Scalar> {
+ public:
+  template <class Values>
+    requires detail::EigenDense<Values> || detail::NumberRange<Values>
+  VectorView(const Values& values) : MatrixView<Scalar>(values) {
+    if (this->rows() > 1 && this->cols() > 1) {
+      throw InvalidData("expected a vector, but got a ", this->rows(), " x ", this->cols(),
+                        " matrix; pass one row or one column");
+    }
+    this->reshape_to_column();
+  }
+
+  template <class Other>
+  VectorView(const MatrixView<Other>& other) : VectorView(other.matrix()) {}
+
+  VectorView(std::initializer_list<Scalar> values) : MatrixView<Scalar>(values) {}
+
+  [[nodiscard]] Scalar operator[](Index i) const { return this->data()[i]; }
+  [[nodiscard]] Eigen::Map<const ColumnVector<Scalar>> vector() const {
+    return {this->data(), this->size()};
+  }
+};
+
+}  // namespace kmlp

@@ -1,0 +1,97 @@
+#pragma once
+#include <array>
+#include <kmlp/core/error.hpp>
+#include <kmlp/kernels/concepts.hpp>
+#include <kmlp/kernels/linear.hpp>
+#include <kmlp/kernels/logistic.hpp>
+#include <kmlp/kernels/polynomial.hpp>
+#include <kmlp/kernels/rbf.hpp>
+#include <kmlp/kernels/tanh.hpp>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace kmlp {
+namespace detail {
+template <class K, class Variant>
+inline constexpr bool is_alternative = false;
+template <class K, class... Kernels>
+inline constexpr bool is_alternative<K, std::variant<Kernels...>> =
+    (std::same_as<K, Kernels> || ...);
+
+template <class... Kernels>
+[[nodiscard]] auto one_of_each(const std::variant<Kernels...>& /*any*/) {
+  return std::array{std::variant<Kernels...>(Kernels{})...};
+}
+}  // namespace detail
+
+/// A built-in kernel chosen at run time, RBF by default. Models branch on it once for a block or a
+/// layer, never for an element.
+class AnyKernel {
+ public:
+  using Alternatives = std::variant<RBF, Linear, Polynomial, Tanh, Logistic>;
+
+  AnyKernel() = default;
+
+  template <class Kernel>
+    requires detail::is_alternative<Kernel, Alternatives>
+  AnyKernel(const Kernel& kernel) : held_(kernel) {}
+
+  /// Calls `action` with the kernel held.
+  template <class Action>
+  decltype(auto) visit(Action&& action) const {
+    return std::visit(action, held_);
+  }
+
+  /// The kernel held if it is a `Kernel`, else null.
+  template <class Kernel>
+  [[nodiscard]] const Kernel* get_if() const {
+    return std::get_if<Kernel>(&held_);
+  }
+
+  /// The name of the kernel held.
+  [[nodiscard]] std::string_view name() const {
+    return visit([](const auto& kernel) { return kernel.name; });
+  }
+
+  /// The kernel of that name, with its default parameters.
+  [[nodiscard]] static AnyKernel named(std::string_view name) {
+    std::vector<std::string_view> known;
+    AnyKernel kernel;
+    for (const Alternatives& candidate : detail::one_of_each(kernel.held_)) {
+      kernel.held_ = candidate;
+      if (kernel.name() == name) return kernel;
+      known.push_back(kernel.name());
+    }
+    throw InvalidParameter("there is no kernel named ", detail::in_quotes(name), "; choose from ",
+                           detail::comma_list(known));
+  }
+
+  template <class W, class X, class Scalar = typename W::Scalar>
+  [[nodiscard]] Scalar value(const W& w, const X& x) const {
+    return visit([&](const auto& kernel) { return kernel.value(w, x); });
+  }
+  template <class W, class X, class Scalar = typename W::Scalar>
+  [[nodiscard]] ColumnVector<Scalar> weight_gradient(const W& w, const X& x) const {
+    return visit([&](const auto& kernel) { return kernel.weight_gradient(w, x); });
+  }
+
+  static void parameters(auto& self, auto&& visit) {
+    std::visit([&](auto& kernel) { kernel.parameters(kernel, visit); }, self.held_);
+  }
+  void adapt(const DataScale& scale) {
+    std::visit(
+        [&]<class Kernel>(Kernel& kernel) {
+          if constexpr (AdaptiveKernel<Kernel>) kernel.adapt(scale);
+        },
+        held_);
+  }
+  void validate() const {
+    visit([](const auto& kernel) { detail::validate_kernel(kernel); });
+  }
+
+ private:
+  Alternatives held_;
+};
+
+}  // namespace kmlp

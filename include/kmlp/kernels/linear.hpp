@@ -1,0 +1,32 @@
+#pragma once
+#include <kmlp/core/types.hpp>
+#include <string_view>
+
+namespace kmlp {
+
+/// Linear kernel, k(w, x) = w.x. With it a Kernel MLP is the ordinary multilayer perceptron.
+struct Linear {
+  template <class W, class X, class Scalar = typename W::Scalar>
+  [[nodiscard]] Scalar value(const W& w, const X& x) const {
+    return w.dot(x);
+  }
+  /// dk/dw = x.
+  template <class W, class X, class Scalar = typename W::Scalar>
+  [[nodiscard]] ColumnVector<Scalar> weight_gradient(const W& /*w*/, const X& x) const {
+    return x;
+  }
+
+  template <class A>
+  [[nodiscard]] A from_dot_product(const A& dot) const {
+    return dot;
+  }
+  template <class A>
+  [[nodiscard]] A dot_product_slope(const A& /*dot*/, const A& /*k*/) const {
+    return A::Constant(1);
+  }
+
+  static constexpr std::string_view name = "linear";
+  static void parameters(auto& /*self*/, auto&& /*visit*/) {}
+};
+
+}  // namespace kmlp

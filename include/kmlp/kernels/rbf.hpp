@@ -1,0 +1,44 @@
+#pragma once
+#include <cmath>
+#include <kmlp/core/error.hpp>
+#include <kmlp/core/vector_math.hpp>
+#include <kmlp/kernels/concepts.hpp>
+
+namespace kmlp {
+
+/// Radial basis function (Gaussian) kernel, k(w, x) = exp(-gamma |w - x|^2). Positive definite.
+struct RBF {
+  double gamma = 1.0;  ///< Inverse squared width; finite and > 0.
+
+  /// The kernel exp(-|w - x|^2 / (2 sigma^2)).
+  [[nodiscard]] static RBF from_sigma(double sigma) {
+    require_positive("RBF::from_sigma: sigma", sigma);
+    return {.gamma = 1 / (2 * sigma * sigma)};
+  }
+
+  template <class W, class X, class Scalar = typename W::Scalar>
+  [[nodiscard]] Scalar value(const W& w, const X& x) const {
+    return std::exp(Scalar(-gamma) * (w - x).squaredNorm());
+  }
+  /// dk/dw = -2 gamma k (w - x).
+  template <class W, class X, class Scalar = typename W::Scalar>
+  [[nodiscard]] ColumnVector<Scalar> weight_gradient(const W& w, const X& x) const {
+    return Scalar(-2 * gamma) * value(w, x) * (w - x);
+  }
+
+  template <class A, class Scalar = typename A::Scalar>
+  [[nodiscard]] A from_squared_distance(const A& d2) const {
+    return detail::exp_of_negative<A>(d2 * Scalar(-gamma));
+  }
+  template <class A, class Scalar = typename A::Scalar>
+  [[nodiscard]] A squared_distance_slope(const A& /*d2*/, const A& k) const {
+    return k * Scalar(-gamma);
+  }
+
+  static constexpr std::string_view name = "rbf";
+  static void parameters(auto& self, auto&& visit) { visit("gamma", self.gamma); }
+  void adapt(const DataScale& scale) { gamma = 1 / scale.variance; }
+  void validate() const { require_positive("RBF::gamma", gamma); }
+};
+
+}  // namespace kmlp

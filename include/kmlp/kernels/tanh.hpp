@@ -1,0 +1,47 @@
+#pragma once
+#include <cmath>
+#include <kmlp/core/error.hpp>
+#include <kmlp/core/vector_math.hpp>
+#include <kmlp/kernels/concepts.hpp>
+
+namespace kmlp {
+
+/// Hyperbolic tangent kernel, k(w, x) = tanh(gamma w.x + coef0), which LIBSVM calls sigmoid.
+/// Not positive semi-definite.
+struct Tanh {
+  double gamma = 1.0;  ///< Finite and > 0.
+  double coef0 = 0.0;
+
+  template <class W, class X, class Scalar = typename W::Scalar>
+  [[nodiscard]] Scalar value(const W& w, const X& x) const {
+    return std::tanh(Scalar(gamma) * w.dot(x) + Scalar(coef0));
+  }
+  /// dk/dw = gamma (1 - k^2) x.
+  template <class W, class X, class Scalar = typename W::Scalar>
+  [[nodiscard]] ColumnVector<Scalar> weight_gradient(const W& w, const X& x) const {
+    const Scalar k = value(w, x);
+    return Scalar(gamma) * (1 - k * k) * x;
+  }
+
+  template <class A, class Scalar = typename A::Scalar>
+  [[nodiscard]] A from_dot_product(const A& dot) const {
+    return detail::tanh<A>(dot * Scalar(gamma) + Scalar(coef0));
+  }
+  template <class A, class Scalar = typename A::Scalar>
+  [[nodiscard]] A dot_product_slope(const A& /*dot*/, const A& k) const {
+    return (Scalar(1) - k * k) * Scalar(gamma);
+  }
+
+  static constexpr std::string_view name = "tanh";
+  static void parameters(auto& self, auto&& visit) {
+    visit("gamma", self.gamma);
+    visit("coef0", self.coef0);
+  }
+  void adapt(const DataScale& scale) { gamma = 1 / scale.dot_product; }
+  void validate() const {
+    require_positive("Tanh::gamma", gamma);
+    require_finite("Tanh::coef0", coef0);
+  }
+};
+
+}  // namespace kmlp
