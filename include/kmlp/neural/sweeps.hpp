@@ -1,0 +1,167 @@
+#pragma once
+#include <array>
+#include <kmlp/core/pack.hpp>
+#include <kmlp/kernels/concepts.hpp>
+
+/// The tuned loops of the Kernel MLP: every pass over a weight matrix. They know only whether a
+/// kernel is a function of the dot product or of the squared distance.
+///
+/// Both layers keep the hidden unit as the fast index, padded to whole packs. So the input layer,
+/// with a row for each feature, needs no horizontal sums, and the output layer, with a row for each
+/// output, needs one for each output and none on the way back.
+///
+/// With g = eta s f' for a dot product and g = 2 eta s f' for a distance, the steps are
+///
+///     dot product:  w += g x          distance:  w += g (w - x)
+namespace kmlp::detail {
+
+/// The term of one feature in w.x or |w - x|^2.
+template <Form form, class P>
+[[nodiscard]] P term(const P& w, const P& x) {
+  if constexpr (form == Form::dot_product) {
+    return w * x;
+  } else {
+    const P difference = w - x;
+    return difference * difference;
+  }
+}
+
+/// The direction in which that sum grows with w.
+template <Form form, class P>
+[[nodiscard]] P direction(const P& w, const P& x) {
+  if constexpr (form == Form::dot_product) {
+    return x;
+  } else {
+    return w - x;
+  }
+}
+
+/// Splits `width` columns into panels of up to five packs, which fit in registers, and calls
+/// `panel.template operator()<packs>(first column)` for each.
+template <class Scalar>
+void for_each_panel(Index width, const auto& panel) {
+  constexpr Index lanes = pack_size<Scalar>;
+  for (Index first = 0; first < width; first += 4 * lanes) {
+    switch ((width - first) / lanes) {
+      case 1:
+        return panel.template operator()<1>(first);
+      case 2:
+        return panel.template operator()<2>(first);
+      case 3:
+        return panel.template operator()<3>(first);
+      case 5:
+        return panel.template operator()<5>(first);
+      default:
+        panel.template operator()<4>(first);
+    }
+  }
+}
+
+/// Calls `action(i, offset of pack i)` for each pack of a panel, unrolled.
+template <class Scalar, int packs>
+void for_each_pack(const auto& action) {
+  KMLP_UNROLL
+  for (int i = 0; i < packs; ++i) action(i, i * pack_size<Scalar>);
+}
+
+/// The input layer's sums for the sample (1, x).
+template <Form form, class Scalar>
+KMLP_TUNED void input_sums(const RowMatrix<Scalar>& weights, const Scalar* x, Scalar* sums) {
+  const Index width = weights.cols();
+  const Index features = weights.rows() - 1;
+  for_each_panel<Scalar>(width, [&]<int packs>(Index first) {
+    std::array<Pack<Scalar>, packs> sum;
+    const Scalar* w = weights.data() + first;
+    for_each_pack<Scalar, packs>(
+        [&](int i, Index at) { sum[i] = term<form>(load(w + at), broadcast<Scalar>(1)); });
+    for (Index feature = 0; feature < features; ++feature) {
+      w += width;
+      const Pack<Scalar> input = broadcast(x[feature]);
+      for_each_pack<Scalar, packs>(
+          [&](int i, Index at) { sum[i] += term<form>(load(w + at), input); });
+    }
+    for_each_pack<Scalar, packs>([&](int i, Index at) { store(sums + first + at, sum[i]); });
+  });
+}
+
+/// The input layer's step for the sample (1, x) and, in the same pass over the weights, its sums
+/// for the sample (1, next).
+template <Form form, class Scalar>
+KMLP_TUNED void input_step(RowMatrix<Scalar>& weights, const Scalar* steps, const Scalar* x,
+                           const Scalar* next, Scalar* sums) {
+  const Index width = weights.cols();
+  const Index features = weights.rows() - 1;
+  for_each_panel<Scalar>(width, [&]<int packs>(Index first) {
+    std::array<Pack<Scalar>, packs> g;
+    std::array<Pack<Scalar>, packs> sum;
+    Scalar* w = weights.data() + first;
+    const auto step = [&](int i, Index at, const Pack<Scalar>& input) {
+      Pack<Scalar> weight = load(w + at);
+      weight += g[i] * direction<form>(weight, input);
+      store(w + at, weight);
+      return weight;
+    };
+    for_each_pack<Scalar, packs>([&](int i, Index at) {
+      const Pack<Scalar> one = broadcast<Scalar>(1);
+      g[i] = load(steps + first + at);
+      sum[i] = term<form>(step(i, at, one), one);
+    });
+    for (Index feature = 0; feature < features; ++feature) {
+      w += width;
+      const Pack<Scalar> input = broadcast(x[feature]);
+      const Pack<Scalar> next_input = broadcast(next[feature]);
+      for_each_pack<Scalar, packs>(
+          [&](int i, Index at) { sum[i] += term<form>(step(i, at, input), next_input); });
+    }
+    for_each_pack<Scalar, packs>([&](int i, Index at) { store(sums + first + at, sum[i]); });
+  });
+}
+
+/// The output layer's sums for the hidden values `theta`.
+template <Form form, class Scalar>
+KMLP_TUNED void output_sums(const RowMatrix<Scalar>& weights, const Scalar* theta, Scalar* sums) {
+  constexpr Index lanes = pack_size<Scalar>;
+  const Index width = weights.cols();
+  const Index outputs = weights.rows();
+  for (Index output = 0; output < outputs; ++output) {
+    const Scalar* w = weights.data() + output * width;
+    Pack<Scalar> even = term<form>(load(w), load(theta));
+    Pack<Scalar> odd = broadcast<Scalar>(0);
+    Index at = lanes;
+    for (; at + lanes < width; at += 2 * lanes) {
+      odd += term<form>(load(w + at), load(theta + at));
+      even += term<form>(load(w + at + lanes), load(theta + at + lanes));
+    }
+    if (at < width) odd += term<form>(load(w + at), load(theta + at));
+    sums[output] = Pack<Scalar>(even + odd).sum();
+  }
+}
+
+/// The output layer's step and, from the weights before it, `errors` = -eta dE/dtheta.
+template <Form form, class Scalar>
+KMLP_TUNED void output_step(RowMatrix<Scalar>& weights, const Scalar* steps, const Scalar* theta,
+                            Scalar* errors) {
+  const Index width = weights.cols();
+  const Index outputs = weights.rows();
+  for_each_panel<Scalar>(width, [&]<int packs>(Index first) {
+    std::array<Pack<Scalar>, packs> input;
+    std::array<Pack<Scalar>, packs> error;
+    for_each_pack<Scalar, packs>([&](int i, Index at) {
+      input[i] = load(theta + first + at);
+      error[i] = broadcast<Scalar>(0);
+    });
+    Scalar* w = weights.data() + first;
+    for (Index output = 0; output < outputs; ++output) {
+      const Pack<Scalar> g = broadcast(steps[output]);
+      for_each_pack<Scalar, packs>([&](int i, Index at) {
+        Pack<Scalar> weight = load(w + output * width + at);
+        error[i] += g * direction<form>(input[i], weight);
+        weight += g * direction<form>(weight, input[i]);
+        store(w + output * width + at, weight);
+      });
+    }
+    for_each_pack<Scalar, packs>([&](int i, Index at) { store(errors + first + at, error[i]); });
+  });
+}
+
+}  // namespace kmlp::detail
