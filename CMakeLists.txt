@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.21)
+project(kmlp VERSION 0.1.0 DESCRIPTION "Kernel methods on Eigen" LANGUAGES CXX)
+
+option(KMLP_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(KMLP_BUILD_EXAMPLES "Build the example programs" ${PROJECT_IS_TOP_LEVEL})
+option(KMLP_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(KMLP_INSTALL "Make install rules" ${PROJECT_IS_TOP_LEVEL})
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+kmlp_find_eigen()
+find_package(Threads REQUIRED)
+
+add_library(kmlp INTERFACE)
+add_library(kmlp::kmlp ALIAS kmlp)
+target_include_directories(kmlp INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(kmlp INTERFACE cxx_std_20)
+target_link_libraries(kmlp INTERFACE Eigen3::Eigen Threads::Threads)
+
+if(KMLP_INSTALL)
+  include(cmake/install.cmake)
+endif()
+
+if(KMLP_BUILD_TESTS OR KMLP_BUILD_EXAMPLES OR KMLP_BUILD_BENCHMARKS)
+  include(cmake/programs.cmake)
+endif()
+if(KMLP_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(KMLP_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(KMLP_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()

@@ -1,0 +1,51 @@
+"""Runs a Google Benchmark program, and prints tables."""
+
+import json
+import subprocess
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import geometric_mean
+
+Measurement = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Setup:
+    programs: Path
+    data: Path
+    repetitions: int
+
+
+def run_program(setup: Setup, name: str, *arguments: str) -> dict[str, Measurement]:
+    """The fastest repetition of each benchmark. Repetitions are interleaved against drift."""
+    command = [
+        str(setup.programs / f"bench_{name}"),
+        *arguments,
+        "--benchmark_format=json",
+        f"--benchmark_repetitions={setup.repetitions}",
+        "--benchmark_enable_random_interleaving=true",
+    ]
+    output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+    best: dict[str, Measurement] = {}
+    for run in json.loads(output)["benchmarks"]:
+        key = run["name"].split("/iterations:")[0]
+        if run["run_type"] != "iteration":
+            continue
+        if key not in best or run["real_time"] < best[key]["real_time"]:
+            best[key] = run
+    return best
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    lines = [list(header), *map(list, rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    print(f"\n{title}\n")
+    for line in lines:
+        print("| " + " | ".join(c.ljust(w) for c, w in zip(line, widths, strict=True)) + " |")
+
+
+def print_mean(what: str, ratios: Sequence[float]) -> None:
+    if ratios:
+        print(f"{what}: {geometric_mean(ratios):.1f}x (geometric mean of {len(ratios)})")

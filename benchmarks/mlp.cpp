@@ -1,0 +1,158 @@
+// The time to learn one pattern under the paper's protocol, beside FANN. Usage: bench_mlp FOLDER
+#include <benchmark/benchmark.h>
+
+#include <filesystem>
+#include <kmlp/kmlp.hpp>
+#include <memory>
+
+#ifdef KMLP_HAVE_FANN
+#include <floatfann.h>
+#endif
+
+#include "../examples/paper_table.hpp"
+
+namespace {
+
+using namespace kmlp;
+
+/// Patterns learned in one timed stretch, and before the stretches that count as late.
+constexpr Index stretch = 100'000;
+constexpr Index long_training = 10'000'000;
+
+struct Problem {
+  std::string name;
+  RowMatrix<float> samples;
+  RowMatrix<float> targets;  ///< 1-of-c.
+
+  [[nodiscard]] int epochs_for(Index patterns) const {
+    return static_cast<int>(std::max<Index>(4, patterns / samples.rows()));
+  }
+};
+
+/// The real set if the folder has it, else one of its shape with a random linear rule.
+Problem make_problem(const std::filesystem::path& folder, const std::string& name, Index features,
+                     Index classes) {
+  Dataset data{RowMatrix<double>::Random(5000, features), ColumnVector<double>(5000)};
+  const RowMatrix<double> scores =
+      data.features.lazyProduct(RowMatrix<double>::Random(features, classes).eval());
+  for (Index row = 0; row < data.rows(); ++row) {
+    data.targets[row] = static_cast<double>(detail::position_of_largest(&scores(row, 0), classes));
+  }
+  std::string label = name + "-shaped";
+  for (const std::string& file : {name + "_train.csv", name + ".csv"}) {
+    if (!exists(folder / file)) continue;
+    data = read_csv(folder / file);
+    label = name;
+  }
+  MinMaxScaler scaler;
+  scaler.fit(data.features);
+  Problem problem{label, scaler.transform(data.features).cast<float>(),
+                  RowMatrix<float>::Zero(data.rows(), classes)};
+  const std::vector<int> labels = detail::find_classes(detail::to_labels(data.targets));
+  for (Index row = 0; row < data.rows(); ++row) {
+    problem.targets(row, detail::position_of(labels, data.targets[row])) = 1;
+  }
+  return problem;
+}
+
+/// Times `learn`, which takes `patterns` steps and returns the mean loss.
+void add(
+    const std::string& name, Index patterns, const std::function<double()>& learn,
+    const std::function<void()>& prepare = [] {}) {
+  const auto body = [=](benchmark::State& state) {
+    prepare();
+    for ([[maybe_unused]] const auto iteration : state) state.counters["loss"] = learn();
+    state.counters["patterns"] = static_cast<double>(patterns);
+  };
+  benchmark::RegisterBenchmark(name.c_str(), body)->Iterations(1)->Unit(benchmark::kNanosecond);
+}
+
+template <class Scalar, class Kernel>
+void add_kmlp(const Problem& problem, const Kernel& kernel) {
+  struct Fixture {
+    RowMatrix<Scalar> samples;
+    RowMatrix<Scalar> targets;
+    KernelMLP<Kernel, Linear, Scalar> early;
+    KernelMLP<Kernel, Linear, Scalar> late;
+  };
+  KernelMLPOptions options = KernelMLPOptions::paper();
+  options.tolerance = 0;
+  options.threads = 1;
+  KernelMLPOptions late_options = options;
+  const int epochs = options.epochs = problem.epochs_for(stretch);
+  late_options.epochs = std::min(late_options.epochs, problem.epochs_for(long_training));
+  const auto f = std::make_shared<Fixture>(Fixture{
+      problem.samples.cast<Scalar>(), problem.targets.cast<Scalar>(),
+      decltype(Fixture::early)(kernel, options), decltype(Fixture::late)(kernel, late_options)});
+
+  const std::string name = detail::concat(
+      problem.name, "/", std::same_as<Scalar, float> ? "float" : "double", "/", Kernel::name);
+  const Index patterns = epochs * problem.samples.rows();
+  add(name + "/early", patterns, [f] { return f->early.fit(f->samples, f->targets).objective; });
+  const auto go_on = [f, epochs] {
+    for (int epoch = 0; epoch < epochs; ++epoch) f->late.partial_fit(f->samples, f->targets);
+    return f->late.report().objective;
+  };
+  add(name + "/late", patterns, go_on, [f] {
+    if (!f->late.is_fitted()) f->late.fit(f->samples, f->targets);
+  });
+}
+
+template <class Scalar>
+void add_five_kernels(const Problem& problem, const PaperRow& paper) {
+  const auto& p = paper.parameter;
+  add_kmlp<Scalar>(problem, Linear{});
+  add_kmlp<Scalar>(problem, Polynomial{.degree = static_cast<int>(p[1])});
+  add_kmlp<Scalar>(problem, RBF{p[2]});
+  add_kmlp<Scalar>(problem, Tanh{p[3]});
+  add_kmlp<Scalar>(problem, Logistic{p[4]});
+}
+
+/// The same network in FANN: its sigmoid of steepness 0.5 is the logistic function.
+void add_fann([[maybe_unused]] Problem problem) {
+#ifdef KMLP_HAVE_FANN
+  const int epochs = problem.epochs_for(stretch);
+  const std::string name = problem.name + "/fann/linear/early";
+  add(name, epochs * problem.samples.rows(), [problem, epochs]() mutable {
+    const auto features = static_cast<unsigned>(problem.samples.cols());
+    const auto outputs = static_cast<unsigned>(problem.targets.cols());
+    fann* net = fann_create_standard(3, features, 2 * (features + 1), outputs);
+    fann_set_training_algorithm(net, FANN_TRAIN_INCREMENTAL);
+    fann_set_train_error_function(net, FANN_ERRORFUNC_LINEAR);
+    fann_set_activation_function_hidden(net, FANN_SIGMOID);
+    fann_set_activation_function_output(net, FANN_SIGMOID);
+    fann_set_learning_rate(net, 0.2F);
+    std::vector<Index> order = detail::first_indices(problem.samples.rows());
+    detail::Random random;
+    for (int epoch = 0; epoch < epochs; ++epoch) {
+      fann_reset_MSE(net);
+      random.shuffle(order);
+      for (const Index i : order) fann_train(net, &problem.samples(i, 0), &problem.targets(i, 0));
+    }
+    const double loss = fann_get_MSE(net) * static_cast<double>(outputs) / 2;
+    fann_destroy(net);
+    return loss;
+  });
+#endif
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  benchmark::Initialize(&argc, argv);
+  const std::filesystem::path folder = argc > 1 ? argv[1] : ".";
+  const std::map<std::string_view, std::pair<Index, Index>> shapes{
+      {"shuttle", {9, 7}}, {"pendigits", {16, 10}}, {"satimage", {36, 6}}, {"sonar", {60, 2}}};
+  for (const PaperRow& paper : paper_table) {
+    if (!shapes.contains(paper.data_set)) continue;
+    const auto [features, classes] = shapes.at(paper.data_set);
+    const Problem problem = make_problem(folder, std::string(paper.data_set), features, classes);
+    add_fann(problem);
+    add_five_kernels<float>(problem, paper);
+    add_five_kernels<double>(problem, paper);
+  }
+  benchmark::RunSpecifiedBenchmarks();
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s\n", error.what());
+  return 1;
+}

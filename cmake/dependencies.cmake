@@ -1,0 +1,48 @@
+# Each dependency is an installed package if there is one, else a download at a pinned version.
+include(FetchContent)
+
+macro(kmlp_fetch name repository tag)
+  message(STATUS "kmlp: ${name} is not installed; fetching ${tag} from ${repository}")
+  FetchContent_Declare(${name} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON ${ARGN})
+  FetchContent_MakeAvailable(${name})
+endmacro()
+
+macro(kmlp_find_eigen)
+  # Asking find_package for 3.4 would reject 5.0, so the version is checked afterwards.
+  if(NOT TARGET Eigen3::Eigen)
+    find_package(Eigen3 CONFIG QUIET)
+  endif()
+  if(NOT TARGET Eigen3::Eigen)
+    # Only the headers are wanted, so Eigen's own build is not entered.
+    kmlp_fetch(eigen https://gitlab.com/libeigen/eigen.git 3.4.0 SOURCE_SUBDIR no-build)
+    add_library(Eigen3::Eigen INTERFACE IMPORTED GLOBAL)
+    target_include_directories(Eigen3::Eigen INTERFACE ${eigen_SOURCE_DIR})
+  elseif(Eigen3_VERSION AND Eigen3_VERSION VERSION_LESS 3.4)
+    message(FATAL_ERROR "kmlp needs Eigen 3.4 or later, but found ${Eigen3_VERSION}")
+  endif()
+endmacro()
+
+macro(kmlp_find_catch2)
+  find_package(Catch2 CONFIG QUIET)
+  if(NOT Catch2_FOUND)
+    kmlp_fetch(catch2 https://github.com/catchorg/Catch2.git v2.13.10)
+    list(APPEND CMAKE_MODULE_PATH ${catch2_SOURCE_DIR}/contrib)
+  endif()
+  include(Catch)
+endmacro()
+
+macro(kmlp_find_cli11)
+  find_package(CLI11 CONFIG QUIET)
+  if(NOT CLI11_FOUND)
+    kmlp_fetch(cli11 https://github.com/CLIUtils/CLI11.git v2.1.2)
+  endif()
+endmacro()
+
+macro(kmlp_find_benchmark)
+  find_package(benchmark CONFIG QUIET)
+  if(NOT benchmark_FOUND)
+    set(BENCHMARK_ENABLE_TESTING OFF)
+    set(BENCHMARK_ENABLE_INSTALL OFF)
+    kmlp_fetch(benchmark https://github.com/google/benchmark.git v1.7.1)
+  endif()
+endmacro()

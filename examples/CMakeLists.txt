@@ -1,0 +1,14 @@
+kmlp_find_cli11()
+
+add_library(kmlp_example_support STATIC support/plot.cpp)
+target_include_directories(kmlp_example_support PUBLIC .)
+target_link_libraries(kmlp_example_support PUBLIC kmlp_program)
+
+function(kmlp_add_example name)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE kmlp_program ${ARGN})
+  target_compile_definitions(${name} PRIVATE KMLP_EXAMPLE_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+endfunction()
+
+kmlp_add_example(five_kernels)
+kmlp_add_example(reproduce_paper kmlp_example_support CLI11::CLI11)

@@ -1,0 +1,153 @@
+// Reproduces Table III and Figure 1 of Rauber and Berns. docs/paper.md says where to get the data.
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <filesystem>
+#include <future>
+#include <kmlp/kmlp.hpp>
+#include <optional>
+
+#include "paper_table.hpp"
+#include "support/plot.hpp"
+
+namespace {
+
+using namespace kmlp;
+
+/// A data set with the splits on which the paper scores it.
+struct Experiment {
+  Dataset data;
+  std::vector<Fold> fixed_split{};  ///< Empty: 10-fold cross-validation.
+};
+
+struct Outcome {
+  double accuracy = 0;
+  double training_error = 0;
+};
+
+std::optional<Experiment> read_experiment(const std::filesystem::path& folder,
+                                          const std::string& name) {
+  if (exists(folder / (name + ".csv"))) return Experiment{read_csv(folder / (name + ".csv"))};
+  const auto train_path = folder / (name + "_train.csv");
+  const auto test_path = folder / (name + "_test.csv");
+  if (!exists(train_path) || !exists(test_path)) return std::nullopt;
+
+  const Dataset train = read_csv(train_path);
+  const Dataset test = conform(read_csv(test_path), train.schema);
+  Dataset all{RowMatrix<double>(train.rows() + test.rows(), train.features.cols()),
+              ColumnVector<double>(train.rows() + test.rows())};
+  all.features << train.features, test.features;
+  all.targets << train.targets, test.targets;
+  Fold split;
+  for (Index row = 0; row < all.rows(); ++row) {
+    (row < train.rows() ? split.train : split.test).push_back(row);
+  }
+  return Experiment{all, {split}};
+}
+
+/// The paper's protocol, with the mean of three seeds on sets under 1000 rows.
+Outcome run(const Experiment& experiment, const AnyKernel& kernel, int epochs) {
+  const std::uint64_t seeds = experiment.data.rows() < 1000 ? 3 : 1;
+  Outcome mean;
+  for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
+    KernelMLPOptions options = KernelMLPOptions::paper();
+    options.epochs = epochs;
+    options.seed = seed;
+    const Pipeline model(MinMaxScaler{},
+                         KernelMLPClassifier<AnyKernel, Linear, float>(kernel, options));
+    const CrossValidation result =
+        cross_validate(model, experiment.data,
+                       {.folds = 10, .seed = seed, .splits = experiment.fixed_split, .threads = 1});
+    mean.accuracy += result.mean / static_cast<double>(seeds);
+    for (const FitReport& report : result.reports) {
+      mean.training_error += report.objective / static_cast<double>(seeds * result.reports.size());
+    }
+  }
+  return mean;
+}
+
+/// All kernels at once, a thread each.
+std::vector<Outcome> run_all(const Experiment& experiment, const std::vector<AnyKernel>& kernels,
+                             int epochs) {
+  std::vector<std::future<Outcome>> running;
+  running.reserve(kernels.size());
+  for (const AnyKernel& kernel : kernels) {
+    running.push_back(std::async(std::launch::async, run, std::cref(experiment), kernel, epochs));
+  }
+  std::vector<Outcome> outcomes;
+  outcomes.reserve(running.size());
+  for (auto& future : running) outcomes.push_back(future.get());
+  return outcomes;
+}
+
+void print_table(const std::filesystem::path& folder, int epochs) {
+  std::printf("%-14s %-10s %9s %9s %7s %10s %14s\n", "data set", "kernel", "parameter", "accuracy",
+              "paper", "difference", "training error");
+  std::vector<double> differences;
+  for (const PaperRow& row : paper_table) {
+    const std::string name(row.data_set);
+    const std::optional<Experiment> experiment = read_experiment(folder, name);
+    if (!experiment) {
+      std::printf("%-14s skipped: the folder has neither %s.csv nor its _train and _test files\n",
+                  name.c_str(), name.c_str());
+      continue;
+    }
+    const auto& p = row.parameter;
+    const std::vector<AnyKernel> kernels{Linear{}, Polynomial{.degree = static_cast<int>(p[1])},
+                                         RBF{p[2]}, Tanh{p[3]}, Logistic{p[4]}};
+    const std::vector<Outcome> outcomes = run_all(*experiment, kernels, epochs);
+    for (std::size_t k = 0; k < kernels.size(); ++k) {
+      const double points = 100 * (outcomes[k].accuracy - row.accuracy[k]);
+      std::printf("%-14s %-10s %9.*g %9.4f %7.4f %+10.2f %14.3g\n", name.c_str(),
+                  std::string(kernels[k].name()).c_str(), 3, p[k], outcomes[k].accuracy,
+                  row.accuracy[k], points, outcomes[k].training_error);
+      // The paper used an unknown 41 of haberman's 306 rows.
+      if (name != "haberman") differences.push_back(points);
+    }
+    std::fflush(stdout);
+  }
+  if (differences.empty()) return;
+  const Eigen::Map<const Eigen::ArrayXd> points(differences.data(), std::ssize(differences));
+  std::printf("\nWithout haberman, over %td cells: mean absolute difference %.2f, lowest %+.2f\n",
+              points.size(), points.abs().mean(), points.minCoeff());
+}
+
+void draw_figure(const std::filesystem::path& folder, int epochs, const std::string& path) {
+  const std::optional<Experiment> pendigits = read_experiment(folder, "pendigits");
+  if (!pendigits) throw FileError("the figure needs pendigits_train.csv and pendigits_test.csv");
+  const std::vector<double> gammas{0.001, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1, 1.5, 2, 3, 10};
+  std::vector<AnyKernel> kernels;
+  kernels.reserve(gammas.size());
+  for (const double gamma : gammas) kernels.emplace_back(RBF{gamma});
+  std::vector<double> accuracies;
+  for (const Outcome& outcome : run_all(*pendigits, kernels, epochs)) {
+    accuracies.push_back(outcome.accuracy);
+  }
+  plot::Panel panel({.title = "Kernel MLP with the RBF kernel on pendigits",
+                     .x_label = "gamma",
+                     .y_label = "accuracy on the test file",
+                     .x_scale = plot::Scale::logarithmic});
+  panel.line(gammas, accuracies);
+  panel.points(gammas, accuracies);
+  plot::save_svg({panel}, path);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  CLI::App app("Reproduces Table III, or Figure 1, of the Kernel MLP paper");
+  std::string folder;
+  std::string figure;
+  int epochs = KernelMLPOptions::paper().epochs;
+  app.add_option("folder", folder, "The data sets")->required()->check(CLI::ExistingDirectory);
+  app.add_option("--figure", figure, "Draw Figure 1 into this SVG file, in place of the table");
+  app.add_option("--epochs", epochs, "Fewer than the paper's 10000, for a quick look");
+  CLI11_PARSE(app, argc, argv);
+  if (figure.empty()) {
+    print_table(folder, epochs);
+  } else {
+    draw_figure(folder, epochs, figure);
+  }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,51 @@
+kmlp_find_catch2()
+
+add_library(kmlp_test_main STATIC support/main.cpp)
+target_link_libraries(kmlp_test_main PUBLIC Catch2::Catch2 kmlp_program)
+target_include_directories(kmlp_test_main PUBLIC .)
+target_compile_definitions(kmlp_test_main PUBLIC KMLP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# Optimising Catch2 itself only costs time.
+target_compile_options(kmlp_test_main PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+
+# Instantiation is what takes the compiler's time, so folders that test the same models share one
+# translation unit.
+function(kmlp_add_tests name)
+  list(TRANSFORM ARGN APPEND "/*_test.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE kmlp_test_main)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  catch_discover_tests(${name} PROPERTIES TIMEOUT 300)
+endfunction()
+
+kmlp_add_tests(test_foundation core kernels io)
+kmlp_add_tests(test_neural neural)
+kmlp_add_tests(test_workflow preprocessing selection contract)
+kmlp_add_tests(test_allocation allocation)
+
+# `kmlp_headers` compiles each header alone.
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include
+     ${PROJECT_SOURCE_DIR}/include/*.hpp)
+add_library(kmlp_headers OBJECT EXCLUDE_FROM_ALL)
+target_link_libraries(kmlp_headers PRIVATE kmlp_program)
+foreach(header IN LISTS headers)
+  file(CONFIGURE OUTPUT header_alone/${header}.cpp CONTENT "#include <${header}>\n")
+  target_sources(kmlp_headers PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/header_alone/${header}.cpp)
+endforeach()
+
+# Tests that run the compiler carry the label "build".
+function(kmlp_add_script_test name script)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -DSOURCE_DIR=${PROJECT_SOURCE_DIR}
+           -DWORK_DIR=${CMAKE_CURRENT_BINARY_DIR}/work -DCOMPILER=${CMAKE_CXX_COMPILER} ${ARGN}
+           -P ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+  set_tests_properties(${name} PROPERTIES LABELS build)
+endfunction()
+
+get_target_property(eigen_include Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
+foreach(route find_package add_subdirectory FetchContent)
+  kmlp_add_script_test("A consumer builds through ${route}" package/consume.cmake -DROUTE=${route}
+                       -DEigen3_DIR=${Eigen3_DIR} -DEIGEN_INCLUDE=${eigen_include})
+endforeach()
+kmlp_add_script_test("A type that is no kernel gets a short compile error" diagnostics/check.cmake
+                     -DEIGEN_INCLUDE=${eigen_include})
+kmlp_add_script_test("Headers include only their own and lower layers" layers.cmake)
