@@ -20,3 +20,5 @@ endfunction()
 
 kmlp_add_benchmark(mlp)
 kmlp_add_peer(mlp FANN floatfann.h floatfann)
+kmlp_add_benchmark(dual)
+kmlp_add_peer(dual LIBSVM svm.h svm libsvm)

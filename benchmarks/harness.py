@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 Measurement = dict[str, float]
+TIMES = {"real_time", "fit", "predict", "predict_one"}
 
 
 @dataclass(frozen=True)
@@ -15,10 +16,12 @@ class Setup:
     programs: Path
     data: Path
     repetitions: int
+    peer_python: Path | None  # an interpreter that has scikit-learn
+    peers: list[str]
 
 
 def run_program(setup: Setup, name: str, *arguments: str) -> dict[str, Measurement]:
-    """The fastest repetition of each benchmark. Repetitions are interleaved against drift."""
+    """The least times of each benchmark. Repetitions are interleaved against drift."""
     command = [
         str(setup.programs / f"bench_{name}"),
         *arguments,
@@ -32,8 +35,9 @@ def run_program(setup: Setup, name: str, *arguments: str) -> dict[str, Measureme
         key = run["name"].split("/iterations:")[0]
         if run["run_type"] != "iteration":
             continue
-        if key not in best or run["real_time"] < best[key]["real_time"]:
-            best[key] = run
+        kept = best.setdefault(key, run)
+        for field in TIMES & run.keys():
+            kept[field] = min(kept[field], run[field])
     return best
 
 

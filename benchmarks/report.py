@@ -3,25 +3,36 @@
 import argparse
 from pathlib import Path
 
+import dual
 import mlp
 from harness import Setup
 
-WORKLOADS = {"mlp": mlp.report}
+WORKLOADS = ["mlp", *dual.WORKLOADS]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="benchmarks/run", description=__doc__)
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=", ".join(WORKLOADS))
     parser.add_argument("--programs", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--peer-python", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[1] / "examples/data")
-    parser.add_argument("--repetitions", type=int, default=5)
+    parser.add_argument("--repetitions", type=int, default=3)
+    parser.add_argument("--peers", default="LIBSVM,scikit-learn,oneDAL", help="%(default)s")
     arguments = parser.parse_args()
-    for name in arguments.workloads:
+    names = arguments.workloads or WORKLOADS
+    for name in names:
         if name not in WORKLOADS:
             parser.error(f"unknown workload {name}; choose from {', '.join(WORKLOADS)}")
-    setup = Setup(arguments.programs, arguments.data, arguments.repetitions)
-    for name in arguments.workloads or WORKLOADS:
-        WORKLOADS[name](setup)
+    setup = Setup(
+        arguments.programs,
+        arguments.data,
+        arguments.repetitions,
+        arguments.peer_python if arguments.peer_python.exists() else None,
+        arguments.peers.split(","),
+    )
+    if "mlp" in names:
+        mlp.report(setup)
+    dual.report(setup, [name for name in names if name in dual.WORKLOADS])
 
 
 if __name__ == "__main__":

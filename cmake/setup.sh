@@ -16,6 +16,8 @@ package_of() {
     cli11) echo "CLI/CLI.hpp libcli11-dev cli11-devel cli11" ;;
     benchmark) echo "benchmark/benchmark.h libbenchmark-dev google-benchmark-devel google-benchmark" ;;
     fann) echo "floatfann.h libfann-dev fann-devel fann" ;;
+    libsvm) echo "libsvm/svm.h libsvm-dev libsvm-devel libsvm" ;;
+    svm-train) echo "svm-train libsvm-tools libsvm libsvm" ;;
     *) echo "$1 $1 $1 $1" ;;
   esac
 }

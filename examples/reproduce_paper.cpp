@@ -19,6 +19,12 @@ struct Experiment {
   std::vector<Fold> fixed_split{};  ///< Empty: 10-fold cross-validation.
 };
 
+struct Settings {
+  int epochs = KernelMLPOptions::paper().epochs;
+  std::uint64_t seeds = 0;  ///< 0: three on sets under 1000 rows, else one.
+  std::string only{};
+};
+
 struct Outcome {
   double accuracy = 0;
   double training_error = 0;
@@ -44,13 +50,14 @@ std::optional<Experiment> read_experiment(const std::filesystem::path& folder,
   return Experiment{all, {split}};
 }
 
-/// The paper's protocol, with the mean of three seeds on sets under 1000 rows.
-Outcome run(const Experiment& experiment, const AnyKernel& kernel, int epochs) {
-  const std::uint64_t seeds = experiment.data.rows() < 1000 ? 3 : 1;
+/// The paper's protocol, as a mean over seeds.
+Outcome run(const Experiment& experiment, const AnyKernel& kernel, const Settings& settings) {
+  const std::uint64_t usual_seeds = experiment.data.rows() < 1000 ? 3 : 1;
+  const std::uint64_t seeds = settings.seeds > 0 ? settings.seeds : usual_seeds;
   Outcome mean;
   for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
     KernelMLPOptions options = KernelMLPOptions::paper();
-    options.epochs = epochs;
+    options.epochs = settings.epochs;
     options.seed = seed;
     const Pipeline model(MinMaxScaler{},
                          KernelMLPClassifier<AnyKernel, Linear, float>(kernel, options));
@@ -67,11 +74,11 @@ Outcome run(const Experiment& experiment, const AnyKernel& kernel, int epochs) {
 
 /// All kernels at once, a thread each.
 std::vector<Outcome> run_all(const Experiment& experiment, const std::vector<AnyKernel>& kernels,
-                             int epochs) {
+                             const Settings& settings) {
   std::vector<std::future<Outcome>> running;
   running.reserve(kernels.size());
   for (const AnyKernel& kernel : kernels) {
-    running.push_back(std::async(std::launch::async, run, std::cref(experiment), kernel, epochs));
+    running.push_back(std::async(std::launch::async, run, std::cref(experiment), kernel, settings));
   }
   std::vector<Outcome> outcomes;
   outcomes.reserve(running.size());
@@ -79,12 +86,13 @@ std::vector<Outcome> run_all(const Experiment& experiment, const std::vector<Any
   return outcomes;
 }
 
-void print_table(const std::filesystem::path& folder, int epochs) {
+void print_table(const std::filesystem::path& folder, const Settings& settings) {
   std::printf("%-14s %-10s %9s %9s %7s %10s %14s\n", "data set", "kernel", "parameter", "accuracy",
               "paper", "difference", "training error");
   std::vector<double> differences;
   for (const PaperRow& row : paper_table) {
     const std::string name(row.data_set);
+    if (!settings.only.empty() && name != settings.only) continue;
     const std::optional<Experiment> experiment = read_experiment(folder, name);
     if (!experiment) {
       std::printf("%-14s skipped: the folder has neither %s.csv nor its _train and _test files\n",
@@ -94,7 +102,7 @@ void print_table(const std::filesystem::path& folder, int epochs) {
     const auto& p = row.parameter;
     const std::vector<AnyKernel> kernels{Linear{}, Polynomial{.degree = static_cast<int>(p[1])},
                                          RBF{p[2]}, Tanh{p[3]}, Logistic{p[4]}};
-    const std::vector<Outcome> outcomes = run_all(*experiment, kernels, epochs);
+    const std::vector<Outcome> outcomes = run_all(*experiment, kernels, settings);
     for (std::size_t k = 0; k < kernels.size(); ++k) {
       const double points = 100 * (outcomes[k].accuracy - row.accuracy[k]);
       std::printf("%-14s %-10s %9.*g %9.4f %7.4f %+10.2f %14.3g\n", name.c_str(),
@@ -111,7 +119,8 @@ void print_table(const std::filesystem::path& folder, int epochs) {
               points.size(), points.abs().mean(), points.minCoeff());
 }
 
-void draw_figure(const std::filesystem::path& folder, int epochs, const std::string& path) {
+void draw_figure(const std::filesystem::path& folder, const Settings& settings,
+                 const std::string& path) {
   const std::optional<Experiment> pendigits = read_experiment(folder, "pendigits");
   if (!pendigits) throw FileError("the figure needs pendigits_train.csv and pendigits_test.csv");
   const std::vector<double> gammas{0.001, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1, 1.5, 2, 3, 10};
@@ -119,7 +128,7 @@ void draw_figure(const std::filesystem::path& folder, int epochs, const std::str
   kernels.reserve(gammas.size());
   for (const double gamma : gammas) kernels.emplace_back(RBF{gamma});
   std::vector<double> accuracies;
-  for (const Outcome& outcome : run_all(*pendigits, kernels, epochs)) {
+  for (const Outcome& outcome : run_all(*pendigits, kernels, settings)) {
     accuracies.push_back(outcome.accuracy);
   }
   plot::Panel panel({.title = "Kernel MLP with the RBF kernel on pendigits",
@@ -137,15 +146,17 @@ int main(int argc, char** argv) try {
   CLI::App app("Reproduces Table III, or Figure 1, of the Kernel MLP paper");
   std::string folder;
   std::string figure;
-  int epochs = KernelMLPOptions::paper().epochs;
+  Settings settings;
   app.add_option("folder", folder, "The data sets")->required()->check(CLI::ExistingDirectory);
   app.add_option("--figure", figure, "Draw Figure 1 into this SVG file, in place of the table");
-  app.add_option("--epochs", epochs, "Fewer than the paper's 10000, for a quick look");
+  app.add_option("--epochs", settings.epochs, "Fewer than the paper's 10000, for a quick look");
+  app.add_option("--seeds", settings.seeds, "Runs to average; by default 3 on small sets, else 1");
+  app.add_option("--only", settings.only, "The name of one data set");
   CLI11_PARSE(app, argc, argv);
   if (figure.empty()) {
-    print_table(folder, epochs);
+    print_table(folder, settings);
   } else {
-    draw_figure(folder, epochs, figure);
+    draw_figure(folder, settings, figure);
   }
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

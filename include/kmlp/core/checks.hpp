@@ -43,6 +43,11 @@ void check_training_samples(const MatrixView<Scalar>& samples) {
   check_finite("X", samples);
 }
 
+template <class Sample>
+void check_training_samples(const SampleView<Sample>& samples) {
+  if (samples.rows() == 0) throw InvalidData("X has no rows; training needs at least one sample");
+}
+
 template <class Scalar>
 void check_targets(const MatrixView<Scalar>& targets, Index rows) {
   if (targets.rows() != rows) {
@@ -51,6 +56,14 @@ void check_targets(const MatrixView<Scalar>& targets, Index rows) {
   }
   if (targets.cols() == 0) throw InvalidData("y has no columns");
   check_finite("y", targets);
+}
+
+template <class Scalar>
+void check_square(const MatrixView<Scalar>& kernel_matrix) {
+  if (kernel_matrix.rows() != kernel_matrix.cols()) {
+    throw InvalidData("a precomputed kernel matrix for training must be square, but is ",
+                      kernel_matrix.rows(), " x ", kernel_matrix.cols());
+  }
 }
 
 template <class Scalar>
@@ -68,10 +81,6 @@ void check_vector(std::string_view what, const VectorView<Scalar>& values, Index
     throw InvalidData(what, " has ", values.size(), " values, but the model was fitted on ", size);
   }
   check_finite(what, values);
-}
-
-inline void check_fitted(bool fitted, std::string_view model) {
-  if (!fitted) throw NotFitted(model, " is not fitted; call fit first");
 }
 
 /// Finite input can still overflow, and a NaN must not pass for a prediction.

@@ -15,6 +15,7 @@ namespace kmlp {
 enum class FitStatus {
   converged,        ///< The model's stopping rule holds.
   iteration_limit,  ///< The epochs or iterations ran out first.
+  precision_limit,  ///< Rounding errors exceed the tolerance.
   time_limit,
   cancelled,
 };
@@ -27,6 +28,9 @@ enum class FitStatus {
     case FitStatus::iteration_limit:
       return "did not converge within the iteration limit; scale the features, or raise the limit "
              "or the tolerance";
+    case FitStatus::precision_limit:
+      return "did not converge, since rounding errors exceed the tolerance; scale the features, "
+             "regularise more, or use double";
     case FitStatus::time_limit:
       return "did not converge within the time limit";
     case FitStatus::cancelled:
@@ -46,8 +50,8 @@ struct FitReport {
 
 struct Progress {
   Index iterations = 0;
-  double objective = 0;
-  double fraction = 0;  ///< An estimate of the share done, from 0 to 1.
+  double objective = 0;  ///< A network's loss, an SVM's optimality gap, or a fold's score.
+  double fraction = 0;   ///< An estimate of the share done, from 0 to 1.
   double seconds = 0;
 };
 

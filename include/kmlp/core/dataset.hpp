@@ -63,6 +63,15 @@ template <class Scalar>
   return taken;
 }
 
+template <class Sample>
+[[nodiscard]] std::vector<Sample> take_rows(const SampleView<Sample>& samples,
+                                            std::span<const Index> rows) {
+  std::vector<Sample> taken;
+  taken.reserve(rows.size());
+  for (const Index row : rows) taken.push_back(*samples.row_data(row));
+  return taken;
+}
+
 inline void check_schema(const Dataset& data) {
   if (!data.schema.columns.empty() && data.schema.width() != data.features.cols()) {
     throw InvalidData("the schema describes ", data.schema.width(), " features, but the data has ",

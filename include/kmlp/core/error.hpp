@@ -53,6 +53,10 @@ struct NumericalError : detail::ErrorKind<NumericalError> {
 struct FileError : detail::ErrorKind<FileError> {
   using ErrorKind::ErrorKind;
 };
+/// A job is too large for the memory that the process may use.
+struct OutOfMemory : detail::ErrorKind<OutOfMemory> {
+  using ErrorKind::ErrorKind;
+};
 /// Work that has no usable partial result was cancelled or ran out of time.
 struct Interrupted : detail::ErrorKind<Interrupted> {
   using ErrorKind::ErrorKind;

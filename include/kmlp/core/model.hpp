@@ -34,6 +34,24 @@ concept Transformer = std::copy_constructible<T> && requires(T step, const typen
 
 namespace detail {
 
+/// The given rows of `samples`, for a model that is trained on the rows `train`. A precomputed
+/// kernel matrix also keeps only the columns of those.
+template <Model M>
+[[nodiscard]] auto samples_for(const typename M::Samples& samples, std::span<const Index> rows,
+                               [[maybe_unused]] std::span<const Index> train) {
+  if constexpr (requires { requires M::takes_kernel_matrix; }) {
+    check_square(samples);
+    RowMatrix<typename M::Scalar> block(std::ssize(rows), std::ssize(train));
+    auto* out = block.data();
+    for (const Index row : rows) {
+      for (const Index col : train) *out++ = samples(row, col);
+    }
+    return block;
+  } else {
+    return take_rows(samples, rows);
+  }
+}
+
 /// The control for a fit on `data`, which may bring its own weights.
 [[nodiscard]] inline FitControl with_weights_of(const Dataset& data, FitControl control) {
   if (data.weights.empty()) return control;

@@ -1,6 +1,9 @@
 #pragma once
 #include <algorithm>
+#include <cstdint>
+#include <cstring>
 #include <kmlp/core/types.hpp>
+#include <type_traits>
 
 // Compilers stop inlining Eigen's expression templates in a large program, which slows a tuned loop
 // several times over. KMLP_TUNED makes a function one piece of code wherever it is used.
@@ -52,6 +55,54 @@ void store(Scalar* to, const Pack<Scalar>& pack) {
 template <class Scalar>
 [[nodiscard]] Pack<Scalar> broadcast(Scalar value) {
   return Pack<Scalar>::Constant(value);
+}
+
+/// The largest lane, by halving in registers; Eigen 3.4's `maxCoeff` goes through memory.
+template <class Scalar, int size>
+[[nodiscard]] Scalar largest_lane(const Eigen::Array<Scalar, size, 1>& lanes) {
+  if constexpr (size * sizeof(Scalar) > 16) {
+    return largest_lane<Scalar, size / 2>(
+        lanes.template head<size / 2>().max(lanes.template tail<size / 2>()));
+  } else if constexpr (size == 4) {
+    return std::max(std::max(lanes[0], lanes[1]), std::max(lanes[2], lanes[3]));
+  } else {
+    return std::max(lanes[0], lanes[1]);
+  }
+}
+
+/// Calls `action(i, offset of pack i)` for a few packs in a row, unrolled.
+template <class Scalar, int packs>
+void for_each_pack(const auto& action) {
+  KMLP_UNROLL
+  for (int i = 0; i < packs; ++i) action(i, i * pack_size<Scalar>);
+}
+
+/// The unsigned integer as wide as `Scalar`.
+template <class Scalar>
+using BitsOf = std::conditional_t<sizeof(Scalar) == 4, std::uint32_t, std::uint64_t>;
+
+/// Applies `change(bits of a, bits of b)`, which alters its first argument, to each lane of two
+/// fixed-size arrays. Eigen has no bit operations on floating-point arrays.
+template <class A>
+[[nodiscard]] A change_bits(A a, const A& b, const auto& change) {
+  using Bits = BitsOf<typename A::Scalar>;
+  constexpr std::size_t bytes = sizeof(Bits) * A::SizeAtCompileTime;
+#ifdef __GNUC__
+  // The compiler's own vector type, which every processor has, keeps the lanes in one register.
+  constexpr std::size_t piece = bytes % pack_bytes == 0 ? pack_bytes : sizeof(Bits);
+  typedef Bits Piece __attribute__((vector_size(piece)));  // NOLINT(modernize-use-using)
+#else
+  using Piece = Bits;
+#endif
+  for (std::size_t at = 0; at < bytes / sizeof(Bits); at += sizeof(Piece) / sizeof(Bits)) {
+    Piece first;
+    Piece second;
+    std::memcpy(&first, a.data() + at, sizeof first);
+    std::memcpy(&second, b.data() + at, sizeof second);
+    change(first, second);
+    std::memcpy(a.data() + at, &first, sizeof first);
+  }
+  return a;
 }
 
 inline void prefetch([[maybe_unused]] const void* address) {

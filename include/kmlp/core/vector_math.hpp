@@ -18,7 +18,6 @@ struct ExpConstants;
 // ln 2 is split so that its high part times any exponent is exact.
 template <>
 struct ExpConstants<float> {
-  using Bits = std::uint32_t;
   static constexpr float ln2_high = 0x1.62ep-1F;
   static constexpr float ln2_low = 3.1946185e-5F;
   static constexpr std::array series{0.5F, 0.16666577F, 0.041666554F, 8.3632329e-3F, 1.3926251e-3F};
@@ -26,7 +25,6 @@ struct ExpConstants<float> {
 
 template <>
 struct ExpConstants<double> {
-  using Bits = std::uint64_t;
   static constexpr double ln2_high = 0x1.62e42feep-1;
   static constexpr double ln2_low = 1.9082149292705877e-10;
   static constexpr std::array series{
@@ -47,7 +45,6 @@ template <class A>
 [[nodiscard]] ExpParts<A> split_exp(const A& x) {
   using Scalar = typename A::Scalar;
   using Constants = ExpConstants<Scalar>;
-  using Bits = typename Constants::Bits;
   constexpr int mantissa = std::numeric_limits<Scalar>::digits - 1;
   constexpr int bias = std::numeric_limits<Scalar>::max_exponent - 1;
 
@@ -55,11 +52,8 @@ template <class A>
   const A r = x - n * Constants::ln2_high - n * Constants::ln2_low;
 
   // Adding 2^mantissa leaves n + bias in the lowest bits, from where it moves into the exponent.
-  A scale = n + static_cast<Scalar>((Bits{1} << mantissa) + bias);
-  for (Index lane = 0; lane < A::SizeAtCompileTime; ++lane) {
-    Scalar& value = scale.data()[lane];
-    value = std::bit_cast<Scalar>(static_cast<Bits>(std::bit_cast<Bits>(value) << mantissa));
-  }
+  const A biased = n + static_cast<Scalar>((BitsOf<Scalar>{1} << mantissa) + bias);
+  const A scale = change_bits(biased, biased, [](auto& bits, const auto&) { bits <<= mantissa; });
 
   // Horner's rule in r^2 on pairs of terms, which halves the chain of dependent operations.
   constexpr auto& c = Constants::series;

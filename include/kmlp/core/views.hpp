@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <kmlp/core/error.hpp>
 #include <kmlp/core/types.hpp>
+#include <memory>
 #include <ranges>
 #include <span>
 #include <string_view>
@@ -34,18 +35,18 @@ concept InMemoryAs =
     std::same_as<typename T::Scalar, Scalar> && (T::Flags & Eigen::DirectAccessBit) != 0;
 
 /// Room for numbers that takes no allocation up to the size of an ordinary sample.
-template <class Scalar>
+template <class Scalar, std::size_t capacity = 256>
 class SmallBuffer {  // NOLINT(*-member-init): filling the array would cost more than its use
  public:
   [[nodiscard]] Scalar* reserve(Index size) {
     if (size <= std::ssize(small_)) return small_.data();
-    large_.resize(static_cast<std::size_t>(size));
-    return large_.data();
+    large_.reset(new Scalar[static_cast<std::size_t>(size)]);  // not filled either
+    return large_.get();
   }
 
  private:
-  std::array<Scalar, 256> small_;
-  std::vector<Scalar> large_;
+  std::array<Scalar, capacity> small_;
+  std::unique_ptr<Scalar[]> large_;  // NOLINT(*-avoid-c-arrays)
 };
 
 }  // namespace detail
@@ -153,6 +154,20 @@ class VectorView : public MatrixView<Scalar> {
   [[nodiscard]] Eigen::Map<const ColumnVector<Scalar>> vector() const {
     return {this->data(), this->size()};
   }
+};
+
+/// Samples of any type, borrowed from a `std::vector`, `std::span` or `std::array` for one call.
+template <class Sample>
+class SampleView {
+ public:
+  template <std::convertible_to<std::span<const Sample>> Range>
+  SampleView(const Range& samples) : samples_(samples) {}
+
+  [[nodiscard]] Index rows() const { return std::ssize(samples_); }
+  [[nodiscard]] const Sample* row_data(Index row) const { return samples_.data() + row; }
+
+ private:
+  std::span<const Sample> samples_;
 };
 
 }  // namespace kmlp

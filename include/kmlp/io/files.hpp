@@ -1,11 +1,19 @@
 #pragma once
+#include <atomic>
 #include <cerrno>
+#include <chrono>
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <istream>
 #include <kmlp/core/error.hpp>
+#include <ostream>
 #include <string>
 #include <system_error>
+
+#if __has_include(<unistd.h>)
+#include <unistd.h>
+#endif
 
 namespace kmlp::detail {
 
@@ -35,6 +43,53 @@ namespace kmlp::detail {
   std::error_code unknown;
   const auto size = std::filesystem::file_size(path, unknown);
   return read_all(file, path.string(), unknown ? 0 : size);
+}
+
+inline void write_all(std::ostream& stream, std::string_view bytes) {
+  stream.write(bytes.data(), std::ssize(bytes));
+  if (!stream.flush()) throw FileError("cannot write to the stream");
+}
+
+/// Writes and closes `file`, and waits for the disk if `durable`. False on any failure.
+[[nodiscard]] inline bool write_and_close(std::FILE* file, std::string_view bytes,
+                                          [[maybe_unused]] bool durable) {
+  if (file == nullptr) return false;
+  bool written =
+      std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() && std::fflush(file) == 0;
+#ifdef _POSIX_FSYNC
+  written = written && (!durable || fsync(fileno(file)) == 0);
+#endif
+  return std::fclose(file) == 0 && written;
+}
+
+/// Writes a new file beside `path` and renames it, so that a failed or killed write leaves the old
+/// file whole. A link is followed, the old permissions are kept, and a device is written directly.
+inline void write_file(const std::filesystem::path& path, std::string_view bytes) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const fs::file_status old = fs::status(path, error);
+  if (fs::exists(old) && !fs::is_regular_file(old)) {
+    if (write_and_close(std::fopen(path.string().c_str(), "wb"), bytes, false)) return;
+    throw FileError("cannot write ", path.string(), ": ", last_system_error());
+  }
+  fs::path target = fs::canonical(path, error);
+  if (error) target = path;
+  static std::atomic<int> counter = 0;
+  const fs::path temporary =
+      target.parent_path() /
+      concat(".kmlp-", std::chrono::system_clock::now().time_since_epoch().count(), "-", ++counter);
+  std::FILE* file = std::fopen(temporary.string().c_str(), "wbx");
+  if (file == nullptr) throw FileError("cannot write ", path.string(), ": ", last_system_error());
+  if (fs::exists(old)) fs::permissions(temporary, old.permissions(), error);
+  if (write_and_close(file, bytes, true)) {
+    fs::rename(temporary, target, error);
+    if (!error) return;
+  } else {
+    error.assign(errno, std::generic_category());
+  }
+  const std::string reason = error.message();
+  fs::remove(temporary, error);
+  throw FileError("cannot write ", path.string(), ": ", reason);
 }
 
 }  // namespace kmlp::detail

@@ -1,5 +1,6 @@
 #pragma once
 #include <concepts>
+#include <kmlp/core/forms.hpp>
 #include <kmlp/core/pack.hpp>
 #include <kmlp/core/types.hpp>
 #include <string_view>
@@ -49,9 +50,6 @@ template <class K>
 concept AdaptiveKernel = requires(K& kernel, const DataScale& scale) { kernel.adapt(scale); };
 
 namespace detail {
-
-/// How tuned code evaluates a kernel.
-enum class Form { dot_product, distance, general };
 
 template <class K, class Scalar>
 inline constexpr Form value_form = DistanceKernel<K, Scalar>     ? Form::distance
@@ -104,6 +102,17 @@ template <class K>
 void validate_kernel(const K& kernel) {
   if constexpr (requires { kernel.validate(); }) kernel.validate();
 }
+
+/// What a kernel compares: its `Sample` type if it names one, else vectors of features.
+template <class K, class Scalar>
+struct SampleOf {
+  using Type = ColumnVector<Scalar>;
+};
+template <class K, class Scalar>
+  requires requires { typename K::Sample; }
+struct SampleOf<K, Scalar> {
+  using Type = typename K::Sample;
+};
 
 /// Instantiating this gives one short error for a type that a network cannot use.
 template <class K, class Scalar>

@@ -1,7 +1,7 @@
 #pragma once
 #include <array>
+#include <kmlp/core/forms.hpp>
 #include <kmlp/core/pack.hpp>
-#include <kmlp/kernels/concepts.hpp>
 
 /// The tuned loops of the Kernel MLP: every pass over a weight matrix. They know only whether a
 /// kernel is a function of the dot product or of the squared distance.
@@ -15,18 +15,7 @@
 ///     dot product:  w += g x          distance:  w += g (w - x)
 namespace kmlp::detail {
 
-/// The term of one feature in w.x or |w - x|^2.
-template <Form form, class P>
-[[nodiscard]] P term(const P& w, const P& x) {
-  if constexpr (form == Form::dot_product) {
-    return w * x;
-  } else {
-    const P difference = w - x;
-    return difference * difference;
-  }
-}
-
-/// The direction in which that sum grows with w.
+/// The direction in which w.x or |w - x|^2 grows with w.
 template <Form form, class P>
 [[nodiscard]] P direction(const P& w, const P& x) {
   if constexpr (form == Form::dot_product) {
@@ -55,13 +44,6 @@ void for_each_panel(Index width, const auto& panel) {
         panel.template operator()<4>(first);
     }
   }
-}
-
-/// Calls `action(i, offset of pack i)` for each pack of a panel, unrolled.
-template <class Scalar, int packs>
-void for_each_pack(const auto& action) {
-  KMLP_UNROLL
-  for (int i = 0; i < packs; ++i) action(i, i * pack_size<Scalar>);
 }
 
 /// The input layer's sums for the sample (1, x).

@@ -74,11 +74,12 @@ template <Model M>
                                                                const Fold& fold,
                                                                const FitControl& control) {
   if constexpr (M::task == Task::novelty_detection) {
-    model.fit(take_rows(samples, fold.train), control);
+    model.fit(samples_for<M>(samples, fold.train, fold.train), control);
   } else {
-    model.fit(take_rows(samples, fold.train), take_rows(targets, fold.train), control);
+    model.fit(samples_for<M>(samples, fold.train, fold.train), take_rows(targets, fold.train),
+              control);
   }
-  const auto predicted = model.predict(take_rows(samples, fold.test));
+  const auto predicted = model.predict(samples_for<M>(samples, fold.test, fold.train));
   return {model.report(), MatrixView<double>(predicted).matrix()};
 }
 

@@ -1,0 +1,67 @@
+// One fit of a support vector machine or of kernel ridge regression, and its predictions.
+#include <kmlp/kmlp.hpp>
+
+#include "workload.hpp"
+
+#ifdef KMLP_HAVE_LIBSVM
+#include "libsvm_peer.hpp"
+#endif
+
+namespace bench {
+namespace {
+
+template <kmlp::Model Model>
+void measure(Model model, const Split& data, benchmark::UserCounters& counters) {
+  using Scalar = typename Model::Scalar;
+  const kmlp::RowMatrix<Scalar> train = data.train.features.cast<Scalar>();
+  const kmlp::RowMatrix<Scalar> test = data.test.features.cast<Scalar>();
+  decltype(model.predict(test)) predicted;
+  counters["fit"] = seconds_for([&] { model.fit(train, data.train.targets); });
+  counters["predict"] = seconds_for([&] { predicted = model.predict(test); });
+  counters["predict_one"] = seconds_for([&] {
+    for (Index row = 0; row < test.rows(); ++row) {
+      benchmark::DoNotOptimize(model.predict_one(test.row(row)));
+    }
+  });
+  if (!model.report().converged()) throw kmlp::Error(std::string(describe(model.report().status)));
+  counters["objective"] = model.report().objective;
+  counters["score"] = kmlp::Classifier<Model> ? kmlp::accuracy(data.test.targets, predicted)
+                                              : kmlp::r2(data.test.targets, predicted);
+}
+
+template <class Scalar>
+void measure_kmlp(const Workload& w, benchmark::UserCounters& counters) {
+  using kmlp::RBF;
+  const RBF kernel{w["gamma"]};
+  if (w.model == "svc") {
+    measure(kmlp::SVC<RBF, Scalar>(kernel, {.c = w["c"], .cache_mb = 1024}), w.data, counters);
+  } else if (w.model == "svr") {
+    const kmlp::SVROptions options{.c = w["c"], .epsilon = w["epsilon"], .cache_mb = 1024};
+    measure(kmlp::SVR<RBF, Scalar>(kernel, options), w.data, counters);
+  } else {
+    const kmlp::KernelRidgeOptions options{.lambda = w["lambda"], .intercept = false};
+    measure(kmlp::KernelRidge<RBF, Scalar>(kernel, options), w.data, counters);
+  }
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) try {
+  benchmark::Initialize(&argc, argv);
+  const bench::Workload workload(argc, argv);
+  bench::add("kmlp float", [&](auto& counters) { bench::measure_kmlp<float>(workload, counters); });
+  bench::add("kmlp double",
+             [&](auto& counters) { bench::measure_kmlp<double>(workload, counters); });
+#ifdef KMLP_HAVE_LIBSVM
+  if (workload.model != "ridge") {
+    bench::add("LIBSVM", [&](auto& counters) {
+      measure_libsvm(workload, counters);
+    })->Repetitions(1);
+  }
+#endif
+  benchmark::RunSpecifiedBenchmarks();
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s\n", error.what());
+  return 1;
+}

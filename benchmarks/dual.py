@@ -1,0 +1,109 @@
+"""The report on single fits of the dual models, beside LIBSVM, scikit-learn and oneDAL."""
+
+import json
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import Measurement, Setup, print_mean, print_table, run_program
+
+
+@dataclass(frozen=True)
+class Workload:
+    model: str
+    data: str
+    parameters: dict[str, float]
+
+    def python_peers(self) -> list[tuple[str, str]]:
+        if self.model == "ridge":
+            return [("scikit-learn", "float32"), ("scikit-learn", "float64")]
+        return [("scikit-learn", "float64"), ("oneDAL", "float32"), ("oneDAL", "float64")]
+
+
+WORKLOADS = {
+    "svc-a9a": Workload("svc", "a9a", {"c": 1, "gamma": 0.05}),
+    "svc-letter": Workload("svc", "letter", {"c": 16, "gamma": 2}),
+    "svc-shuttle": Workload("svc", "shuttle", {"c": 100, "gamma": 1}),
+    "svr-california": Workload(
+        "svr", "california_housing", {"c": 10, "gamma": 0.5, "epsilon": 0.1}
+    ),
+    "ridge-california": Workload(
+        "ridge", "california_housing:10000", {"lambda": 0.1, "gamma": 0.5}
+    ),
+}
+STAGES = ("fit", "predict", "predict_one")
+
+
+def run_python_peer(setup: Setup, *arguments: str) -> Measurement | None:
+    if not setup.peer_python:
+        return None
+    script = Path(__file__).with_name("peers.py")
+    run = subprocess.run([setup.peer_python, script, *arguments], stdout=subprocess.PIPE)
+    if run.returncode == 3:
+        return None
+    run.check_returncode()
+    measurement: Measurement = json.loads(run.stdout)
+    return measurement
+
+
+def measure(setup: Setup, workload: Workload) -> dict[str, Measurement | None]:
+    with tempfile.TemporaryDirectory() as folder:
+        prefix = f"{folder}/data"
+        own = run_program(
+            setup,
+            "dual",
+            *(str(setup.data), prefix, workload.model, workload.data),
+            *(f"{name}={value}" for name, value in workload.parameters.items()),
+            "--benchmark_filter=" + "|".join(["kmlp", *setup.peers]),
+        )
+        results: dict[str, Measurement | None] = dict(sorted(own.items(), reverse=True))
+        if workload.model != "ridge" and "LIBSVM" in setup.peers:
+            results.setdefault("LIBSVM", None)
+        for library, dtype in workload.python_peers():
+            if library in setup.peers:
+                results[f"{library} {dtype}"] = run_python_peer(
+                    setup, library, dtype, prefix, workload.model, json.dumps(workload.parameters)
+                )
+    return results
+
+
+def speedups(results: dict[str, Measurement | None]) -> dict[tuple[str, str], float]:
+    """For each scalar type and stage, the fastest peer's time over kmlp's."""
+    ratios = {}
+    for stage in STAGES:
+        times = {name: m[stage] for name, m in results.items() if m and stage in m}
+        peers = [time for name, time in times.items() if not name.startswith("kmlp")]
+        for name in times if peers else ():
+            if name.startswith("kmlp"):
+                ratios[name, stage] = min(peers) / times[name]
+    return ratios
+
+
+def report(setup: Setup, names: list[str]) -> None:
+    svm_ratios: dict[tuple[str, str], list[float]] = {}
+    for name in names:
+        workload = WORKLOADS[name]
+        if not any(setup.data.glob(workload.data.split(":")[0] + "*")):
+            print(f"\n{name}: skipped, since {setup.data} lacks {workload.data}")
+            continue
+        results = measure(setup, workload)
+        ratios = speedups(results)
+        rows = []
+        for program, m in results.items():
+            if not m:
+                rows.append([program, "missing", "", "", "", ""])
+                continue
+            cells = [
+                (f"{m[stage]:.3g}" if stage in m else "")
+                + (f" ({ratios[program, stage]:.1f}x)" if (program, stage) in ratios else "")
+                for stage in STAGES
+            ]
+            rows.append([program, *cells, f"{m['score']:.4f}", f"{m['objective']:.1f}"])
+        title = f"{name}: seconds (and speed against the fastest peer)"
+        print_table(title, ["Program", *STAGES, "score", "objective"], rows)
+        for key, ratio in ratios.items() if workload.model != "ridge" else ():
+            svm_ratios.setdefault(key, []).append(ratio)
+    print()
+    for (program, stage), values in svm_ratios.items():
+        print_mean(f"{program}, SVM {stage}", values)

@@ -1,0 +1,101 @@
+"""Times one workload in scikit-learn or oneDAL, and prints the measurement as JSON.
+
+Usage: peers.py LIBRARY DTYPE PREFIX MODEL PARAMETERS. It exits with 3 if LIBRARY is missing.
+"""
+
+import importlib
+import itertools
+import json
+import sys
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+try:
+    import numpy as np
+    from sklearn.kernel_ridge import KernelRidge
+    from sklearn.metrics import accuracy_score, r2_score
+except ImportError:
+    sys.exit(3)
+
+Array = np.ndarray[Any, Any]
+Estimator = Any
+T = TypeVar("T")
+
+
+def read(path: str, dtype: str) -> tuple[Array, Array]:
+    numbers = np.fromfile(path)
+    table = numbers[1:].reshape(-1, int(numbers[0]))
+    return np.ascontiguousarray(table[:, :-1], dtype), table[:, -1].astype(dtype)
+
+
+def timed(action: Callable[[], T]) -> tuple[float, T]:
+    """The least of up to three runs, as many as start within five seconds."""
+    times: list[float] = []
+    while len(times) < 3 and sum(times) < 5:
+        start = time.perf_counter()
+        result = action()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def svm_objective(model: Estimator, y: Array, gamma: float, epsilon: float | None) -> float:
+    """The dual objective in double, summed over the pairs of classes."""
+    vectors = np.asarray(model.support_vectors_, float)
+    dual = np.asarray(model.dual_coef_, float)
+
+    def quadratic(rows: Array, c: Array) -> float:
+        x, c = vectors[rows[c != 0]], c[c != 0]
+        norms = (x * x).sum(axis=1)
+        total = 0.0
+        for at in range(0, len(c), 1000):
+            part = slice(at, at + 1000)
+            distances = norms[part, None] + norms - 2 * x[part] @ x.T
+            total += c[part] @ np.exp(-gamma * distances) @ c
+        return total / 2
+
+    everyone = np.arange(len(vectors))
+    if epsilon is not None:
+        linear = epsilon * np.abs(dual).sum() - dual[0] @ y[model.support_]
+        return float(quadratic(everyone, dual[0]) + linear)
+    classes = np.searchsorted(model.classes_, y[model.support_])
+    total = -np.abs(dual).sum()
+    for a, b in itertools.combinations(range(len(model.classes_)), 2):
+        rows = everyone[(classes == a) | (classes == b)]
+        total += quadratic(rows, np.where(classes[rows] == a, dual[b - 1, rows], dual[a, rows]))
+    return float(total)
+
+
+def make_model(library: str, name: str, p: dict[str, Any]) -> Estimator:
+    if name == "ridge":
+        return KernelRidge(kernel="rbf", gamma=p["gamma"], alpha=p["lambda"])
+    try:
+        svm = importlib.import_module("sklearnex.svm" if library == "oneDAL" else "sklearn.svm")
+    except ImportError:
+        sys.exit(3)
+    if name == "svc":
+        return svm.SVC(C=p["c"], gamma=p["gamma"], cache_size=1024)
+    return svm.SVR(C=p["c"], gamma=p["gamma"], epsilon=p["epsilon"], cache_size=1024)
+
+
+def main() -> None:
+    library, dtype, prefix, name = sys.argv[1:5]
+    parameters = json.loads(sys.argv[5])
+    x, y = read(prefix + ".train", dtype)
+    queries, truth = read(prefix + ".test", dtype)
+    model = make_model(library, name, parameters)
+    result: dict[str, float] = {}
+    result["fit"], _ = timed(lambda: model.fit(x, y))
+    result["predict"], predicted = timed(lambda: model.predict(queries))
+    result["score"] = float((accuracy_score if name == "svc" else r2_score)(truth, predicted))
+    if name == "ridge":
+        result["objective"] = parameters["lambda"] * float(model.dual_coef_ @ y)
+    else:
+        result["objective"] = svm_objective(
+            model, y, parameters["gamma"], parameters.get("epsilon")
+        )
+    print(json.dumps(result))
+
+
+if __name__ == "__main__":
+    main()

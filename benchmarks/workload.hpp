@@ -1,0 +1,50 @@
+#pragma once
+#include <benchmark/benchmark.h>
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <string>
+
+#include "datasets.hpp"
+
+namespace bench {
+
+/// What the report's driver asks for: PROGRAM FOLDER PREFIX MODEL DATA NAME=VALUE...
+/// The prepared data is written under PREFIX for the peers that run in Python.
+struct Workload {
+  std::string model;
+  Split data;
+  std::map<std::string, double> parameters;
+
+  Workload(int argc, char** argv) {
+    if (argc < 5) throw kmlp::InvalidParameter("run this program through benchmarks/run");
+    model = argv[3];
+    data = load(argv[1], argv[4]);
+    write_for_peers(data, argv[2]);
+    for (int i = 5; i < argc; ++i) {
+      const std::string setting = argv[i];
+      const std::size_t equals = setting.find('=');
+      parameters[setting.substr(0, equals)] = std::stod(setting.substr(equals + 1));
+    }
+  }
+
+  [[nodiscard]] double operator[](const std::string& name) const { return parameters.at(name); }
+};
+
+double seconds_for(const auto& action) {
+  const auto start = std::chrono::steady_clock::now();
+  action();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// `measure` fills in the counters that the report reads.
+inline benchmark::internal::Benchmark* add(
+    const char* name, const std::function<void(benchmark::UserCounters&)>& measure) {
+  const auto body = [measure](benchmark::State& state) {
+    for ([[maybe_unused]] const auto iteration : state) measure(state.counters);
+  };
+  return benchmark::RegisterBenchmark(name, body)->Iterations(1);
+}
+
+}  // namespace bench

@@ -1,0 +1,145 @@
+#pragma once
+#include <algorithm>
+#include <kmlp/core/random.hpp>
+#include <kmlp/gram/source.hpp>
+#include <list>
+#include <memory>
+#include <vector>
+
+namespace kmlp::detail {
+
+/// Keeps the rows of a costly Gram source that were used last, within a budget of memory. Results
+/// do not depend on that budget. One solver at a time may use it.
+template <class Scalar>
+class CachedGram final : public GramSource<Scalar> {
+ public:
+  /// It holds one tile of rows at least, and allocates a row only when it is first needed.
+  CachedGram(const GramSource<Scalar>& source, double megabytes)
+      : source_(source),
+        all_columns_(source.columns(first_indices(source.size()))),
+        place_(static_cast<std::size_t>(source.size()), rows_.end()) {
+    const double row_bytes = static_cast<double>(all_columns_->padded_size()) * sizeof(Scalar);
+    const double rows = std::min(megabytes * 0x1p20 / row_bytes, static_cast<double>(size()));
+    capacity_ = std::max(tile_rows, static_cast<Index>(rows));
+  }
+
+  [[nodiscard]] Index size() const override { return source_.size(); }
+  [[nodiscard]] Scalar diagonal(Index row) const override { return source_.diagonal(row); }
+  [[nodiscard]] bool is_cheap() const override { return false; }
+  [[nodiscard]] std::unique_ptr<GramColumns<Scalar>> columns(Rows chosen) const override {
+    return std::make_unique<Columns>(*this, chosen);
+  }
+  [[nodiscard]] Index rows_held() const { return std::ssize(rows_); }
+
+ private:
+  struct Row {
+    Index number;
+    ColumnVector<Scalar> values;
+  };
+
+  class Columns final : public GramColumns<Scalar> {
+   public:
+    Columns(const CachedGram& cache, Rows chosen)
+        : GramColumns<Scalar>(std::ssize(chosen), 32),
+          cache_(cache),
+          chosen_(chosen.begin(), chosen.end()) {
+      chosen_.resize(static_cast<std::size_t>(this->padded_size()));
+    }
+
+    /// The rows must be held.
+    void values(Rows rows, Index first, Index last, Scalar* out, Index stride) const override {
+      for (const Index row : rows) {
+        const Scalar* held = cache_.place_[row]->values.data();
+        for (Index col = first; col < last; ++col) out[col - first] = held[chosen_[col]];
+        out += stride;
+      }
+    }
+
+    /// A short piece of a missing row is computed alone. The whole row follows in `add_rows`,
+    /// together with others, which reads the samples from memory once for them all.
+    void row(Index row, Scalar* out, ThreadTeam& team) const override {
+      if (!cache_.holds(row) && 4 * this->size() < cache_.size()) {
+        if (!direct_) direct_ = cache_.source_.columns(Rows(chosen_).first(this->size()));
+        return direct_->row(row, out, team);
+      }
+      cache_.fetch({&row, 1}, team);
+      values({&row, 1}, 0, this->padded_size(), out, 0);
+    }
+
+    void add_rows(Rows rows, std::span<const Scalar> weights, double* sums,
+                  ThreadTeam& team) const override {
+      for (Index first = 0; first < std::ssize(rows); first += tile_rows) {
+        const Index count = std::min(tile_rows, std::ssize(rows) - first);
+        cache_.fetch(rows.subspan(first, count), team);
+        GramColumns<Scalar>::add_rows(rows.subspan(first, count), weights.subspan(first, count),
+                                      sums, team);
+      }
+    }
+
+   private:
+    const CachedGram& cache_;
+    std::vector<Index> chosen_;
+    mutable std::unique_ptr<GramColumns<Scalar>> direct_;
+  };
+
+  [[nodiscard]] bool holds(Index row) const { return place_[row] != rows_.end(); }
+
+  /// Makes up to `tile_rows` rows present.
+  void fetch(Rows wanted, ThreadTeam& team) const {
+    for (const Index row : wanted) {
+      if (holds(row)) rows_.splice(rows_.begin(), rows_, place_[row]);
+    }
+    std::vector<Index> missing;
+    for (const Index row : wanted) {
+      if (holds(row)) continue;
+      if (rows_held() < capacity_) {
+        rows_.push_back({row, ColumnVector<Scalar>(all_columns_->padded_size())});
+      } else {
+        place_[rows_.back().number] = rows_.end();
+      }
+      rows_.splice(rows_.begin(), rows_, std::prev(rows_.end()));
+      rows_.front().number = row;
+      place_[row] = rows_.begin();
+      missing.push_back(row);
+    }
+    if (!missing.empty()) compute(missing, team);
+  }
+
+  void compute(Rows rows, ThreadTeam& team) const {
+    constexpr Index width = panel_width<Scalar>;
+    const auto compute_range = [&](Index first, Index last) {
+      alignas(pack_bytes) std::array<Scalar, tile_rows * width> tile;
+      for (Index col = first; col < last; col += width) {
+        all_columns_->values(rows, col, col + width, tile.data(), width);
+        for (std::size_t i = 0; i < rows.size(); ++i) {
+          std::copy_n(&tile[i * width], width, &place_[rows[i]]->values[col]);
+        }
+      }
+    };
+    team.for_each_range(all_columns_->padded_size(),
+                        all_columns_->columns_per_task(std::ssize(rows)), compute_range);
+  }
+
+  const GramSource<Scalar>& source_;
+  std::unique_ptr<GramColumns<Scalar>> all_columns_;
+  Index capacity_;
+  mutable std::list<Row> rows_;  ///< The most recently used first.
+  mutable std::vector<typename std::list<Row>::iterator> place_;
+};
+
+/// `source` itself if its values are cheap, else a cache in front of it.
+template <class Scalar>
+class MaybeCached {
+ public:
+  MaybeCached(const GramSource<Scalar>& source, double megabytes) : source_(source) {
+    if (!source.is_cheap()) cache_ = std::make_unique<CachedGram<Scalar>>(source, megabytes);
+  }
+
+  [[nodiscard]] const GramSource<Scalar>& get() const { return cache_ ? *cache_ : source_; }
+
+ private:
+  const GramSource<Scalar>& source_;
+  std::unique_ptr<CachedGram<Scalar>> cache_;
+};
+
+}  // namespace kmlp::detail

@@ -1,0 +1,211 @@
+#pragma once
+#include <algorithm>
+#include <array>
+#include <kmlp/core/checks.hpp>
+#include <kmlp/core/random.hpp>
+#include <kmlp/core/threads.hpp>
+#include <kmlp/gram/kernel_gram.hpp>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace kmlp::detail {
+
+/// The numbers of f_o(x) = sum_i c_io k(x_i, x) + b_o, for one or more outputs o.
+///
+/// The samples come in groups. Each sample has `coefficients.cols()` coefficients, and its group
+/// says which output each of them feeds. Regression has one group. One-against-one classification
+/// has a group for each class, which feeds the pairs of that class.
+struct DualSolution {
+  std::vector<Index> rows{};         ///< The training rows x_i, group by group.
+  RowMatrix<double> coefficients{};  ///< A row for each of `rows`.
+  std::vector<double> intercepts{};
+  std::vector<Index> group_sizes{};
+  std::vector<Index> outputs{};  ///< For each group, the output of each column of `coefficients`.
+
+  /// Puts all rows in one group, whose column o feeds output o.
+  void make_one_group() {
+    group_sizes = {std::ssize(rows)};
+    outputs = first_indices(coefficients.cols());
+  }
+
+  /// Calls `action(first row, last row, the group's outputs)` for each group.
+  void for_each_group(const auto& action) const {
+    Index first = 0;
+    const Index* group_outputs = outputs.data();
+    for (const Index size : group_sizes) {
+      action(first, first + size, group_outputs);
+      first += size;
+      group_outputs += coefficients.cols();
+    }
+  }
+
+  /// c_io, with a column for every output.
+  [[nodiscard]] RowMatrix<double> dense_coefficients() const {
+    RowMatrix<double> dense = RowMatrix<double>::Zero(std::ssize(rows), std::ssize(intercepts));
+    for_each_group([&](Index first, Index last, const Index* output) {
+      for (Index i = first; i < last; ++i) {
+        for (Index j = 0; j < coefficients.cols(); ++j) dense(i, output[j]) = coefficients(i, j);
+      }
+    });
+    return dense;
+  }
+};
+
+/// Adds to `sums` what the kernel values of the samples [first, last) contribute. In `weights` each
+/// group is followed by a pack of zeros, and so is the end of `values`.
+template <class Scalar>
+KMLP_TUNED void add_outputs(const DualSolution& solution, const RowMatrix<Scalar>& weights,
+                            const Scalar* values, Index first, Index last, double* sums) {
+  Index padding = 0;
+  solution.for_each_group([&](Index begin, Index end, const Index* output) {
+    begin = std::max(begin, first);
+    end = std::min(end, last);
+    for (Index j = 0; begin < end && j < weights.rows(); ++j) {
+      sums[output[j]] += static_cast<double>(
+          padded_dot(values + begin - first, &weights(j, begin + padding), end - begin));
+    }
+    padding += pack_size<Scalar>;
+  });
+}
+
+/// A `DualSolution` with its kernel and samples, ready to predict. Each sample's kernel value is
+/// computed once for all outputs, and a linear kernel is collapsed to one weight vector for each.
+template <class Kernel, class Scalar>
+class KernelExpansion {
+ public:
+  using Set = Landmarks<Kernel, Scalar>;
+  using Samples = typename Set::Samples;
+  using Query = typename Set::Query;
+
+  KernelExpansion(Kernel kernel, Set landmarks, DualSolution solution)
+      : kernel_(std::move(kernel)), set_(std::move(landmarks)), solution_(std::move(solution)) {
+    const RowMatrix<double>& c = solution_.coefficients;
+    weights_.setZero(c.cols(), c.rows() + std::ssize(solution_.group_sizes) * pack_size<Scalar>);
+    Index padding = 0;
+    solution_.for_each_group([&](Index first, Index last, const Index*) {
+      for (Index i = first; i < last; ++i) {
+        for (Index j = 0; j < c.cols(); ++j)
+          weights_(j, i + padding) = static_cast<Scalar>(c(i, j));
+      }
+      padding += pack_size<Scalar>;
+    });
+    if constexpr (OnFeatures<Kernel>) {
+      if (is_linear(kernel_)) collapse();
+    }
+  }
+
+  [[nodiscard]] const Kernel& kernel() const { return kernel_; }
+  [[nodiscard]] const Set& landmarks() const { return set_; }
+  [[nodiscard]] const DualSolution& solution() const { return solution_; }
+  [[nodiscard]] Index outputs() const { return std::ssize(solution_.intercepts); }
+  /// A row for each output. Empty unless the kernel is linear.
+  [[nodiscard]] const RowMatrix<double>& linear_weights() const { return linear_weights_; }
+
+  /// Writes the `outputs()` values of one sample.
+  void evaluate_one(const typename Set::OneSample& x, double* out) const {
+    set_.with_query(x, [&](const Query& query) { evaluate_tile({&query, 1}, out); });
+  }
+
+  /// Calls `take(row, its values)` for each sample, from several threads.
+  void evaluate(const Samples& samples, int threads, const auto& take) const {
+    set_.check(samples);
+    const Index cost = linear_weights_.size() > 0
+                           ? 8 * linear_weights_.size()
+                           : set_.size() * (set_.cost_per_value() + weights_.rows());
+    const auto evaluate_range = [&](Index first, Index last) {
+      std::vector<double> sums(static_cast<std::size_t>(tile_height * outputs()));
+      std::array<Query, tile_height> queries{};
+      for (Index row = first; row < last; row += tile_height) {
+        const Index height = std::min(tile_height, last - row);
+        const typename Set::Queries prepared(samples, row, row + height);
+        for (Index i = 0; i < height; ++i) queries[i] = prepared[row + i];
+        evaluate_tile(std::span(queries).first(height), sums.data());
+        for (Index i = 0; i < height; ++i) take(row + i, &sums[i * outputs()]);
+      }
+    };
+    ThreadTeam(threads).for_each_range(samples.rows(), round_up(rows_per_task(cost), tile_height),
+                                       evaluate_range);
+  }
+
+  /// A row of values for each sample.
+  template <class Result = RowMatrix<Scalar>>
+  [[nodiscard]] Result values(const Samples& samples, int threads) const {
+    Result result(samples.rows(), outputs());
+    evaluate(samples, threads, [&](Index row, const double* sums) {
+      for (Index o = 0; o < outputs(); ++o) result(row, o) = static_cast<Scalar>(sums[o]);
+    });
+    return result;
+  }
+
+ private:
+  static constexpr Index tile_height = 8;
+  static constexpr Index tile_width = 2048 / sizeof(Scalar);
+
+  void evaluate_tile(std::span<const Query> queries, double* sums) const {
+    const Index height = std::ssize(queries);
+    for (Index i = 0; i < height; ++i) {
+      std::copy_n(solution_.intercepts.data(), outputs(), sums + i * outputs());
+    }
+    if (linear_weights_.size() > 0) {
+      add_linear(queries, sums);
+    } else {
+      add_kernel_terms(queries, sums);
+    }
+    for (const double sum : std::span(sums, height * outputs())) {
+      const auto rounded = static_cast<Scalar>(sum);
+      check_predictions(&rounded, 1);
+    }
+  }
+
+  void add_kernel_terms(std::span<const Query> queries, double* sums) const {
+    constexpr Index stride = tile_width + pack_size<Scalar>;
+    alignas(pack_bytes) std::array<Scalar, tile_height * stride> tile;
+    for (Index first = 0; first < set_.size(); first += tile_width) {
+      const Index last = std::min(first + tile_width, set_.size());
+      set_.values(kernel_, queries, first, whole_panels<Scalar>(last), tile.data(), stride);
+      for (Index i = 0; i < std::ssize(queries); ++i) {
+        Scalar* values = &tile[i * stride];
+        std::fill_n(values + last - first, pack_size<Scalar>, Scalar{0});
+        add_outputs(solution_, weights_, values, first, last, sums + i * outputs());
+      }
+    }
+  }
+
+  void add_linear([[maybe_unused]] std::span<const Query> queries,
+                  [[maybe_unused]] double* sums) const {
+    if constexpr (OnFeatures<Kernel>) {
+      for (const Query& x : queries) {
+        const Eigen::Map<const Eigen::Matrix<Scalar, 1, Eigen::Dynamic>> row(x.dense,
+                                                                             set_.features());
+        for (Index o = 0; o < outputs(); ++o) {
+          *sums++ += linear_weights_.row(o).dot(row.template cast<double>());
+        }
+      }
+    }
+  }
+
+  void collapse()
+    requires OnFeatures<Kernel>
+  {
+    const RowMatrix<Scalar> x = set_.samples();
+    linear_weights_.setZero(outputs(), x.cols());
+    solution_.for_each_group([&](Index first, Index last, const Index* output) {
+      for (Index i = first; i < last; ++i) {
+        for (Index j = 0; j < weights_.rows(); ++j) {
+          for (Index k = 0; k < x.cols(); ++k) {
+            linear_weights_(output[j], k) += solution_.coefficients(i, j) * x(i, k);
+          }
+        }
+      }
+    });
+  }
+
+  Kernel kernel_;
+  Set set_;
+  DualSolution solution_;
+  RowMatrix<Scalar> weights_;  ///< The coefficients as `add_outputs` reads them.
+  RowMatrix<double> linear_weights_;
+};
+
+}  // namespace kmlp::detail

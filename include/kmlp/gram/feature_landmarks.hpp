@@ -1,0 +1,168 @@
+#pragma once
+#include <algorithm>
+#include <kmlp/core/checks.hpp>
+#include <kmlp/gram/queries.hpp>
+#include <kmlp/kernels/concepts.hpp>
+#include <span>
+
+namespace kmlp::detail {
+
+/// One panel's sums for a sparse query. A squared distance is |x|^2 + |z|^2 - 2 x.z here, with
+/// `norms` the |z|^2; wherever that loses more than four bits it is subtracted directly instead.
+template <Form form, class Scalar>
+KMLP_TUNED void sparse_panel_sums(const FeatureQuery<Scalar>& query, const Scalar* panel,
+                                  const Scalar* norms, Index features, Scalar* out) {
+  constexpr Scalar least_share = 0x1p-4;
+  auto sums = sparse_panel_dots<Scalar>({query.entries, query.entries + query.count}, panel);
+  Pack<Scalar> shortfall = broadcast<Scalar>(0);
+  for_each_pack<Scalar, packs_per_panel>([&](int i, Index at) {
+    if constexpr (form == Form::distance) {
+      const Pack<Scalar> both = load(norms + at) + query.squared_norm;
+      sums[i] = both - sums[i] * Scalar{2};
+      shortfall = shortfall.max(both * least_share - sums[i]);
+    }
+    store(out + at, sums[i]);
+  });
+  if (form != Form::distance || largest_lane(shortfall) == 0) return;
+  std::array<Scalar, panel_width<Scalar>> direct;  // NOLINT(*-member-init)
+  panel_sums<form, Write::assign, 1, Scalar>({&query.dense, 1}, panel, features, direct.data(), 0);
+  for (Index v = 0; v < panel_width<Scalar>; ++v) {
+    if (!(out[v] >= (norms[v] + query.squared_norm) * least_share)) out[v] = direct[v];
+  }
+}
+
+/// Turns dot products or squared distances into kernel values.
+template <class Kernel, class Scalar>
+KMLP_TUNED void sums_to_values(const Kernel& given, Scalar* block, Index rows, Index cols,
+                               Index stride) {
+  const Kernel kernel = given;  // a copy that the stores cannot alias
+  for (Index row = 0; row < rows; ++row, block += stride) {
+    for (Index col = 0; col < cols; col += panel_width<Scalar>) {
+      for_each_pack<Scalar, packs_per_panel>([&](int, Index at) {
+        store(block + col + at, value_from_sums(kernel, load(block + col + at)));
+      });
+    }
+  }
+}
+
+/// Rows of numbers: in panels for a kernel with a fast form, else one after another.
+template <class Kernel, class Scalar>
+class FeatureLandmarks {
+ public:
+  using Samples = MatrixView<Scalar>;
+  using OneSample = VectorView<Scalar>;
+  using Queries = FeatureQueries<Scalar>;
+  using Query = FeatureQuery<Scalar>;
+
+  FeatureLandmarks(const Kernel& kernel, const Samples& samples, std::span<const Index> rows)
+      : size_(std::ssize(rows)), features_(samples.cols()), lanes_(lanes_for(kernel)) {
+    const Index padded_size = round_up(size_, lanes_);
+    data_.resize(padded_size * features_);
+    for (Index col = 0; col < padded_size; ++col) {
+      const Scalar* from = samples.row_data(rows[std::min(col, size_ - 1)]);
+      Scalar* to = data_.data() + start_of(col);
+      for (Index k = 0; k < features_; ++k) to[k * lanes_] = from[k];
+    }
+    if (lanes_ == 1 || Query::room_for(features_) < 0) return;
+    norms_.setZero(padded_size);
+    for (Index col = 0; col < padded_size; col += pack_size<Scalar>) {
+      Pack<Scalar> norm = broadcast<Scalar>(0);
+      for (Index k = 0; k < features_; ++k)
+        norm += load(&data_[start_of(col) + k * lanes_]).square();
+      store(&norms_[col], norm);
+    }
+  }
+
+  /// Whether computing a value again is faster than fetching it from memory.
+  [[nodiscard]] static bool is_cheap(const Kernel& kernel, const Samples& samples) {
+    return lanes_for(kernel) > 1 && samples.cols() <= 16 * pack_size<Scalar>;
+  }
+  [[nodiscard]] static Scalar diagonal(const Kernel& kernel, const Samples& samples, Index row) {
+    return one_value(kernel, samples.row_data(row), samples.row_data(row), samples.cols());
+  }
+  static void check_training(const Samples& samples) { check_training_samples(samples); }
+
+  [[nodiscard]] Index size() const { return size_; }
+  [[nodiscard]] Index features() const { return features_; }
+  [[nodiscard]] Index cost_per_value() const { return lanes_ > 1 ? features_ + 16 : 400; }
+  void check(const Samples& queries) const { check_queries(queries, features_); }
+  void with_query(const OneSample& x, const auto& action) const {
+    check_vector("x", x, features_);
+    SmallBuffer<Entry<Scalar>, 1024> room;
+    action(Query::of(x.data(), features_, room.reserve(Query::room_for(features_))));
+  }
+
+  [[nodiscard]] RowMatrix<Scalar> samples() const {
+    RowMatrix<Scalar> rows(size_, features_);
+    for (Index col = 0; col < size_; ++col) {
+      for (Index k = 0; k < features_; ++k) rows(col, k) = data_[start_of(col) + k * lanes_];
+    }
+    return rows;
+  }
+
+  void values(const Kernel& any, std::span<const Query> queries, Index first, Index last,
+              Scalar* out, Index stride) const {
+    with_concrete(any, [&]<class K>(const K& kernel) {
+      constexpr Form form = value_form<K, Scalar>;
+      if constexpr (form == Form::general) {
+        fill_block(queries, first, last, size_, out, stride, [&](Query query, Index col) {
+          return one_value(kernel, data_.data() + col * features_, query.dense, features_);
+        });
+      } else {
+        sums<form>(queries, first, last, out, stride);
+        sums_to_values(kernel, out, std::ssize(queries), last - first, stride);
+      }
+    });
+  }
+
+ private:
+  template <Form form>
+  void sums(std::span<const Query> queries, Index first, Index last, Scalar* out,
+            Index stride) const {
+    const Index count = std::ssize(queries);
+    std::array<const Scalar*, tile_rows> dense;  // NOLINT(*-member-init)
+    for (Index row = 0; row < count; ++row) dense[row] = queries[row].dense;
+    for (Index col = first; col < last; col += panel_width<Scalar>) {
+      const Scalar* panel = data_.data() + col * features_;
+      for (Index row = 0, end = 1; row < count; row = end++) {
+        Scalar* to = out + row * stride + col - first;
+        if (queries[row].is_sparse()) {
+          sparse_panel_sums<form>(queries[row], panel, &norms_[col], features_, to);
+          continue;
+        }
+        while (end < count && !queries[end].is_sparse()) ++end;
+        panel_sums<form, Write::assign, 1, Scalar>(std::span(dense).subspan(row, end - row), panel,
+                                                   features_, to, stride);
+      }
+    }
+  }
+
+  [[nodiscard]] static Index lanes_for(const Kernel& kernel) {
+    return with_concrete(kernel, []<class K>(const K&) {
+      return value_form<K, Scalar> == Form::general ? Index{1} : panel_width<Scalar>;
+    });
+  }
+
+  [[nodiscard]] Index start_of(Index col) const {
+    const Index lane = col & (lanes_ - 1);
+    return (col - lane) * features_ + lane;
+  }
+
+  template <class K>
+  [[nodiscard]] static Scalar one_value(const K& kernel, const Scalar* w, const Scalar* x,
+                                        Index features) {
+    using Borrowed = Eigen::Map<const ColumnVector<Scalar>>;
+    using Vector = std::conditional_t<KernelPolicy<K, Borrowed>, Borrowed, ColumnVector<Scalar>>;
+    const Vector first = Borrowed(w, features);
+    const Vector second = Borrowed(x, features);
+    return static_cast<Scalar>(kernel.value(first, second));
+  }
+
+  Index size_;
+  Index features_;
+  Index lanes_;  ///< Samples side by side: a power of two.
+  ColumnVector<Scalar> data_;
+  ColumnVector<Scalar> norms_;  ///< Squared, for sparse queries.
+};
+
+}  // namespace kmlp::detail

@@ -1,0 +1,88 @@
+#pragma once
+#include <algorithm>
+#include <array>
+#include <kmlp/core/threads.hpp>
+#include <kmlp/gram/queries.hpp>
+#include <memory>
+#include <span>
+
+/// All that a solver sees of kernels and samples. The calls are virtual but each does a whole
+/// block, so a solver is compiled once for all kernels at no cost in speed.
+namespace kmlp::detail {
+
+using Rows = std::span<const Index>;
+
+/// Some columns of the kernel matrix.
+template <class Scalar>
+class GramColumns {
+ public:
+  GramColumns(Index size, Index cost_per_value) : size_(size), cost_per_value_(cost_per_value) {}
+  GramColumns(const GramColumns&) = delete;
+  GramColumns& operator=(const GramColumns&) = delete;
+  virtual ~GramColumns() = default;
+
+  [[nodiscard]] Index size() const { return size_; }
+  [[nodiscard]] Index padded_size() const { return whole_panels<Scalar>(size_); }
+
+  /// How many columns make a task for one thread, when each meets `rows` rows.
+  [[nodiscard]] Index columns_per_task(Index rows) const {
+    return whole_panels<Scalar>(rows_per_task(2 * rows * cost_per_value_));
+  }
+
+  /// Writes K(rows[r], column c) to `out[r * stride + c - first]`, for at most `tile_rows` rows and
+  /// for whole panels of columns.
+  virtual void values(Rows rows, Index first, Index last, Scalar* out, Index stride) const = 0;
+
+  /// One whole row, of `padded_size()` values.
+  virtual void row(Index row, Scalar* out, ThreadTeam& team) const {
+    team.for_each_range(padded_size(), columns_per_task(1), [&](Index first, Index last) {
+      values({&row, 1}, first, last, out + first, 0);
+    });
+  }
+
+  /// sums[c] += the sum over r of weights[r] K(rows[r], column c), for `padded_size()` sums. The
+  /// order of the additions does not depend on the threads.
+  virtual void add_rows(Rows rows, std::span<const Scalar> weights, double* sums,
+                        ThreadTeam& team) const {
+    constexpr Index width = panel_width<Scalar>;
+    const Index count = std::ssize(rows);
+    team.for_each_range(padded_size(), columns_per_task(count), [&](Index first, Index last) {
+      alignas(pack_bytes) std::array<Scalar, tile_rows * width> tile;
+      for (Index col = first; col < last; col += width) {
+        for (Index row = 0; row < count; row += tile_rows) {
+          const Index height = std::min(tile_rows, count - row);
+          values(rows.subspan(row, height), col, col + width, tile.data(), width);
+          add_combination(weights.subspan(row, height), tile.data(), width, sums + col);
+        }
+      }
+    });
+  }
+
+ private:
+  Index size_;
+  Index cost_per_value_;
+};
+
+/// The kernel matrix of a training set, never held whole.
+template <class Scalar>
+class GramSource {
+ public:
+  GramSource() = default;
+  GramSource(const GramSource&) = delete;
+  GramSource& operator=(const GramSource&) = delete;
+  virtual ~GramSource() = default;
+
+  [[nodiscard]] virtual Index size() const = 0;
+  [[nodiscard]] virtual Scalar diagonal(Index row) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<GramColumns<Scalar>> columns(Rows chosen) const = 0;
+  /// Whether computing a value again is faster than fetching it from a cache.
+  [[nodiscard]] virtual bool is_cheap() const = 0;
+};
+
+[[noreturn]] inline void throw_kernel_overflow() {
+  throw NumericalError(
+      "the kernel gave a value that is not finite; scale the features with standardized(), or "
+      "lower the kernel's parameters");
+}
+
+}  // namespace kmlp::detail

@@ -1,0 +1,88 @@
+#pragma once
+#include <filesystem>
+#include <istream>
+#include <kmlp/core/dataset.hpp>
+#include <kmlp/io/files.hpp>
+#include <kmlp/io/libsvm_lines.hpp>
+#include <optional>
+#include <ostream>
+#include <string>
+
+namespace kmlp {
+
+struct LibsvmOptions {
+  /// The width, which the format does not store: give a test file that of its training file.
+  /// Unset: the largest index in the file.
+  std::optional<Index> features{};
+  int first_index = 1;  ///< 1, or 0 for a file that counts from 0.
+
+  void validate() const {
+    if (features) require_at_least("features", static_cast<double>(*features), 1);
+    if (first_index != 0 && first_index != 1) throw InvalidParameter("first_index must be 0 or 1");
+  }
+};
+
+namespace detail {
+
+[[nodiscard]] inline Dataset parse_libsvm(std::string_view text, const LibsvmOptions& options,
+                                          const std::string& source) {
+  options.validate();
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  WordLines lines(text, source);
+  SparseRows rows;
+  std::vector<double> targets;
+  while (lines.next_line()) {
+    targets.push_back(lines.number("the label"));
+    if (lines.peek().starts_with("qid:")) lines.word();
+    lines.read_features(rows, options.first_index);
+    if (options.features && rows.width > *options.features) {
+      lines.fail("index ", rows.width - 1 + options.first_index, " lies beyond the ",
+                 *options.features, " features that were asked for");
+    }
+  }
+  if (targets.empty()) throw FileError(source, " has no rows");
+  return {rows.dense(options.features.value_or(rows.width), source),
+          VectorView<double>(targets).vector()};
+}
+
+[[nodiscard]] inline std::string format_libsvm(const Dataset& data) {
+  check_finite("X", MatrixView<double>(data.features));
+  check_targets<double>(data.targets, data.rows());
+  if (!data.weights.empty()) throw InvalidData("LIBSVM's data format cannot hold sample weights");
+  if (!data.schema.labels.empty()) {
+    throw InvalidData(
+        "LIBSVM's data format cannot hold text labels; clear schema.labels to write "
+        "the class numbers");
+  }
+  std::string text;
+  for (Index row = 0; row < data.rows(); ++row) {
+    append(text, data.targets[row]);
+    append_features(text, data.features.data() + row * data.features.cols(), data.features.cols(),
+                    1);
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace detail
+
+/// Reads lines of "label index:value ...". Blank lines, comments and qid are passed over.
+[[nodiscard]] inline Dataset read_libsvm(const std::filesystem::path& path,
+                                         const LibsvmOptions& options = {}) {
+  return detail::parse_libsvm(detail::read_file(path), options, path.string());
+}
+
+[[nodiscard]] inline Dataset read_libsvm(std::istream& stream, const LibsvmOptions& options = {}) {
+  const std::string source = "the LIBSVM input";
+  return detail::parse_libsvm(detail::read_all(stream, source), options, source);
+}
+
+inline void write_libsvm(const Dataset& data, const std::filesystem::path& path) {
+  detail::write_file(path, detail::format_libsvm(data));
+}
+
+inline void write_libsvm(const Dataset& data, std::ostream& stream) {
+  detail::write_all(stream, detail::format_libsvm(data));
+}
+
+}  // namespace kmlp

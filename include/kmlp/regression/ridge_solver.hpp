@@ -1,0 +1,179 @@
+#pragma once
+#include <algorithm>
+#include <cmath>
+#include <kmlp/core/control.hpp>
+#include <kmlp/core/random.hpp>
+#include <kmlp/gram/expansion.hpp>
+#include <kmlp/gram/matrix.hpp>
+#include <kmlp/linalg/indefinite.hpp>
+#include <limits>
+#include <numeric>
+#include <optional>
+#include <vector>
+
+/// Kernel ridge regression solves A c + b 1 = y with A = K + lambda / w on the diagonal. With an
+/// intercept 1'c = 0, else b = 0. With u = A^-1 1, leaving row i out would miss its target by
+///
+///     c_i / ((A^-1)_ii - u_i^2 / 1'u),     or c_i / (A^-1)_ii without an intercept.
+namespace kmlp::detail {
+
+struct RidgeFit {
+  DualSolution solution;
+  RowMatrix<double> left_out;  ///< The leave-one-out residuals of `solution.rows`, if asked for.
+};
+
+template <class Scalar>
+class RidgeSolver {
+ public:
+  RidgeSolver(const GramSource<Scalar>& gram, const MatrixView<double>& targets,
+              const SampleWeights& weights, bool intercept, ThreadTeam& team,
+              const Monitor& monitor)
+      : gram_(gram),
+        targets_(targets),
+        weights_(weights),
+        intercept_(intercept),
+        team_(team),
+        monitor_(monitor),
+        rows_(weights.positive_rows(targets.rows())) {}
+
+  /// Factors in place. A matrix that is not positive definite goes to a solver that can take it.
+  [[nodiscard]] RidgeFit fit(double lambda, bool leave_one_out) {
+    const double from = done_;
+    const auto checkpoint = [&](double share) {
+      advance(from + share * (1 - from) * (leave_one_out ? 0.5 : 1));
+    };
+    {
+      Cholesky<Scalar> factor =
+          with_penalty(kernel_triangle(gram_, rows_, team_, check()), rows_, lambda);
+      if (factor.factor(team_, checkpoint)) return solve(factor, rows_, leave_one_out);
+    }
+    require_kernel_matrix(std::ssize(rows_), sizeof(double) + sizeof(Scalar) / 2.0);
+    const IndefiniteSolver<Scalar> solver(
+        with_penalty(kernel_triangle(gram_, rows_, team_, check()), rows_, lambda));
+    if (solver.is_singular()) {
+      throw NumericalError("the kernel matrix plus lambda = ", lambda,
+                           " is singular at this precision; raise lambda");
+    }
+    return solve(solver, rows_, leave_one_out);
+  }
+
+  /// The lambda with the least leave-one-out error: of all rows up to 1500, and beyond that of a
+  /// subsample. Each trial is a Cholesky factorisation, which is so much faster than an
+  /// eigendecomposition that a dozen of them still win.
+  [[nodiscard]] double choose_lambda() {
+    std::vector<Index> rows = rows_;
+    Random{}.shuffle(rows);
+    rows.resize(std::min(rows.size(), std::max<std::size_t>(1500, rows.size() * 2 / 5)));
+    std::sort(rows.begin(), rows.end());
+    require_kernel_matrix(std::ssize(rows_), sizeof(Scalar) / 2.0);
+    const Cholesky<Scalar> kernel = kernel_triangle(gram_, rows, team_, check());
+    double unit = 0;
+    for (const Index row : rows) unit += weights_[row] * std::abs(gram_.diagonal(row));
+    unit = unit > 0 ? unit / static_cast<double>(rows.size()) : 1;
+    if (rows.size() < 2) return unit;
+
+    struct Trial {
+      double exponent = 0;
+      double error = std::numeric_limits<double>::infinity();
+    } best;
+    const auto improves = [&](double exponent) {
+      advance(done_ + (0.5 - done_) / 8);
+      const double error = leave_one_out_error(kernel, rows, unit * std::pow(10, exponent));
+      if (!(error < best.error)) return false;
+      best = {exponent, error};
+      return true;
+    };
+    // Down by powers of ten until two fail to improve, then up likewise, then halve the step.
+    const int lowest = std::same_as<Scalar, float> ? -4 : -10;
+    for (int e = 0, misses = 0; e >= lowest && misses < 2; --e)
+      misses = improves(e) ? 0 : misses + 1;
+    for (int e = 1; e <= 8 && (best.exponent == e - 1 || std::isinf(best.error)); ++e) improves(e);
+    for (const double step : {0.5, 0.25, 0.125}) {
+      if (!improves(best.exponent + step)) improves(best.exponent - step);
+    }
+    return unit * std::pow(10, best.exponent);
+  }
+
+ private:
+  [[nodiscard]] std::function<void()> check() const {
+    return [this] { monitor_.throw_if_interrupted("the ridge fit"); };
+  }
+
+  void advance(double fraction) {
+    check()();
+    monitor_.report(0, 0, done_ = fraction);
+  }
+
+  [[nodiscard]] Cholesky<Scalar> with_penalty(Cholesky<Scalar> matrix, Rows rows,
+                                              double lambda) const {
+    constexpr double largest = std::numeric_limits<Scalar>::max() / 2;
+    for (Index i = 0; i < matrix.size(); ++i) {
+      matrix(i, i) += static_cast<Scalar>(std::min(largest, lambda / weights_[rows[i]]));
+    }
+    return matrix;
+  }
+
+  /// Infinite where the matrix is not positive definite.
+  [[nodiscard]] double leave_one_out_error(const Cholesky<Scalar>& kernel, Rows rows,
+                                           double lambda) const {
+    Cholesky<Scalar> factor = with_penalty(kernel, rows, lambda);
+    if (!factor.factor(team_, [this](double) { check()(); })) {
+      return std::numeric_limits<double>::infinity();
+    }
+    const RowMatrix<double> residuals = solve(factor, rows, true).left_out;
+    double error = 0;
+    for (Index i = 0; i < residuals.size(); ++i) {
+      error += weights_[rows[i / residuals.cols()]] * residuals.data()[i] * residuals.data()[i];
+    }
+    return error;
+  }
+
+  template <class Solver>
+  [[nodiscard]] RidgeFit solve(const Solver& solver, Rows rows, bool leave_one_out) const {
+    const Index size = std::ssize(rows);
+    const auto sum = [](const auto& values) {
+      return std::accumulate(values.begin(), values.end(), 0.0);
+    };
+    std::vector<double> u(rows.size(), intercept_ ? 1.0 : 0.0);
+    if (intercept_) u = solver.solve(u);
+    const double u_sum = intercept_ ? sum(u) : 1;
+
+    RidgeFit fit;
+    fit.solution.rows.assign(rows.begin(), rows.end());
+    RowMatrix<double>& coefficients = fit.solution.coefficients;
+    coefficients.resize(size, targets_.cols());
+    fit.solution.intercepts.resize(static_cast<std::size_t>(targets_.cols()));
+    team_.for_each(targets_.cols(), [&](Index output) {
+      std::vector<double> c;
+      for (const Index row : rows) c.push_back(targets_(row, output));
+      const double centre = intercept_ ? sum(c) / static_cast<double>(size) : 0;
+      for (double& target : c) target -= centre;
+      c = solver.solve(c);
+      const double shift = intercept_ ? sum(c) / u_sum : 0;
+      for (Index i = 0; i < size; ++i) coefficients(i, output) = c[i] - shift * u[i];
+      fit.solution.intercepts[output] = centre + shift;
+    });
+    fit.solution.make_one_group();
+    if (!leave_one_out) return fit;
+
+    const std::vector<double> inverse = solver.inverse_diagonal(team_, check());
+    fit.left_out = coefficients;
+    for (Index i = 0; i < size; ++i) {
+      for (Index o = 0; o < targets_.cols(); ++o) {
+        fit.left_out(i, o) /= inverse[i] - u[i] * u[i] / u_sum;
+      }
+    }
+    return fit;
+  }
+
+  const GramSource<Scalar>& gram_;
+  const MatrixView<double>& targets_;
+  const SampleWeights& weights_;
+  bool intercept_;
+  ThreadTeam& team_;
+  const Monitor& monitor_;
+  std::vector<Index> rows_;
+  double done_ = 0;
+};
+
+}  // namespace kmlp::detail

@@ -1,0 +1,118 @@
+#pragma once
+#include <cstdint>
+#include <kmlp/core/error.hpp>
+#include <kmlp/core/types.hpp>
+#include <map>
+#include <optional>
+
+/// The options of the support vector machines. All end with the same fields:
+///
+///   tolerance       the largest violation of the optimality conditions that is accepted
+///   cache_mb        memory for kernel values, used only where they are slow to compute
+///   shrinking       whether the solver sets aside variables that seem settled
+///   max_iterations  for each problem solved; unset: max(10^7, 100 x rows)
+///   threads         0 means all cores
+namespace kmlp {
+namespace detail {
+
+inline void validate_solver_options(const auto& options) {
+  require_positive("tolerance", options.tolerance);
+  require_positive("cache_mb", options.cache_mb);
+  require_at_least("max_iterations", static_cast<double>(options.max_iterations.value_or(1)), 1);
+  require_at_least("threads", options.threads, 0);
+}
+
+inline void validate_nu(double nu) {
+  if (!(nu > 0 && nu <= 1)) throw InvalidParameter("nu must lie in (0, 1], but is ", nu);
+}
+
+}  // namespace detail
+
+enum class ClassWeighting {
+  given,     ///< As `class_weights` says, and 1 for the classes that it leaves out.
+  balanced,  ///< Every class gets the same total weight, which `class_weights` then multiplies.
+};
+
+struct SVCOptions {
+  double c = 1;  ///< The cost of a margin violation.
+  std::map<int, double> class_weights{};
+  ClassWeighting class_weighting = ClassWeighting::given;
+  bool probabilities = false;  ///< Calibrate for `predict_proba`, by five more fits.
+  std::uint64_t seed = 0;      ///< For the folds of that calibration.
+  double tolerance = 1e-3;
+  double cache_mb = 256;
+  bool shrinking = true;
+  std::optional<Index> max_iterations{};
+  int threads = 0;
+
+  void validate() const {
+    require_positive("c", c);
+    detail::validate_solver_options(*this);
+  }
+};
+
+struct NuSVCOptions {
+  double nu = 0.5;  ///< At most this share of margin errors, and at least that of support vectors.
+  std::map<int, double> class_weights{};
+  ClassWeighting class_weighting = ClassWeighting::given;
+  bool probabilities = false;
+  std::uint64_t seed = 0;
+  double tolerance = 1e-3;
+  double cache_mb = 256;
+  bool shrinking = true;
+  std::optional<Index> max_iterations{};
+  int threads = 0;
+
+  void validate() const {
+    detail::validate_nu(nu);
+    detail::validate_solver_options(*this);
+  }
+};
+
+struct SVROptions {
+  std::optional<double> c{};        ///< The cost of leaving the tube. Unset: 3 sd(y).
+  std::optional<double> epsilon{};  ///< Half the tube's width. Unset: from the noise in y.
+  double tolerance = 1e-3;
+  double cache_mb = 256;
+  bool shrinking = true;
+  std::optional<Index> max_iterations{};
+  int threads = 0;
+
+  void validate() const {
+    if (c) require_positive("c", *c);
+    if (epsilon) require_at_least("epsilon", *epsilon, 0);
+    detail::validate_solver_options(*this);
+  }
+};
+
+struct NuSVROptions {
+  std::optional<double> c{};  ///< Unset: 3 sd(y).
+  double nu = 0.5;            ///< At most this share of rows lies outside the tube.
+  double tolerance = 1e-3;
+  double cache_mb = 256;
+  bool shrinking = true;
+  std::optional<Index> max_iterations{};
+  int threads = 0;
+
+  void validate() const {
+    if (c) require_positive("c", *c);
+    detail::validate_nu(nu);
+    detail::validate_solver_options(*this);
+  }
+};
+
+struct OneClassSVMOptions {
+  double nu = 0.5;  ///< At most this share of the training rows is taken for outliers.
+  double tolerance = 1e-3;
+  double cache_mb = 256;
+  bool shrinking = true;
+  std::optional<Index> max_iterations{};
+  int threads = 0;
+
+  void validate() const {
+    detail::validate_nu(nu);
+    detail::validate_solver_options(*this);
+  }
+};
+
+}  // namespace kmlp
