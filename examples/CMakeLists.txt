@@ -12,3 +12,5 @@ endfunction()
 
 kmlp_add_example(five_kernels)
 kmlp_add_example(reproduce_paper kmlp_example_support CLI11::CLI11)
+kmlp_add_example(svr_tube kmlp_example_support)
+kmlp_add_example(own_kernel)

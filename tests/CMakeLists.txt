@@ -1,10 +1,10 @@
 kmlp_find_catch2()
 
-add_library(kmlp_test_main STATIC support/main.cpp)
+add_library(kmlp_test_main STATIC support/main.cpp contract/contract.cpp)
 target_link_libraries(kmlp_test_main PUBLIC Catch2::Catch2 kmlp_program)
 target_include_directories(kmlp_test_main PUBLIC .)
 target_compile_definitions(kmlp_test_main PUBLIC KMLP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-# Optimising Catch2 itself only costs time.
+# Optimising Catch2 and the contract's checks only costs time.
 target_compile_options(kmlp_test_main PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
 
 # Instantiation is what takes the compiler's time, so folders that test the same models share one
@@ -18,9 +18,9 @@ function(kmlp_add_tests name)
   catch_discover_tests(${name} PROPERTIES TIMEOUT 300)
 endfunction()
 
-kmlp_add_tests(test_foundation core kernels io)
-kmlp_add_tests(test_neural neural)
-kmlp_add_tests(test_workflow preprocessing selection contract)
+kmlp_add_tests(test_dual svm regression)
+kmlp_add_tests(test_neural neural preprocessing selection)
+kmlp_add_tests(test_foundation core kernels linalg gram io)
 kmlp_add_tests(test_allocation allocation)
 
 # `kmlp_headers` compiles each header alone.

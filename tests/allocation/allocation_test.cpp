@@ -63,4 +63,16 @@ TEST_CASE("Training allocates nothing for a pattern") {
   CHECK(allocations_in([&] { net.partial_fit(many.features, many.targets); }) < for_few + 10);
 }
 
+TEST_CASE("predict_one allocates nothing in dual models") {
+  const Dataset data = three_class_problem(80, GENERATE(3, 40));
+  const auto check = [&](auto model) {
+    model.fit(data);
+    const auto x = data.features.row(3);
+    CHECK(allocations_in([&] { static_cast<void>(model.predict_one(x)); }) == 0);
+  };
+  check(standardized(SVC<RBF, float>({.probabilities = true})));
+  check(SVR<Linear, float>());
+  check(KernelRidge<RBF, float>());
+}
+
 }  // namespace kmlp::test

@@ -87,7 +87,8 @@ struct MachineTrainer {
                     .report = result.report,
                     .epsilon = std::max(0.0, (above - below) / 2)};
     for (std::size_t i = 0; i < examples.size(); ++i) {
-      machine.coefficients.push_back(problem.variables[i].value + problem.variables[examples.size() + i].value);
+      machine.coefficients.push_back(problem.variables[i].value +
+                                     problem.variables[examples.size() + i].value);
     }
     return machine;
   }

@@ -54,11 +54,11 @@ class SmoSolver {
   static constexpr double gap_reduction = 0.25;     ///< What a round aims at.
 
   struct Sides {
- double rise;
- double fall;
-};
+    double rise;
+    double fall;
+  };
 
-struct Extremes {
+  struct Extremes {
     double gain = -unbounded;
     double loss = unbounded;
 
@@ -170,7 +170,8 @@ struct Extremes {
     const auto for_each_verdict = [this](const auto& take) {
       for_each_group([&](int group, Rows members) {
         const Extremes limits = extremes_[group];
-        for (const Index i : members) take(i, std::min(limits.loss - gain(i), loss(i) - limits.gain) > 0);
+        for (const Index i : members)
+          take(i, std::min(limits.loss - gain(i), loss(i) - limits.gain) > 0);
       });
     };
     std::size_t count = 0;
@@ -291,7 +292,7 @@ struct Extremes {
   double first_gap_ = 0;
   std::array<Extremes, max_groups> extremes_{};
   std::vector<Sides> sides_;  ///< Kept apart, since every round scans them.
-std::vector<Index> chosen_;
+  std::vector<Index> chosen_;
   std::vector<bool> is_chosen_;
   std::vector<std::pair<double, Index>> candidates_;
 };

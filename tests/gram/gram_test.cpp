@@ -1,0 +1,57 @@
+#include <kmlp/gram/cache.hpp>
+#include <kmlp/gram/kernel_gram.hpp>
+#include <kmlp/gram/matrix.hpp>
+
+#include "support/data.hpp"
+#include "support/kernels.hpp"
+#include "support/reference.hpp"
+
+namespace kmlp::test {
+
+TEMPLATE_TEST_CASE("Tuned kernel blocks equal plain kernel calls", "", float, double) {
+  const Index features = GENERATE(1, 7, 33);
+  Matrix x = random_matrix(75, features, 1).cast<float>().cast<double>();
+  for (Index row = 0; row < 75; row += 3) x.row(row) = (x.row(row).array() > 0.6).select(x.row(row), 0);
+  const MatrixView<TestType> samples(x);
+  const std::vector<Index> rows = detail::first_indices(75);
+  const double allowed = 200 * std::numeric_limits<TestType>::epsilon();
+  detail::ThreadTeam team(1);
+  for (const AnyKernel& kernel : five_kernels()) {
+    CAPTURE(features, kernel.name());
+    const Matrix expected = plain_gram(kernel, x, x);
+    const double size = expected.cwiseAbs().maxCoeff();
+    const detail::KernelGram<AnyKernel, TestType> gram(kernel, samples);
+    const auto columns = gram.columns(rows);
+    RowMatrix<TestType> block(75, columns->padded_size());
+    detail::fill_rows(*columns, rows, 0, block.cols(), block.data(), block.cols());
+    CHECK(distance(block.leftCols(75), expected) < allowed * size);
+
+    const std::vector<TestType> weights(75, 0.25);
+    Vector sums = Vector::Zero(block.cols());
+    columns->add_rows(rows, weights, sums.data(), team);
+    CHECK(distance(sums.head(75), expected.rowwise().sum() / 4) < 10 * allowed * size);
+  }
+}
+
+TEST_CASE("The cache keeps to its budget and returns what the kernel would") {
+  const Matrix x = random_matrix(256, 2, 1);
+  const MatrixView<double> samples(x);
+  const ValueOnly<RBF> kernel;
+  const detail::KernelGram<ValueOnly<RBF>, double> gram(kernel, samples);
+  const detail::CachedGram<double> cache(gram, 40.0 * 256 * 8 / 0x1p20);
+  const auto columns = cache.columns(detail::first_indices(256));
+  const Matrix expected = plain_gram(kernel, x, x);
+  detail::ThreadTeam team(1);
+  detail::Random random;
+  Matrix row(1, 256);
+  double worst = 0;
+  for (int visit = 0; visit < 500; ++visit) {
+    const Index wanted = random.below(60);
+    columns->row(wanted, row.data(), team);
+    worst = std::max(worst, distance(row, expected.row(wanted)));
+  }
+  CHECK(worst < 1e-15);
+  CHECK(cache.rows_held() == 40);
+}
+
+}  // namespace kmlp::test
