@@ -1,4 +1,4 @@
-// One fit of a support vector machine or of kernel ridge regression, and its predictions.
+// One fit or one search of a dual model, and its predictions.
 #include <kmlp/kmlp.hpp>
 
 #include "workload.hpp"
@@ -9,6 +9,12 @@
 
 namespace bench {
 namespace {
+
+template <kmlp::Model Model>
+double score(const Dataset& test, const kmlp::VectorView<double>& predicted) {
+  return kmlp::Classifier<Model> ? kmlp::accuracy(test.targets, predicted)
+                                 : kmlp::r2(test.targets, predicted);
+}
 
 template <kmlp::Model Model>
 void measure(Model model, const Split& data, benchmark::UserCounters& counters) {
@@ -25,15 +31,36 @@ void measure(Model model, const Split& data, benchmark::UserCounters& counters) 
   });
   if (!model.report().converged()) throw kmlp::Error(std::string(describe(model.report().status)));
   counters["objective"] = model.report().objective;
-  counters["score"] = kmlp::Classifier<Model> ? kmlp::accuracy(data.test.targets, predicted)
-                                              : kmlp::r2(data.test.targets, predicted);
+  counters["score"] = score<Model>(data.test, predicted);
+}
+
+/// A grid search with 5 folds, and the refit.
+template <kmlp::Model Model>
+void measure_search(const Model& model, const Workload& w, benchmark::UserCounters& counters) {
+  kmlp::SearchOptions options;
+  for (const auto& [name, values] : w.parameters) {
+    if (name != "scaled") options.grid.push_back({name, values});
+  }
+  const auto measure_on = [&](const auto& searched) {
+    const auto result = tune(searched, w.data.train, options);
+    counters["fit"] = result.seconds;
+    counters["objective"] = result.best_score();
+    counters["score"] = score<Model>(w.data.test, result.best.predict(w.data.test));
+  };
+  using Scaler =
+      std::conditional_t<kmlp::Classifier<Model>, kmlp::MinMaxScaler, kmlp::StandardScaler>;
+  w.parameters.contains("scaled") ? measure_on(kmlp::Pipeline(Scaler{}, model)) : measure_on(model);
 }
 
 template <class Scalar>
 void measure_kmlp(const Workload& w, benchmark::UserCounters& counters) {
   using kmlp::RBF;
   const RBF kernel{w["gamma"]};
-  if (w.model == "svc") {
+  if (w.model == "search-svc") {
+    measure_search(kmlp::SVC<RBF, Scalar>(), w, counters);
+  } else if (w.model == "search-svr") {
+    measure_search(kmlp::SVR<RBF, Scalar>(), w, counters);
+  } else if (w.model == "svc") {
     measure(kmlp::SVC<RBF, Scalar>(kernel, {.c = w["c"], .cache_mb = 1024}), w.data, counters);
   } else if (w.model == "svr") {
     const kmlp::SVROptions options{.c = w["c"], .epsilon = w["epsilon"], .cache_mb = 1024};
@@ -54,7 +81,7 @@ int main(int argc, char** argv) try {
   bench::add("kmlp double",
              [&](auto& counters) { bench::measure_kmlp<double>(workload, counters); });
 #ifdef KMLP_HAVE_LIBSVM
-  if (workload.model != "ridge") {
+  if (workload.model == "svc" || workload.model == "svr") {
     bench::add("LIBSVM", [&](auto& counters) {
       measure_libsvm(workload, counters);
     })->Repetitions(1);

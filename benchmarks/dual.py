@@ -1,8 +1,9 @@
-"""The report on single fits of the dual models, beside LIBSVM, scikit-learn and oneDAL."""
+"""The report on fits and searches of the dual models, beside LIBSVM, scikit-learn and oneDAL."""
 
 import json
 import subprocess
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,10 @@ from harness import Measurement, Setup, print_mean, print_table, run_program
 class Workload:
     model: str
     data: str
-    parameters: dict[str, float]
+    parameters: Mapping[str, float | list[float]]
+
+    def is_single_svm(self) -> bool:
+        return self.model in ("svc", "svr")
 
     def python_peers(self) -> list[tuple[str, str]]:
         if self.model == "ridge":
@@ -21,6 +25,15 @@ class Workload:
         return [("scikit-learn", "float64"), ("oneDAL", "float32"), ("oneDAL", "float64")]
 
 
+SATIMAGE_GRID = {
+    "c": [2.0**power for power in range(-2, 9, 2)],
+    "gamma": [2.0**power for power in range(-8, 3, 2)],
+}
+ABALONE_GRID = {
+    "c": [0.25, 1, 4, 16],
+    "gamma": [0.01, 0.04, 0.16, 0.64],
+    "epsilon": [0.05, 0.2, 0.5],
+}
 WORKLOADS = {
     "svc-a9a": Workload("svc", "a9a", {"c": 1, "gamma": 0.05}),
     "svc-letter": Workload("svc", "letter", {"c": 16, "gamma": 2}),
@@ -31,6 +44,10 @@ WORKLOADS = {
     "ridge-california": Workload(
         "ridge", "california_housing:10000", {"lambda": 0.1, "gamma": 0.5}
     ),
+    "search-satimage": Workload("search-svc", "satimage", SATIMAGE_GRID),
+    "search-abalone": Workload("search-svr", "abalone", ABALONE_GRID),
+    "search-satimage-scaled": Workload("search-svc", "satimage", {**SATIMAGE_GRID, "scaled": 1}),
+    "search-abalone-scaled": Workload("search-svr", "abalone", {**ABALONE_GRID, "scaled": 1}),
 }
 STAGES = ("fit", "predict", "predict_one")
 
@@ -54,11 +71,11 @@ def measure(setup: Setup, workload: Workload) -> dict[str, Measurement | None]:
             setup,
             "dual",
             *(str(setup.data), prefix, workload.model, workload.data),
-            *(f"{name}={value}" for name, value in workload.parameters.items()),
+            *(f"{name}={str(value).strip('[]')}" for name, value in workload.parameters.items()),
             "--benchmark_filter=" + "|".join(["kmlp", *setup.peers]),
         )
         results: dict[str, Measurement | None] = dict(sorted(own.items(), reverse=True))
-        if workload.model != "ridge" and "LIBSVM" in setup.peers:
+        if workload.is_single_svm() and "LIBSVM" in setup.peers:
             results.setdefault("LIBSVM", None)
         for library, dtype in workload.python_peers():
             if library in setup.peers:
@@ -99,10 +116,10 @@ def report(setup: Setup, names: list[str]) -> None:
                 + (f" ({ratios[program, stage]:.1f}x)" if (program, stage) in ratios else "")
                 for stage in STAGES
             ]
-            rows.append([program, *cells, f"{m['score']:.4f}", f"{m['objective']:.1f}"])
+            rows.append([program, *cells, f"{m['score']:.4f}", f"{m['objective']:.6g}"])
         title = f"{name}: seconds (and speed against the fastest peer)"
         print_table(title, ["Program", *STAGES, "score", "objective"], rows)
-        for key, ratio in ratios.items() if workload.model != "ridge" else ():
+        for key, ratio in ratios.items() if workload.is_single_svm() else ():
             svm_ratios.setdefault(key, []).append(ratio)
     print()
     for (program, stage), values in svm_ratios.items():

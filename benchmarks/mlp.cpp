@@ -25,7 +25,7 @@ struct Problem {
   RowMatrix<float> targets;  ///< 1-of-c.
 
   [[nodiscard]] int epochs_for(Index patterns) const {
-    return static_cast<int>(std::max<Index>(4, patterns / samples.rows()));
+    return static_cast<int>(std::max<Index>(16, patterns / samples.rows()));
   }
 };
 

@@ -15,6 +15,9 @@ try:
     import numpy as np
     from sklearn.kernel_ridge import KernelRidge
     from sklearn.metrics import accuracy_score, r2_score
+    from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
+    from sklearn.pipeline import Pipeline
+    from sklearn.preprocessing import MinMaxScaler, StandardScaler
 except ImportError:
     sys.exit(3)
 
@@ -66,6 +69,16 @@ def svm_objective(model: Estimator, y: Array, gamma: float, epsilon: float | Non
     return float(total)
 
 
+def make_search(machine: Estimator, name: str, p: dict[str, Any]) -> Estimator:
+    classifies = name == "search-svc"
+    steps = [("svm", machine(cache_size=1024))]
+    if "scaled" in p:
+        steps.insert(0, ("scaler", MinMaxScaler((-1, 1)) if classifies else StandardScaler()))
+    grid = {f"svm__{'C' if key == 'c' else key}": p[key] for key in p if key != "scaled"}
+    folds = (StratifiedKFold if classifies else KFold)(5, shuffle=True, random_state=0)
+    return GridSearchCV(Pipeline(steps), grid, cv=folds, n_jobs=-1)
+
+
 def make_model(library: str, name: str, p: dict[str, Any]) -> Estimator:
     if name == "ridge":
         return KernelRidge(kernel="rbf", gamma=p["gamma"], alpha=p["lambda"])
@@ -73,6 +86,8 @@ def make_model(library: str, name: str, p: dict[str, Any]) -> Estimator:
         svm = importlib.import_module("sklearnex.svm" if library == "oneDAL" else "sklearn.svm")
     except ImportError:
         sys.exit(3)
+    if name.startswith("search"):
+        return make_search(svm.SVC if name == "search-svc" else svm.SVR, name, p)
     if name == "svc":
         return svm.SVC(C=p["c"], gamma=p["gamma"], cache_size=1024)
     return svm.SVR(C=p["c"], gamma=p["gamma"], epsilon=p["epsilon"], cache_size=1024)
@@ -87,8 +102,12 @@ def main() -> None:
     result: dict[str, float] = {}
     result["fit"], _ = timed(lambda: model.fit(x, y))
     result["predict"], predicted = timed(lambda: model.predict(queries))
-    result["score"] = float((accuracy_score if name == "svc" else r2_score)(truth, predicted))
-    if name == "ridge":
+    result["score"] = float(
+        (accuracy_score if name.endswith("svc") else r2_score)(truth, predicted)
+    )
+    if name.startswith("search"):
+        result["objective"] = float(model.best_score_)
+    elif name == "ridge":
         result["objective"] = parameters["lambda"] * float(model.dual_coef_ @ y)
     else:
         result["objective"] = svm_objective(

@@ -4,18 +4,19 @@
 #include <chrono>
 #include <functional>
 #include <map>
+#include <sstream>
 #include <string>
 
 #include "datasets.hpp"
 
 namespace bench {
 
-/// What the report's driver asks for: PROGRAM FOLDER PREFIX MODEL DATA NAME=VALUE...
+/// What the report's driver asks for: PROGRAM FOLDER PREFIX MODEL DATA NAME=VALUE[,VALUE...]...
 /// The prepared data is written under PREFIX for the peers that run in Python.
 struct Workload {
   std::string model;
   Split data;
-  std::map<std::string, double> parameters;
+  std::map<std::string, std::vector<double>> parameters;
 
   Workload(int argc, char** argv) {
     if (argc < 5) throw kmlp::InvalidParameter("run this program through benchmarks/run");
@@ -25,11 +26,15 @@ struct Workload {
     for (int i = 5; i < argc; ++i) {
       const std::string setting = argv[i];
       const std::size_t equals = setting.find('=');
-      parameters[setting.substr(0, equals)] = std::stod(setting.substr(equals + 1));
+      std::istringstream values(setting.substr(equals + 1));
+      for (std::string value; std::getline(values, value, ',');)
+        parameters[setting.substr(0, equals)].push_back(std::stod(value));
     }
   }
 
-  [[nodiscard]] double operator[](const std::string& name) const { return parameters.at(name); }
+  [[nodiscard]] double operator[](const std::string& name) const {
+    return parameters.at(name).front();
+  }
 };
 
 double seconds_for(const auto& action) {

@@ -32,14 +32,16 @@ plot::Panel draw(const std::string& title, SVR<RBF> model, const Values& x, cons
     support_x.push_back(x[row]);
     support_y.push_back(y[row]);
   }
-  std::printf("%-56s %2zu support vectors, error %.3f\n", title.c_str(), support_x.size(), rmse(truth, fitted));
+  std::printf("%-56s %2zu support vectors, error %.3f\n", title.c_str(), support_x.size(),
+              rmse(truth, fitted));
 
   plot::Panel panel({.title = title, .x_label = "x", .y_label = "y"});
   panel.band(grid, low, high, {.label = "tube"});
   panel.line(grid, truth, {.colour = plot::grey, .label = "sin(x) / x", .dashed = true});
   panel.line(grid, fitted, {.label = "fit"});
   panel.points(x, y, {.colour = "black", .label = "data", .size = 1.6});
-  panel.points(support_x, support_y, {.colour = plot::red, .label = "support vectors", .hollow = true, .size = 4.5});
+  panel.points(support_x, support_y,
+               {.colour = plot::red, .label = "support vectors", .hollow = true, .size = 4.5});
   return panel;
 }
 

@@ -7,10 +7,10 @@ target_compile_definitions(kmlp_test_main PUBLIC KMLP_SOURCE_DIR="${PROJECT_SOUR
 # Optimising Catch2 and the contract's checks only costs time.
 target_compile_options(kmlp_test_main PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
 
-# Instantiation is what takes the compiler's time, so folders that test the same models share one
+# Instantiation is what takes the compiler's time, so files that test the same models share one
 # translation unit.
 function(kmlp_add_tests name)
-  list(TRANSFORM ARGN APPEND "/*_test.cpp" OUTPUT_VARIABLE patterns)
+  list(TRANSFORM ARGN APPEND "_test.cpp" OUTPUT_VARIABLE patterns)
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE kmlp_test_main)
@@ -18,10 +18,18 @@ function(kmlp_add_tests name)
   catch_discover_tests(${name} PROPERTIES TIMEOUT 300)
 endfunction()
 
-kmlp_add_tests(test_dual svm regression)
-kmlp_add_tests(test_neural neural preprocessing selection)
-kmlp_add_tests(test_foundation core kernels linalg gram io)
-kmlp_add_tests(test_allocation allocation)
+kmlp_add_tests(test_dual svm/* regression/* selection/tune)
+kmlp_add_tests(test_neural neural/* preprocessing/* selection/cross_validate selection/metrics)
+kmlp_add_tests(test_files io/model_file io/libsvm_model)
+kmlp_add_tests(test_foundation core/* kernels/* linalg/* gram/* io/csv* io/libsvm_data)
+kmlp_add_tests(test_allocation allocation/*)
+
+find_program(KMLP_SVM_TRAIN svm-train)
+if(KMLP_SVM_TRAIN)
+  target_compile_definitions(test_files PRIVATE KMLP_HAVE_LIBSVM_TOOLS)
+else()
+  message(WARNING "svm-train is not installed, so the tests against LIBSVM's tools are left out")
+endif()
 
 # `kmlp_headers` compiles each header alone.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include

@@ -146,6 +146,26 @@ void check_datasets(const Subject& blank) {
   CHECK(model->schema() == Schema{});
 }
 
+void check_saving(const Subject& serial, const Subject& threaded) {
+  Dataset data = problem_for(serial, 70);
+  data.schema = {{{"a"}, {"b", {"x", "y"}}}, "target"};
+  CHECK_ERROR(NotFitted, "not fitted", serial.bytes());
+  const auto model = serial.copy();
+  model->fit(data);
+  const auto loaded = threaded.copy();
+  loaded->load(model->bytes());
+  CHECK(distance(loaded->predict(data), model->predict(data)) == 0);
+  CHECK(loaded->schema() == data.schema);
+  CHECK(loaded->report().objective == model->report().objective);
+
+  // The settings came along too: fitting again gives the same file.
+  loaded->set({});
+  CHECK_FALSE(loaded->is_fitted());
+  loaded->fit(data);
+  CHECK((loaded->bytes() == model->bytes()));
+  CHECK_ERROR(InvalidParameter, "threads", loaded->set({{"unknown", 1}}));
+}
+
 }  // namespace
 
 void check_contract(const Subject& serial, const Subject& threaded) {
@@ -156,6 +176,7 @@ void check_contract(const Subject& serial, const Subject& threaded) {
   check_control(serial);
   check_zero_weights(serial);
   check_datasets(serial);
+  check_saving(serial, threaded);
 }
 
 }  // namespace kmlp::test

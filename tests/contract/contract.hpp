@@ -2,6 +2,7 @@
 // The rules that every model keeps. A model joins through one call of `check_model_contract`.
 #include <kmlp/core/model.hpp>
 #include <kmlp/core/threads.hpp>
+#include <kmlp/io/model_file.hpp>
 #include <kmlp/selection/metrics.hpp>
 
 #include "support/data.hpp"
@@ -27,6 +28,9 @@ class Subject {
   [[nodiscard]] virtual Matrix predict(const Matrix& x) const = 0;
   [[nodiscard]] virtual Matrix predict(const Dataset& data) const = 0;
   [[nodiscard]] virtual double predict_one(const Matrix& x) const = 0;
+  [[nodiscard]] virtual std::string bytes() const = 0;
+  virtual void load(const std::string& bytes) = 0;
+  virtual void set(const Parameters& values) = 0;
 };
 
 template <Model M>
@@ -67,6 +71,10 @@ class SubjectOf final : public Subject {
       return static_cast<double>(result[0]);
     }
   }
+
+  [[nodiscard]] std::string bytes() const override { return to_bytes(model_); }
+  void load(const std::string& bytes) override { model_ = from_bytes<M>(bytes); }
+  void set(const Parameters& values) override { model_ = with_parameters(model_, values); }
 
  private:
   M model_;

@@ -39,4 +39,21 @@ TEST_CASE("Impossible folds are refused") {
   CHECK_ERROR(InvalidData, "not an int", stratified_folds({0.5, 1.0, 2.0}, 2));
 }
 
+TEST_CASE("Grouped folds keep each group whole and balance the rows") {
+  const std::vector<double> groups{5, 5, 5, 5, 2, 2, 9, 9, 1, 7, 7, 7};
+  for (const Fold& fold : grouped_folds(groups, 3, 1)) {
+    CHECK(fold.test.size() == 4);
+    for (const Index test : fold.test) {
+      CHECK(std::none_of(fold.train.begin(), fold.train.end(),
+                         [&](Index row) { return groups[row] == groups[test]; }));
+    }
+  }
+  CHECK_ERROR(InvalidParameter, "only 5 groups", grouped_folds(groups, 6));
+}
+
+TEST_CASE("Forward folds train only on the past") {
+  CHECK(forward_folds(7, 2, 1) == std::vector<Fold>{{{0, 1}, {3, 4}}, {{0, 1, 2, 3}, {5, 6}}});
+  CHECK_ERROR(InvalidParameter, "too few", forward_folds(7, 2, 3));
+}
+
 }  // namespace kmlp::test

@@ -11,7 +11,8 @@ namespace kmlp::test {
 TEMPLATE_TEST_CASE("Tuned kernel blocks equal plain kernel calls", "", float, double) {
   const Index features = GENERATE(1, 7, 33);
   Matrix x = random_matrix(75, features, 1).cast<float>().cast<double>();
-  for (Index row = 0; row < 75; row += 3) x.row(row) = (x.row(row).array() > 0.6).select(x.row(row), 0);
+  for (Index row = 0; row < 75; row += 3)
+    x.row(row) = (x.row(row).array() > 0.6).select(x.row(row), 0);
   const MatrixView<TestType> samples(x);
   const std::vector<Index> rows = detail::first_indices(75);
   const double allowed = 200 * std::numeric_limits<TestType>::epsilon();

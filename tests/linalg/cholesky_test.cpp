@@ -18,7 +18,8 @@ detail::Cholesky<Scalar> triangle_of(Index size, const auto& element) {
 }  // namespace
 
 // A_ij = r^|i - j| has L_ij = r^(i - j) sqrt(1 - r^2) for j > 0, and a tridiagonal inverse.
-TEMPLATE_TEST_CASE("The Cholesky factor equals a known one, across panels and blocks", "", float, double) {
+TEMPLATE_TEST_CASE("The Cholesky factor equals a known one, across panels and blocks", "", float,
+                   double) {
   const Index size = GENERATE(2, 65, 600);
   constexpr double r = 0.97;
   const double allowed = 3000 * std::numeric_limits<TestType>::epsilon();
@@ -47,7 +48,8 @@ TEMPLATE_TEST_CASE("The Cholesky factor equals a known one, across panels and bl
 
 TEST_CASE("A singular or indefinite matrix has no Cholesky factor") {
   const double off_diagonal = GENERATE(1.0, 2.0);
-  auto matrix = triangle_of<double>(40, [&](Index i, Index j) { return i == j ? 1 : off_diagonal; });
+  auto matrix =
+      triangle_of<double>(40, [&](Index i, Index j) { return i == j ? 1 : off_diagonal; });
   detail::ThreadTeam team(1);
   CHECK_FALSE(matrix.factor(team, [](double) {}));
 }

@@ -1,6 +1,6 @@
-#include <kmlp/kmlp.hpp>
-
 #include "contract/contract.hpp"
+
+#include <kmlp/kmlp.hpp>
 
 namespace kmlp::test {
 

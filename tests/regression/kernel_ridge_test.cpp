@@ -10,7 +10,8 @@ using Ridge = KernelRidge<AnyKernel>;
 
 TEST_CASE("Kernel ridge regression equals the reference") {
   using Case = std::tuple<std::string, AnyKernel, double>;
-  const auto [name, kernel, lambda] = GENERATE(Case{"krr_rbf", RBF{0.1}, 0.5}, Case{"krr_linear", Linear{}, 1},
+  const auto [name, kernel, lambda] =
+      GENERATE(Case{"krr_rbf", RBF{0.1}, 0.5}, Case{"krr_linear", Linear{}, 1},
                Case{"krr_poly", Polynomial{3, 0.1, 1}, 5});
   const bool intercept = GENERATE(false, true);
   const std::string suffix = intercept ? "_with_intercept" : "";
@@ -19,7 +20,8 @@ TEST_CASE("Kernel ridge regression equals the reference") {
   CHECK(model.fit(data.train.features, data.train.targets.array() + 3).converged());
 
   const Expected train("krr/" + name + "_train");
-  CHECK(distance(model.predict(data.test), Expected("krr/" + name + "_test")["value" + suffix]) < 1e-9);
+  CHECK(distance(model.predict(data.test), Expected("krr/" + name + "_test")["value" + suffix]) <
+        1e-9);
   CHECK(distance(model.coefficients(), train["coef" + suffix]) < 1e-9);
   CHECK(distance(model.leave_one_out_residuals(), train["loo_residual" + suffix]) < 1e-9);
   const double constant = intercept ? Expected("krr/summary").of(name, "intercept")[0] : 0;
@@ -58,11 +60,13 @@ TEST_CASE("Unset, lambda has the least leave-one-out error") {
     return model.leave_one_out_residuals().squaredNorm();
   };
   const double chosen = error_at(std::nullopt);
-  for (int step = -24; step <= 6; ++step) CHECK(chosen < 1.005 * error_at(std::pow(10, step / 3.0)));
+  for (int step = -24; step <= 6; ++step)
+    CHECK(chosen < 1.005 * error_at(std::pow(10, step / 3.0)));
 }
 
 TEST_CASE("An offset of 1.7e9 changes nothing in kernel ridge regression") {
-  const auto [file, at] = GENERATE(std::pair{"02-offset-near.csv", 0.0}, std::pair{"02-offset-far.csv", 1.7e9});
+  const auto [file, at] =
+      GENERATE(std::pair{"02-offset-near.csv", 0.0}, std::pair{"02-offset-far.csv", 1.7e9});
   Ridge model(RBF{0.02}, {.lambda = 0.01, .intercept = false});
   model.fit(read_csv(hard_case(file)));
   CHECK(distance(model.predict(column({at + 7, at + 16, at + 29})),
@@ -74,7 +78,8 @@ TEST_CASE("Duplicate rows are averaged, and a singular matrix is named") {
   Ridge model(RBF{}, {.lambda = 1e-8, .intercept = false});
   model.fit(data);
   CHECK(distance(model.predict(column({0.7, 2.1, 1.0})), column({3, 6, 0.885488})) < 1e-5);
-  CHECK_ERROR(NumericalError, "singular at this precision; raise lambda", Ridge(RBF{}, {.lambda = 0}).fit(data));
+  CHECK_ERROR(NumericalError, "singular at this precision; raise lambda",
+              Ridge(RBF{}, {.lambda = 0}).fit(data));
 }
 
 TEST_CASE("Kernel ridge regression solves with an indefinite kernel") {

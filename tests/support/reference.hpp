@@ -48,7 +48,8 @@ class Expected {
 inline Matrix plain_gram(const auto& kernel, const Matrix& a, const Matrix& b) {
   Matrix gram(a.rows(), b.rows());
   for (Index i = 0; i < a.rows(); ++i) {
-    for (Index j = 0; j < b.rows(); ++j) gram(i, j) = kernel.value(Vector(a.row(i)), Vector(b.row(j)));
+    for (Index j = 0; j < b.rows(); ++j)
+      gram(i, j) = kernel.value(Vector(a.row(i)), Vector(b.row(j)));
   }
   return gram;
 }

@@ -11,7 +11,8 @@ TEMPLATE_TEST_CASE("The model contract holds for dual models", "", SVC<AnyKernel
 }
 
 TEST_CASE("The model contract holds for dual models in a pipeline") {
-  check_model_contract([](int threads) { return standardized(SVR<AnyKernel>({.threads = threads})); });
+  check_model_contract(
+      [](int threads) { return standardized(SVR<AnyKernel>({.threads = threads})); });
   check_model_contract([](int threads) {
     return standardized(SVC<AnyKernel>({.probabilities = true, .threads = threads}));
   });

@@ -41,14 +41,16 @@ TEST_CASE("A weight of k equals k copies of the row, for chosen gamma and C too"
   check_weights_are_copies(KernelRidge<AnyKernel>({.lambda = 0.1}), values);
   check_weights_are_copies(NuSVC<AnyKernel>({.nu = 0.3, .tolerance = tolerance}), classes);
   check_weights_are_copies(
-      SVC<AnyKernel>({.class_weighting = ClassWeighting::balanced, .tolerance = tolerance}), classes);
+      SVC<AnyKernel>({.class_weighting = ClassWeighting::balanced, .tolerance = tolerance}),
+      classes);
 }
 
 TEST_CASE("Balanced class weights are n / (classes x rows of the class)") {
   const Dataset data = three_class_problem(90);
   SVCOptions given{.tolerance = 1e-10};
   for (const int label : {-2, 3, 7}) {
-    given.class_weights[label] = 30.0 / static_cast<double>((data.targets.array() == label).count());
+    given.class_weights[label] =
+        30.0 / static_cast<double>((data.targets.array() == label).count());
   }
   SVC<AnyKernel> by_hand(given);
   SVC<AnyKernel> balanced({.class_weighting = ClassWeighting::balanced, .tolerance = 1e-10});
@@ -60,8 +62,11 @@ TEST_CASE("Balanced class weights are n / (classes x rows of the class)") {
 TEST_CASE("Probabilities are seeded, sum to 1, decide the label and are calibrated") {
   // Two classes with P(1 | x) = logistic(3 x).
   const Matrix x = random_matrix(1500, 1, 1);
-  const auto truth = [](const Matrix& at) -> Vector { return (1 + (-3 * at.array()).exp()).inverse(); };
-  const Vector y = (random_matrix(1500, 1, 2).col(0).array() < 2 * truth(x).array() - 1).cast<double>();
+  const auto truth = [](const Matrix& at) -> Vector {
+    return (1 + (-3 * at.array()).exp()).inverse();
+  };
+  const Vector y =
+      (random_matrix(1500, 1, 2).col(0).array() < 2 * truth(x).array() - 1).cast<double>();
   SVC<AnyKernel> binary(Linear{}, {.probabilities = true});
   binary.fit(x, y);
   const Matrix at{{-0.8}, {0}, {0.5}};
@@ -124,7 +129,8 @@ TEST_CASE("A warm start ends at the same solution") {
     CHECK(distance(outputs_of(warm, on.features), outputs_of(cold, on.features)) < 1e-6);
     CHECK(warm.fit_from(cold, on.features, on.targets).iterations < cold.report().iterations / 20);
   };
-  check([](double c) { return SVR<AnyKernel>({.c = c, .epsilon = 0.01, .tolerance = 1e-9}); }, data);
+  check([](double c) { return SVR<AnyKernel>({.c = c, .epsilon = 0.01, .tolerance = 1e-9}); },
+        data);
   check([](double c) { return SVC<AnyKernel>({.c = c, .tolerance = 1e-9}); }, classes);
 }
 
@@ -144,8 +150,10 @@ TEST_CASE("A value-only kernel, a lambda and a precomputed matrix equal the buil
   SVC<Precomputed> precomputed(options);
   const Matrix gram = plain_gram(rbf, data.features, data.features);
   precomputed.fit(gram, data.targets);
-  CHECK(distance(precomputed.decision_function(plain_gram(rbf, queries, data.features)), expected) < 1e-8);
-  CHECK(cross_validate(precomputed, gram, data.targets).scores == cross_validate(built_in, data).scores);
+  CHECK(distance(precomputed.decision_function(plain_gram(rbf, queries, data.features)), expected) <
+        1e-8);
+  CHECK(cross_validate(precomputed, gram, data.targets).scores ==
+        cross_validate(built_in, data).scores);
   CHECK_ERROR(InvalidData, "square", precomputed.fit(data));
   CHECK_ERROR(InvalidData, "symmetric", precomputed.fit(random_matrix(90, 90, 1), data.targets));
 
@@ -156,7 +164,8 @@ TEST_CASE("A value-only kernel, a lambda and a precomputed matrix equal the buil
   };
   SVC on_lists(make_kernel<std::vector<double>>([&](auto& a, auto& b) {
                  return rbf.value(VectorView<double>(a).vector(), VectorView<double>(b).vector());
-               }), options);
+               }),
+               options);
   on_lists.fit(as_lists(data.features), data.targets);
   CHECK(distance(on_lists.decision_function(as_lists(queries)), expected) < 1e-8);
   CHECK(on_lists.predict_one(as_lists(queries)[0]) == built_in.predict_one(queries.row(0)));
@@ -177,7 +186,8 @@ TEST_CASE("Machines name what is wrong with their options") {
   CHECK_ERROR(InvalidParameter, "nu must lie", NuSVR<AnyKernel>({.nu = 1.5}).fit(data));
   CHECK_ERROR(InvalidParameter, "infeasible", NuSVC<AnyKernel>({.nu = 0.999}).fit(data));
   CHECK_ERROR(InvalidParameter, "gamma", SVC<AnyKernel>(RBF{-1}).fit(data));
-  CHECK_ERROR(InvalidParameter, "names class 4", SVC<AnyKernel>({.class_weights = {{4, 2}}}).fit(data));
+  CHECK_ERROR(InvalidParameter, "names class 4",
+              SVC<AnyKernel>({.class_weights = {{4, 2}}}).fit(data));
   SVC<AnyKernel> hurried({.max_iterations = 2});
   CHECK(hurried.fit(data).status == FitStatus::iteration_limit);
   CHECK_ERROR(InvalidParameter, "probabilities", hurried.predict_proba(data.features));

@@ -19,11 +19,13 @@ TEST_CASE("Huge kernel values are not reported as converged, and scaling cures t
 }
 
 TEST_CASE("An offset of 1.7e9 and the size of the cache change nothing in SVR") {
-  const auto [file, offset] = GENERATE(std::pair{"02-offset-near.csv", 0.0}, std::pair{"02-offset-far.csv", 1.7e9});
+  const auto [file, offset] =
+      GENERATE(std::pair{"02-offset-near.csv", 0.0}, std::pair{"02-offset-far.csv", 1.7e9});
   const double cache_mb = GENERATE(1e-6, 4096.0, 1e6);
   const auto check = [data = read_csv(hard_case(file)), at = offset](auto model) {
     model.fit(data);
-    CHECK(distance(model.predict(column({at + 7, at + 16, at + 29})), column({0.98270, -0.05169, -0.46518})) < 1e-3);
+    CHECK(distance(model.predict(column({at + 7, at + 16, at + 29})),
+                   column({0.98270, -0.05169, -0.46518})) < 1e-3);
   };
   const SVROptions options{.c = 10, .epsilon = 0.01, .tolerance = 1e-6, .cache_mb = cache_mb};
   check(SVR<AnyKernel>(RBF{0.02}, options));
@@ -67,7 +69,8 @@ TEST_CASE("Too few rows to cross-validate still give probabilities that agree wi
   CHECK(model.predict_proba(few.features).diagonal().minCoeff() > 0.5);
 
   const Dataset rare = read_csv(hard_case("10-rare-class.csv"));
-  CHECK_ERROR(InvalidData, "of 10: every row has the single class 0", cross_validate(blank, rare, {.folds = 10}));
+  CHECK_ERROR(InvalidData, "of 10: every row has the single class 0",
+              cross_validate(blank, rare, {.folds = 10}));
   CHECK_ERROR(InvalidData, "single class 0", model.fit(subset(rare, detail::first_indices(9))));
 }
 

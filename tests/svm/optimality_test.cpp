@@ -110,7 +110,8 @@ TEST_CASE("A problem larger than the working set is solved alike by any number o
 
   SVR<RBF, float> svr(RBF{2}, {.c = 5, .epsilon = 0.3});
   REQUIRE(svr.fit(data).converged());
-  CHECK(tube_violation(dual_of(svr, data.features), data.targets, Vector::Constant(2500, 5), 0.3) < 1e-3);
+  CHECK(tube_violation(dual_of(svr, data.features), data.targets, Vector::Constant(2500, 5), 0.3) <
+        1e-3);
 }
 
 TEST_CASE("RBF results do not move when the data is shifted") {

@@ -1,6 +1,6 @@
-#include <kmlp/kmlp.hpp>
-
 #include "support/reference.hpp"
+
+#include <kmlp/kmlp.hpp>
 
 namespace kmlp::test {
 namespace {
@@ -47,7 +47,8 @@ TEST_CASE("Support vector regression equals the reference") {
   using Machine = SVR<AnyKernel>;
   check_against_reference(Machine(RBF{0.1}, {1, 0.1, tight}), "svr_rbf", "diabetes");
   check_against_reference(Machine(Linear{}, {1, 0.1, tight}), "svr_linear", "diabetes");
-  check_against_reference(Machine(Polynomial{3, 0.1, 1}, {0.5, 0.2, tight}), "svr_poly", "diabetes");
+  check_against_reference(Machine(Polynomial{3, 0.1, 1}, {0.5, 0.2, tight}), "svr_poly",
+                          "diabetes");
   check_against_reference(NuSVR<AnyKernel>(RBF{0.1}, {1, 0.4, tight}), "nusvr_rbf", "diabetes");
 }
 
@@ -62,12 +63,14 @@ TEST_CASE("Two-class and one-class machines equal the reference") {
   check_against_reference(svc(Tanh{0.02, -1}, 10), "svc_sigmoid", cancer);
   check_against_reference(svc(RBF{0.1}, 2, {{-1, 0.5}, {1, 3}}), "svc_rbf_weighted", cancer);
   check_against_reference(svc(RBF{0.15}, 2), "svc_rbf_sonar", "sonar");
-  check_against_reference(NuSVC<AnyKernel>(RBF{0.05}, {.nu = 0.4, .tolerance = tight}), "nusvc_rbf", "sonar");
+  check_against_reference(NuSVC<AnyKernel>(RBF{0.05}, {.nu = 0.4, .tolerance = tight}), "nusvc_rbf",
+                          "sonar");
   check_against_reference(OneClassSVM<AnyKernel>(RBF{0.2}, {0.1, tight}), "oneclass_rbf", cancer);
 }
 
 TEST_CASE("One against one equals the reference") {
-  const auto [input, gamma, c] = GENERATE(std::tuple{"wine", 0.2, 2.0}, std::tuple{"glass", 1.0, 10.0});
+  const auto [input, gamma, c] =
+      GENERATE(std::tuple{"wine", 0.2, 2.0}, std::tuple{"glass", 1.0, 10.0});
   const std::string name = std::string("multiclass_") + input;
   const ReferenceInput data(input);
   SVC<AnyKernel> model(RBF{gamma}, {.c = c, .tolerance = tight});
@@ -78,12 +81,14 @@ TEST_CASE("One against one equals the reference") {
   Index pair = 0;
   for (const auto& [a, b] : model.pairs()) {
     CHECK(distance(values.col(pair), expected[detail::concat("refined_", a, "_", b)]) < 1e-6);
-    CHECK_THAT(model.pair_reports()[pair].objective, WithinAbs(summary.of(name, "objective")[pair], 1e-6));
+    CHECK_THAT(model.pair_reports()[pair].objective,
+               WithinAbs(summary.of(name, "objective")[pair], 1e-6));
     ++pair;
   }
   CHECK(distance(model.intercepts(), summary.of(name, "intercept_refined")) < 1e-6);
   CHECK(distance(model.predict(data.test), expected["label"]) == 0);
-  CHECK(static_cast<double>(model.support_rows().size()) == summary.of(name, "n_sv_whole_model")[0]);
+  CHECK(static_cast<double>(model.support_rows().size()) ==
+        summary.of(name, "n_sv_whole_model")[0]);
 }
 
 }  // namespace kmlp::test

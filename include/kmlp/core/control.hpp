@@ -46,6 +46,13 @@ struct FitReport {
   double seconds = 0;
 
   [[nodiscard]] bool converged() const { return status == FitStatus::converged; }
+
+  /// What a model file keeps. The time is left out, so that equal fits give equal files.
+  static void fields(auto& self, auto&& visit) {
+    visit("status", self.status);
+    visit("iterations", self.iterations);
+    visit("objective", self.objective);
+  }
 };
 
 struct Progress {

@@ -3,6 +3,7 @@
 #include <kmlp/core/labels.hpp>
 #include <kmlp/core/types.hpp>
 #include <kmlp/core/weights.hpp>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,16 +14,24 @@ namespace kmlp {
 struct Column {
   std::string name{};
   std::vector<std::string> categories{};  ///< Empty for a column of numbers.
+  double filler = 0;  ///< For a missing cell: the mean, or the position of the commonest category.
 
   [[nodiscard]] Index width() const { return categories.empty() ? 1 : std::ssize(categories); }
   bool operator==(const Column&) const = default;
+
+  static void fields(auto& self, auto&& visit) {
+    visit("name", self.name);
+    visit("categories", self.categories);
+    visit("filler", self.filler);
+  }
 };
 
 /// What the numbers of a `Dataset` stand for.
 struct Schema {
   std::vector<Column> columns{};  ///< Empty when the features have no names.
   std::string target{};
-  std::vector<std::string> labels{};  ///< Class `i` stands for `labels[i]`. Empty for numbers.
+  std::vector<std::string> labels{};       ///< Class `i` stands for `labels[i]`. Empty for numbers.
+  std::map<int, std::string> spellings{};  ///< Of numeric classes written like "+1", "01" or "1.0".
 
   [[nodiscard]] Index width() const {
     Index features = 0;
@@ -32,10 +41,18 @@ struct Schema {
 
   /// A predicted class as the data file spells it.
   [[nodiscard]] std::string label_text(int label) const {
+    if (spellings.contains(label)) return spellings.at(label);
     return label >= 0 && label < std::ssize(labels) ? labels[label] : detail::concat(label);
   }
 
   bool operator==(const Schema&) const = default;
+
+  static void fields(auto& self, auto&& visit) {
+    visit("columns", self.columns);
+    visit("target", self.target);
+    visit("labels", self.labels);
+    visit("spellings", self.spellings);
+  }
 };
 
 struct Dataset {

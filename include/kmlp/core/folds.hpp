@@ -5,6 +5,7 @@
 #include <kmlp/core/labels.hpp>
 #include <kmlp/core/random.hpp>
 #include <kmlp/core/views.hpp>
+#include <map>
 #include <vector>
 
 namespace kmlp {
@@ -63,6 +64,48 @@ inline void check_fold_count(int folds, Index items, std::string_view what) {
 [[nodiscard]] inline std::vector<Fold> stratified_folds(const VectorView<double>& labels, int folds,
                                                         std::uint64_t seed = 0) {
   return detail::deal_folds(detail::to_labels(labels), folds, seed);
+}
+
+/// Folds that keep each group whole. `groups` has a number for each row. Groups are dealt out
+/// from the largest down, each to the fold with the fewest rows.
+[[nodiscard]] inline std::vector<Fold> grouped_folds(const VectorView<double>& groups, int folds,
+                                                     std::uint64_t seed = 0) {
+  std::map<double, std::vector<Index>> members;
+  detail::check_finite("groups", groups);
+  for (Index row = 0; row < groups.size(); ++row) members[groups[row]].push_back(row);
+  detail::check_fold_count(folds, std::ssize(members), "groups");
+  std::vector<const std::vector<Index>*> order;
+  order.reserve(members.size());
+  for (const auto& [group, rows] : members) order.push_back(&rows);
+  detail::Random{seed}.shuffle(order);
+  std::stable_sort(order.begin(), order.end(),
+                   [](auto* a, auto* b) { return a->size() > b->size(); });
+  std::vector<Index> sizes(static_cast<std::size_t>(folds));
+  std::vector<Index> fold_of_row(static_cast<std::size_t>(groups.size()));
+  for (const std::vector<Index>* rows : order) {
+    const auto smallest = std::min_element(sizes.begin(), sizes.end());
+    *smallest += std::ssize(*rows);
+    for (const Index row : *rows) fold_of_row[row] = smallest - sizes.begin();
+  }
+  return detail::folds_from_assignment(fold_of_row, folds);
+}
+
+/// For rows in order of time. The last `folds` blocks of rows / (folds + 1) rows are tested, each
+/// after training on all rows before it but the last `gap`.
+[[nodiscard]] inline std::vector<Fold> forward_folds(Index rows, int folds, Index gap = 0) {
+  require_at_least("folds", folds, 1);
+  require_at_least("gap", static_cast<double>(gap), 0);
+  const Index block = rows / (Index{folds} + 1);
+  if (block < 1 || rows - folds * block <= gap) {
+    throw InvalidParameter("the ", rows, " rows are too few for ", folds, " folds with a gap of ",
+                           gap);
+  }
+  std::vector<Fold> result;
+  for (Index first = rows - folds * block; first < rows; first += block) {
+    result.push_back({detail::first_indices(first - gap), detail::first_indices(block)});
+    for (Index& row : result.back().test) row += first;
+  }
+  return result;
 }
 
 }  // namespace kmlp

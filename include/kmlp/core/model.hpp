@@ -52,6 +52,17 @@ template <Model M>
   }
 }
 
+/// `fit`, with the targets only where the model takes any.
+template <Model M>
+FitReport fit_any(M& model, const typename M::Samples& samples,
+                  [[maybe_unused]] const MatrixView<double>& targets, const FitControl& control) {
+  if constexpr (M::task == Task::novelty_detection) {
+    return model.fit(samples, control);
+  } else {
+    return model.fit(samples, targets.matrix(), control);
+  }
+}
+
 /// The control for a fit on `data`, which may bring its own weights.
 [[nodiscard]] inline FitControl with_weights_of(const Dataset& data, FitControl control) {
   if (data.weights.empty()) return control;
@@ -116,6 +127,21 @@ class ModelBase {
 
   const FitReport& finish_update(const FitReport& report) noexcept {
     return report_.emplace(report);
+  }
+
+  void forget_fit() {
+    report_.reset();
+    schema_ = {};
+  }
+
+  void save_fit(const auto& out) const {
+    out("report", report());
+    out("schema", schema_);
+  }
+
+  void load_fit(const auto& in) {
+    in("report", report_.emplace());
+    in("schema", schema_);
   }
 
  private:

@@ -29,8 +29,22 @@ inline constexpr int pack_bytes = 16;
 template <class Scalar>
 inline constexpr Index pack_size = pack_bytes / static_cast<Index>(sizeof(Scalar));
 
-template <class Scalar>
-using Pack = Eigen::Array<Scalar, pack_size<Scalar>, 1>;
+/// The array, but copied as one vector. Some compilers copy Eigen's own in halves through memory
+/// (g++ 12 for AMD processors), and the load that follows then waits for both stores.
+template <class T>
+struct Pack : Eigen::Array<T, pack_size<T>, 1> {
+  using Lanes = Eigen::Array<T, pack_size<T>, 1>;
+
+  Pack() = default;
+  Pack(const Pack& other) : Pack(Eigen::Map<const Lanes>(other.data())) {}
+  template <class Expression>
+  Pack(const Eigen::ArrayBase<Expression>& lanes) : Lanes(lanes) {}
+  Pack& operator=(const Pack& other) {  // NOLINT(*-self-assignment)
+    Lanes::operator=(Eigen::Map<const Lanes>(other.data()));
+    return *this;
+  }
+  ~Pack() = default;
+};
 
 [[nodiscard]] constexpr Index round_up(Index size, Index multiple) {
   return (size + multiple - 1) / multiple * multiple;
@@ -44,12 +58,12 @@ template <class Scalar>
 
 template <class Scalar>
 [[nodiscard]] Pack<Scalar> load(const Scalar* from) {
-  return Eigen::Map<const Pack<Scalar>>(from);
+  return Eigen::Map<const typename Pack<Scalar>::Lanes>(from);
 }
 
 template <class Scalar>
-void store(Scalar* to, const Pack<Scalar>& pack) {
-  Eigen::Map<Pack<Scalar>>{to} = pack;
+void store(Scalar* to, const std::type_identity_t<Pack<Scalar>>& pack) {
+  Eigen::Map<typename Pack<Scalar>::Lanes>{to} = pack;
 }
 
 template <class Scalar>

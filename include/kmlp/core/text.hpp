@@ -29,6 +29,13 @@ template <class... Parts>
   return text;
 }
 
+/// As `concat`, but a whole number is written out: 100000, not 1e+05.
+[[nodiscard]] inline std::string plain_number(double value) {
+  return std::abs(value) < 1e15 && value == std::trunc(value)
+             ? concat(static_cast<long long>(value))
+             : concat(value);
+}
+
 /// "a, b, c", cut short after `most` items.
 template <class Range>
 [[nodiscard]] std::string comma_list(const Range& items, int most = 30) {

@@ -48,6 +48,14 @@ class SampleWeights {
     return chosen;
   }
 
+  /// The weights of `rows` rows, of which only the `kept` count, each as often as it is named.
+  [[nodiscard]] SampleWeights only(std::span<const Index> kept, Index rows) const {
+    SampleWeights masked;
+    masked.values_.resize(static_cast<std::size_t>(rows));
+    for (const Index row : kept) masked.values_[row] += (*this)[row];
+    return masked;
+  }
+
   void validate(Index rows) const {
     if (empty()) return;
     if (std::ssize(values_) != rows) {

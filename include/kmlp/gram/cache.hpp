@@ -30,6 +30,8 @@ class CachedGram final : public GramSource<Scalar> {
     return std::make_unique<Columns>(*this, chosen);
   }
   [[nodiscard]] Index rows_held() const { return std::ssize(rows_); }
+  /// The row must have been fetched.
+  [[nodiscard]] const Scalar* held(Index row) const { return place_[row]->values.data(); }
 
  private:
   struct Row {
@@ -37,33 +39,20 @@ class CachedGram final : public GramSource<Scalar> {
     ColumnVector<Scalar> values;
   };
 
-  class Columns final : public GramColumns<Scalar> {
+  class Columns final : public GatheredColumns<Scalar, CachedGram> {
    public:
     Columns(const CachedGram& cache, Rows chosen)
-        : GramColumns<Scalar>(std::ssize(chosen), 32),
-          cache_(cache),
-          chosen_(chosen.begin(), chosen.end()) {
-      chosen_.resize(static_cast<std::size_t>(this->padded_size()));
-    }
-
-    /// The rows must be held.
-    void values(Rows rows, Index first, Index last, Scalar* out, Index stride) const override {
-      for (const Index row : rows) {
-        const Scalar* held = cache_.place_[row]->values.data();
-        for (Index col = first; col < last; ++col) out[col - first] = held[chosen_[col]];
-        out += stride;
-      }
-    }
+        : GatheredColumns<Scalar, CachedGram>(cache, chosen), cache_(cache) {}
 
     /// A short piece of a missing row is computed alone. The whole row follows in `add_rows`,
     /// together with others, which reads the samples from memory once for them all.
     void row(Index row, Scalar* out, ThreadTeam& team) const override {
       if (!cache_.holds(row) && 4 * this->size() < cache_.size()) {
-        if (!direct_) direct_ = cache_.source_.columns(Rows(chosen_).first(this->size()));
+        if (!direct_) direct_ = cache_.source_.columns(this->chosen());
         return direct_->row(row, out, team);
       }
       cache_.fetch({&row, 1}, team);
-      values({&row, 1}, 0, this->padded_size(), out, 0);
+      this->values({&row, 1}, 0, this->padded_size(), out, 0);
     }
 
     void add_rows(Rows rows, std::span<const Scalar> weights, double* sums,
@@ -78,7 +67,7 @@ class CachedGram final : public GramSource<Scalar> {
 
    private:
     const CachedGram& cache_;
-    std::vector<Index> chosen_;
+
     mutable std::unique_ptr<GramColumns<Scalar>> direct_;
   };
 

@@ -1,7 +1,9 @@
 #pragma once
+#include <kmlp/core/chain.hpp>
 #include <kmlp/core/model.hpp>
+#include <kmlp/core/state.hpp>
 #include <kmlp/gram/expansion.hpp>
-#include <kmlp/gram/kernel_gram.hpp>
+#include <kmlp/gram/shared_gram.hpp>
 #include <kmlp/kernels/setting.hpp>
 #include <optional>
 #include <utility>
@@ -9,7 +11,14 @@
 namespace kmlp::detail {
 
 /// What all models of the form f(x) = sum_i c_i k(x_i, x) + b share.
-template <class Derived, class Kernel, class ScalarType, class OptionsType>
+///
+/// `Method` is the part that knows no kernel. It has the types `Options`, `Findings` and `Memory`
+/// (what one fit leaves for the next on the same task), and the static functions
+///
+///     solve(options, task, samples, memory)      returns a `DualFit<Findings>`
+///     decide(findings, values of f, prediction)  for one sample
+///     accepts(findings, solution)                whether a file's numbers belong together
+template <class Derived, class Kernel, class ScalarType, class Method>
 class DualModel : public ModelBase<Derived> {
   static_assert(RealScalar<ScalarType>, "kmlp: the scalar type must be float or double");
   static_assert(std::same_as<Kernel, Precomputed> ||
@@ -19,11 +28,12 @@ class DualModel : public ModelBase<Derived> {
 
  public:
   using Scalar = ScalarType;
-  using Options = OptionsType;
+  using Options = typename Method::Options;
   /// A `MatrixView`, or a `SampleView` if the kernel names its own `Sample` type.
   using Samples = typename Landmarks<Kernel, Scalar>::Samples;
   using OneSample = typename Landmarks<Kernel, Scalar>::OneSample;
   static constexpr bool takes_kernel_matrix = std::same_as<Kernel, Precomputed>;
+  static constexpr bool shares_work = true;
 
   DualModel() = default;
   explicit DualModel(const Options& options) : options_(options) {}
@@ -35,6 +45,13 @@ class DualModel : public ModelBase<Derived> {
   /// After a fit, the kernel with the parameters that were chosen.
   [[nodiscard]] const Kernel& kernel() const {
     return expansion_ ? expansion_->kernel() : setting_.given();
+  }
+
+  /// The number of columns that `predict` takes.
+  [[nodiscard]] Index feature_count() const
+    requires(!OnObjects<Kernel>)
+  {
+    return expansion().landmarks().features();
   }
 
   /// The samples x_i that the model keeps.
@@ -56,36 +73,40 @@ class DualModel : public ModelBase<Derived> {
   }
 
  protected:
-  using Set = Landmarks<Kernel, Scalar>;
+  using Findings = typename Method::Findings;
 
   [[nodiscard]] const KernelExpansion<Kernel, Scalar>& expansion() const {
     this->require_fitted();
     return *expansion_;
   }
   [[nodiscard]] const DualSolution& solution() const { return expansion().solution(); }
+  [[nodiscard]] const Findings& findings() const { return this->require_fitted(), findings_; }
 
-  /// Checks what every fit is given, and returns the kernel to fit with.
-  [[nodiscard]] Kernel begin_fit(const Samples& samples, const FitControl& control) const {
+  FitReport train(const DualSolution* start, const Samples& samples,
+                  const MatrixView<double>& targets, const FitControl& control) {
+    const Monitor monitor(control);
+    const SampleWeights& weights = control.sample_weights;
     options_.validate();
     Set::check_training(samples);
-    control.sample_weights.validate(samples.rows());
-    return setting_.resolve([&] {
-      if constexpr (OnFeatures<Kernel>) {
-        return scale_of(samples, control.sample_weights);
-      } else {
-        return DataScale{};
-      }
-    });
-  }
+    weights.validate(samples.rows());
+    if (Derived::task != Task::novelty_detection) check_targets(targets, samples.rows());
+    Kernel kernel = setting_.resolve([&] { return data_scale(samples, weights); });
 
-  /// The last step of a fit that can throw.
-  FitReport end_fit(Kernel kernel, const Samples& samples, DualSolution solution,
-                    const FitReport& report) {
-    Set landmarks(kernel, samples, solution.rows);
+    DualFit<Findings> fit;
+    {
+      ThreadTeam team(options_.threads);
+      const KernelGram<Kernel, Scalar> gram(kernel, samples);
+      typename Method::Memory memory;
+      fit = Method::solve(options_, {gram, targets, weights, team, monitor, start},
+                          features_of(samples), memory);
+    }
+    Set landmarks(kernel, samples, fit.solution.rows);
     KernelExpansion<Kernel, Scalar> fitted(std::move(kernel), std::move(landmarks),
-                                           std::move(solution));
+                                           std::move(fit.solution));
     expansion_.emplace(std::move(fitted));
-    return this->finish_fit(report);
+    findings_ = std::move(fit.findings);
+    fit.report.seconds = monitor.seconds();
+    return this->finish_fit(fit.report);
   }
 
   /// f(x) of a model with one output.
@@ -96,9 +117,124 @@ class DualModel : public ModelBase<Derived> {
   }
 
  private:
+  friend Access;
+  using Set = Landmarks<Kernel, Scalar>;
+
+  static DataScale data_scale([[maybe_unused]] const Samples& samples,
+                              [[maybe_unused]] const SampleWeights& weights) {
+    if constexpr (OnFeatures<Kernel>) {
+      return scale_of(samples, weights);
+    } else {
+      return {};
+    }
+  }
+
+  /// Null unless the samples are rows of features.
+  static const MatrixView<Scalar>* features_of([[maybe_unused]] const Samples& samples) {
+    if constexpr (OnFeatures<Kernel>) {
+      return &samples;
+    } else {
+      return nullptr;
+    }
+  }
+
+  static void parameters(auto& self, auto&& visit) {
+    visit("kernel", self.setting_);
+    Options::fields(self.options_, visit);
+  }
+
+  void parameters_used(auto&& visit) const {
+    visit("kernel", kernel());
+    Findings::fields(findings_, visit);
+  }
+
+  void forget() {
+    ModelBase<Derived>::forget_fit();
+    expansion_.reset();
+    findings_ = {};
+  }
+
+  void save(const StateWriter& out) const {
+    this->save_fit(out);
+    out("scalar", scalar_name<Scalar>);
+    out("options", options_);
+    out("setting", setting_);
+    out("kernel", kernel());
+    out("solution", solution());
+    out("findings", findings_);
+    expansion().landmarks().save(out);
+    out("any_width", expansion().takes_any_width());
+  }
+
+  void load(const StateReader& in) {
+    in.expect("scalar", scalar_name<Scalar>);
+    Kernel kernel = setting_.given();
+    in("kernel", kernel);
+    in("setting", setting_);
+    in("options", options_);
+    in("findings", findings_);
+    validate_kernel(kernel);
+    options_.validate();
+    auto solution = in.get<DualSolution>("solution");
+    in.require(solution.is_consistent() && Method::accepts(findings_, solution),
+               "has parts that do not fit together");
+    Set landmarks = Set::load(in, kernel, solution.rows);
+    expansion_.emplace(std::move(kernel), std::move(landmarks), std::move(solution),
+                       in.get<bool>("any_width"));
+    this->load_fit(in);
+  }
+
+  [[nodiscard]] SearchScales scales(const Samples& samples, const MatrixView<double>& targets,
+                                    const SampleWeights& weights) const {
+    const Kernel kernel = KernelSetting<Kernel>(from_data(setting_.given())).resolve([&] {
+      return data_scale(samples, weights);
+    });
+    double size = 0;
+    for (Index row = 0; row < samples.rows(); ++row)
+      size += std::abs(Set::diagonal(kernel, samples, row));
+    const ColumnSummary y = summarize_columns(targets, weights)[0];
+    return {values_within(kernel, "kernel"),
+            size > 0 ? size / static_cast<double>(samples.rows()) : 1,
+            y.is_constant() || Derived::task != Task::regression ? 1 : y.deviation};
+  }
+
+  /// The fold's test rows get the weight 0, so one kernel matrix serves training and validation.
+  static void run_chain(const std::vector<Derived>& models, const Samples& samples,
+                        const MatrixView<double>& targets, const Chain& chain) {
+    Set::check_training(samples);
+    const SampleWeights weights = chain.weights.only(chain.fold.train, samples.rows());
+    weights.validate(samples.rows());
+    const KernelSetting<Kernel>& setting = static_cast<const DualModel&>(models[0]).setting_;
+    const Kernel kernel = setting.resolve([&] { return data_scale(samples, weights); });
+    const auto gram =
+        SharedGram<Kernel, Scalar>::of(chain, kernel, setting.depends_on_data(), samples);
+    const auto held_out = gram->source().columns(chain.fold.test);
+
+    const FitControl quiet = chain.monitor.inner_control({});
+    const Monitor monitor(quiet);
+    ThreadTeam team(models[0].options().threads);
+    const DualTask<Scalar> task{gram->source(), targets, weights,           team,
+                                monitor,        nullptr, std::ssize(models)};
+    typename Method::Memory memory;
+    for (Index i = 0; i < std::ssize(models); ++i) {
+      chain.attempt(i, [&] {
+        models[i].options().validate();
+        const auto fit = Method::solve(models[i].options(), task, features_of(samples), memory);
+        RowMatrix<double> values = values_at(fit.solution, *held_out);
+        RowMatrix<double> predicted(values.rows(), targets.cols());
+        for (Index row = 0; row < values.rows(); ++row) {
+          Method::decide(fit.findings, {&values(row, 0), static_cast<std::size_t>(values.cols())},
+                         &predicted(row, 0));
+        }
+        chain.take(i, fit.report, std::move(predicted));
+      });
+    }
+  }
+
   KernelSetting<Kernel> setting_;
   Options options_;
   std::optional<KernelExpansion<Kernel, Scalar>> expansion_;
+  Findings findings_;
 };
 
 }  // namespace kmlp::detail

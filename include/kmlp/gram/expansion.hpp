@@ -1,56 +1,18 @@
 #pragma once
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <kmlp/core/checks.hpp>
+#include <kmlp/core/memory.hpp>
 #include <kmlp/core/random.hpp>
 #include <kmlp/core/threads.hpp>
 #include <kmlp/gram/kernel_gram.hpp>
+#include <kmlp/gram/solution.hpp>
 #include <optional>
 #include <utility>
 #include <vector>
 
 namespace kmlp::detail {
-
-/// The numbers of f_o(x) = sum_i c_io k(x_i, x) + b_o, for one or more outputs o.
-///
-/// The samples come in groups. Each sample has `coefficients.cols()` coefficients, and its group
-/// says which output each of them feeds. Regression has one group. One-against-one classification
-/// has a group for each class, which feeds the pairs of that class.
-struct DualSolution {
-  std::vector<Index> rows{};         ///< The training rows x_i, group by group.
-  RowMatrix<double> coefficients{};  ///< A row for each of `rows`.
-  std::vector<double> intercepts{};
-  std::vector<Index> group_sizes{};
-  std::vector<Index> outputs{};  ///< For each group, the output of each column of `coefficients`.
-
-  /// Puts all rows in one group, whose column o feeds output o.
-  void make_one_group() {
-    group_sizes = {std::ssize(rows)};
-    outputs = first_indices(coefficients.cols());
-  }
-
-  /// Calls `action(first row, last row, the group's outputs)` for each group.
-  void for_each_group(const auto& action) const {
-    Index first = 0;
-    const Index* group_outputs = outputs.data();
-    for (const Index size : group_sizes) {
-      action(first, first + size, group_outputs);
-      first += size;
-      group_outputs += coefficients.cols();
-    }
-  }
-
-  /// c_io, with a column for every output.
-  [[nodiscard]] RowMatrix<double> dense_coefficients() const {
-    RowMatrix<double> dense = RowMatrix<double>::Zero(std::ssize(rows), std::ssize(intercepts));
-    for_each_group([&](Index first, Index last, const Index* output) {
-      for (Index i = first; i < last; ++i) {
-        for (Index j = 0; j < coefficients.cols(); ++j) dense(i, output[j]) = coefficients(i, j);
-      }
-    });
-    return dense;
-  }
-};
 
 /// Adds to `sums` what the kernel values of the samples [first, last) contribute. In `weights` each
 /// group is followed by a pack of zeros, and so is the end of `values`.
@@ -78,8 +40,12 @@ class KernelExpansion {
   using Samples = typename Set::Samples;
   using Query = typename Set::Query;
 
-  KernelExpansion(Kernel kernel, Set landmarks, DualSolution solution)
-      : kernel_(std::move(kernel)), set_(std::move(landmarks)), solution_(std::move(solution)) {
+  /// With `any_width`, queries go through `Set::to_own_width`.
+  KernelExpansion(Kernel kernel, Set landmarks, DualSolution solution, bool any_width = false)
+      : kernel_(std::move(kernel)),
+        set_(std::move(landmarks)),
+        solution_(std::move(solution)),
+        any_width_(any_width) {
     const RowMatrix<double>& c = solution_.coefficients;
     weights_.setZero(c.cols(), c.rows() + std::ssize(solution_.group_sizes) * pack_size<Scalar>);
     Index padding = 0;
@@ -99,16 +65,36 @@ class KernelExpansion {
   [[nodiscard]] const Set& landmarks() const { return set_; }
   [[nodiscard]] const DualSolution& solution() const { return solution_; }
   [[nodiscard]] Index outputs() const { return std::ssize(solution_.intercepts); }
+  [[nodiscard]] bool takes_any_width() const { return any_width_; }
   /// A row for each output. Empty unless the kernel is linear.
   [[nodiscard]] const RowMatrix<double>& linear_weights() const { return linear_weights_; }
 
   /// Writes the `outputs()` values of one sample.
   void evaluate_one(const typename Set::OneSample& x, double* out) const {
+    if constexpr (!OnObjects<Kernel>) {
+      if (any_width_ && x.size() != set_.features()) {
+        SmallBuffer<Scalar, 1024> buffer;
+        const std::span<Scalar> own(buffer.reserve(set_.features()), set_.features());
+        check_finite("x", x);
+        set_.to_own_width(x.data(), x.size(), own.data());
+        return evaluate_one(own, out);
+      }
+    }
     set_.with_query(x, [&](const Query& query) { evaluate_tile({&query, 1}, out); });
   }
 
   /// Calls `take(row, its values)` for each sample, from several threads.
-  void evaluate(const Samples& samples, int threads, const auto& take) const {
+  void evaluate(const Samples& samples, int threads,
+                const std::function<void(Index, double*)>& take) const {
+    if constexpr (!OnObjects<Kernel>) {
+      if (any_width_ && samples.cols() != set_.features()) {
+        check_finite("X", samples);
+        RowMatrix<Scalar> own(samples.rows(), set_.features());
+        for (Index row = 0; row < own.rows(); ++row)
+          set_.to_own_width(samples.row_data(row), samples.cols(), &own(row, 0));
+        return evaluate(own, threads, take);
+      }
+    }
     set_.check(samples);
     const Index cost = linear_weights_.size() > 0
                            ? 8 * linear_weights_.size()
@@ -121,7 +107,7 @@ class KernelExpansion {
         const typename Set::Queries prepared(samples, row, row + height);
         for (Index i = 0; i < height; ++i) queries[i] = prepared[row + i];
         evaluate_tile(std::span(queries).first(height), sums.data());
-        for (Index i = 0; i < height; ++i) take(row + i, &sums[i * outputs()]);
+        for (Index i = 0; i < height; ++i) take(row + i, sums.data() + i * outputs());
       }
     };
     ThreadTeam(threads).for_each_range(samples.rows(), round_up(rows_per_task(cost), tile_height),
@@ -189,6 +175,8 @@ class KernelExpansion {
     requires OnFeatures<Kernel>
   {
     const RowMatrix<Scalar> x = set_.samples();
+    require_memory(8.0 * static_cast<double>(outputs()) * static_cast<double>(x.cols()),
+                   "the matrix of linear weights", "use fewer features");
     linear_weights_.setZero(outputs(), x.cols());
     solution_.for_each_group([&](Index first, Index last, const Index* output) {
       for (Index i = first; i < last; ++i) {
@@ -204,6 +192,7 @@ class KernelExpansion {
   Kernel kernel_;
   Set set_;
   DualSolution solution_;
+  bool any_width_;
   RowMatrix<Scalar> weights_;  ///< The coefficients as `add_outputs` reads them.
   RowMatrix<double> linear_weights_;
 };

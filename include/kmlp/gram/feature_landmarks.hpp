@@ -1,6 +1,8 @@
 #pragma once
 #include <algorithm>
 #include <kmlp/core/checks.hpp>
+#include <kmlp/core/random.hpp>
+#include <kmlp/core/state.hpp>
 #include <kmlp/gram/queries.hpp>
 #include <kmlp/kernels/concepts.hpp>
 #include <span>
@@ -68,7 +70,7 @@ class FeatureLandmarks {
     for (Index col = 0; col < padded_size; col += pack_size<Scalar>) {
       Pack<Scalar> norm = broadcast<Scalar>(0);
       for (Index k = 0; k < features_; ++k)
-        norm += load(&data_[start_of(col) + k * lanes_]).square();
+        norm += detail::load(&data_[start_of(col) + k * lanes_]).square();
       store(&norms_[col], norm);
     }
   }
@@ -76,6 +78,10 @@ class FeatureLandmarks {
   /// Whether computing a value again is faster than fetching it from memory.
   [[nodiscard]] static bool is_cheap(const Kernel& kernel, const Samples& samples) {
     return lanes_for(kernel) > 1 && samples.cols() <= 16 * pack_size<Scalar>;
+  }
+  /// The same for a matrix that many fits read. Measured, like `is_cheap`.
+  [[nodiscard]] static bool is_worth_storing(const Kernel& kernel, const Samples& samples) {
+    return lanes_for(kernel) == 1 || samples.cols() > 8 * pack_size<Scalar>;
   }
   [[nodiscard]] static Scalar diagonal(const Kernel& kernel, const Samples& samples, Index row) {
     return one_value(kernel, samples.row_data(row), samples.row_data(row), samples.cols());
@@ -98,6 +104,23 @@ class FeatureLandmarks {
       for (Index k = 0; k < features_; ++k) rows(col, k) = data_[start_of(col) + k * lanes_];
     }
     return rows;
+  }
+
+  /// For a LIBSVM model, whose samples end in a feature that is always 0. Missing features are 0,
+  /// and surplus ones become that one, by their length: no dot product or distance changes.
+  void to_own_width(const Scalar* x, Index size, Scalar* out) const {
+    const Index shared = std::min(size, features_ - 1);
+    std::fill(std::copy_n(x, shared, out), out + features_, Scalar{0});
+    out[features_ - 1] = Eigen::Map<const ColumnVector<Scalar>>(x + shared, size - shared).norm();
+  }
+
+  void save(const StateWriter& out) const { out("samples", samples()); }
+  [[nodiscard]] static FeatureLandmarks load(const StateReader& in, const Kernel& kernel,
+                                             std::span<const Index> rows) {
+    const auto samples = in.get<RowMatrix<Scalar>>("samples");
+    in.require(samples.rows() == std::ssize(rows) && samples.cols() > 0,
+               "has samples of the wrong shape");
+    return {kernel, samples, first_indices(samples.rows())};
   }
 
   void values(const Kernel& any, std::span<const Query> queries, Index first, Index last,

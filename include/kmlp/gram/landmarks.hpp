@@ -31,6 +31,7 @@ class ObjectLandmarks {
       : samples_(take_rows(samples, rows)) {}
 
   [[nodiscard]] static bool is_cheap(const Kernel&, const Samples&) { return false; }
+  [[nodiscard]] static bool is_worth_storing(const Kernel&, const Samples&) { return true; }
   [[nodiscard]] static Scalar diagonal(const Kernel& kernel, const Samples& samples, Index row) {
     return static_cast<Scalar>(kernel.value(*samples.row_data(row), *samples.row_data(row)));
   }
@@ -41,6 +42,14 @@ class ObjectLandmarks {
   void check(const Samples& /*queries*/) const {}
   void with_query(const OneSample& x, const auto& action) const { action(&x); }
   [[nodiscard]] const std::vector<OneSample>& samples() const { return samples_; }
+
+  void save(const StateWriter& out) const { out("samples", samples_); }
+  [[nodiscard]] static ObjectLandmarks load(const StateReader& in, const Kernel& kernel,
+                                            std::span<const Index> rows) {
+    const auto samples = in.get<std::vector<OneSample>>("samples");
+    in.require(samples.size() == rows.size(), "has the wrong number of samples");
+    return {kernel, samples, first_indices(std::ssize(rows))};
+  }
 
   void values(const Kernel& kernel, std::span<const Query> queries, Index first, Index last,
               Scalar* out, Index stride) const {
@@ -65,6 +74,7 @@ class PrecomputedLandmarks {
       : features_(samples.cols()), columns_(rows.begin(), rows.end()) {}
 
   [[nodiscard]] static bool is_cheap(Precomputed, const Samples&) { return true; }
+  [[nodiscard]] static bool is_worth_storing(Precomputed, const Samples&) { return false; }
   [[nodiscard]] static Scalar diagonal(Precomputed, const Samples& samples, Index row) {
     return samples(row, row);
   }
@@ -88,6 +98,24 @@ class PrecomputedLandmarks {
   void with_query(const OneSample& x, const auto& action) const {
     check_vector("x", x, features_);
     action(x.data());
+  }
+
+  /// A LIBSVM model knows only the last training row that it uses.
+  void to_own_width(const Scalar* x, Index size, Scalar* out) const {
+    if (size < features_)
+      throw InvalidData("the model needs at least ", features_,
+                        " kernel values for a sample, but got ", size);
+    std::copy_n(x, features_, out);
+  }
+
+  void save(const StateWriter& out) const { out("training_rows", features_); }
+  [[nodiscard]] static PrecomputedLandmarks load(const StateReader& in, Precomputed kernel,
+                                                 std::span<const Index> rows) {
+    const auto size = in.get<int>("training_rows");
+    in.require(
+        size > 0 && std::all_of(rows.begin(), rows.end(), [&](Index row) { return row < size; }),
+        "names a row that it was not trained on");
+    return {kernel, RowMatrix<Scalar>(0, size), rows};
   }
 
   void values(Precomputed, std::span<const Query> queries, Index first, Index last, Scalar* out,

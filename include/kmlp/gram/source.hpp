@@ -5,6 +5,7 @@
 #include <kmlp/gram/queries.hpp>
 #include <memory>
 #include <span>
+#include <vector>
 
 /// All that a solver sees of kernels and samples. The calls are virtual but each does a whole
 /// block, so a solver is compiled once for all kernels at no cost in speed.
@@ -61,6 +62,33 @@ class GramColumns {
  private:
   Index size_;
   Index cost_per_value_;
+};
+
+/// Columns picked from whole rows in memory, which `store.held(row)` gives.
+template <class Scalar, class Store>
+class GatheredColumns : public GramColumns<Scalar> {
+ public:
+  GatheredColumns(const Store& store, Rows chosen)
+      : GramColumns<Scalar>(std::ssize(chosen), 32),
+        store_(store),
+        chosen_(chosen.begin(), chosen.end()) {
+    chosen_.resize(static_cast<std::size_t>(this->padded_size()));
+  }
+
+  void values(Rows rows, Index first, Index last, Scalar* out, Index stride) const override {
+    for (const Index row : rows) {
+      const Scalar* held = store_.held(row);
+      for (Index col = first; col < last; ++col) out[col - first] = held[chosen_[col]];
+      out += stride;
+    }
+  }
+
+ protected:
+  [[nodiscard]] Rows chosen() const { return Rows(chosen_).first(this->size()); }
+
+ private:
+  const Store& store_;
+  std::vector<Index> chosen_;
 };
 
 /// The kernel matrix of a training set, never held whole.

@@ -56,7 +56,7 @@ namespace detail {
   }
   std::string text;
   for (Index row = 0; row < data.rows(); ++row) {
-    append(text, data.targets[row]);
+    text += plain_number(data.targets[row]);
     append_features(text, data.features.data() + row * data.features.cols(), data.features.cols(),
                     1);
     text += '\n';

@@ -12,6 +12,8 @@ namespace kmlp::detail {
 
 /// The largest feature index that a file may use.
 inline constexpr Index max_feature_index = 1'000'000'000;
+/// The most features of data that is held dense.
+inline constexpr Index max_dense_features = 10'000'000;
 
 /// Rows of (column, value) pairs with rising columns, as in a compressed sparse row matrix.
 struct SparseRows {
@@ -22,7 +24,23 @@ struct SparseRows {
 
   [[nodiscard]] Index rows() const { return std::ssize(starts) - 1; }
 
+  [[nodiscard]] static SparseRows of(const RowMatrix<double>& matrix) {
+    SparseRows sparse{.width = matrix.cols()};
+    for (Index row = 0; row < matrix.rows(); ++row) {
+      for (Index col = 0; col < matrix.cols(); ++col) {
+        if (matrix(row, col) == 0) continue;
+        sparse.columns.push_back(col);
+        sparse.values.push_back(matrix(row, col));
+      }
+      sparse.starts.push_back(std::ssize(sparse.columns));
+    }
+    return sparse;
+  }
+
   [[nodiscard]] RowMatrix<double> dense(Index cols, const std::string& source) const {
+    if (cols > max_dense_features)
+      throw FileError(source, " has ", cols, " features, above the limit of ", max_dense_features,
+                      " for dense data");
     require_memory(8.0 * static_cast<double>(rows()) * static_cast<double>(cols),
                    concat(source, ", as ", rows(), " x ", cols, " dense numbers,"),
                    "check its largest feature index");

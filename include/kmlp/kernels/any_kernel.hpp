@@ -1,5 +1,6 @@
 #pragma once
 #include <array>
+#include <kmlp/core/access.hpp>
 #include <kmlp/core/error.hpp>
 #include <kmlp/kernels/concepts.hpp>
 #include <kmlp/kernels/linear.hpp>
@@ -91,6 +92,17 @@ class AnyKernel {
   }
 
  private:
+  friend detail::Access;
+
+  /// As the kernel held, so that either type opens the other's files.
+  void save(const auto& out) const {
+    visit([&](const auto& kernel) { out("", kernel); });
+  }
+  void load(const auto& in) {
+    *this = named(in.template get<std::string>(""));
+    std::visit([&](auto& kernel) { in("", kernel); }, held_);
+  }
+
   Alternatives held_;
 };
 

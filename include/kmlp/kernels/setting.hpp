@@ -1,8 +1,12 @@
 #pragma once
 #include <concepts>
+#include <kmlp/core/labels.hpp>
+#include <kmlp/core/parameters.hpp>
 #include <kmlp/core/statistics.hpp>
 #include <kmlp/kernels/concepts.hpp>
+#include <string>
 #include <utility>
+#include <vector>
 
 namespace kmlp {
 
@@ -35,19 +39,66 @@ class KernelSetting {
 
   [[nodiscard]] const Kernel& given() const { return kernel_; }
 
+  /// Whether `resolve` may give another kernel for other data.
+  [[nodiscard]] bool depends_on_data() const {
+    return AdaptiveKernel<Kernel> && adapts_ && (pinned_.empty() || !chosen_paths().empty());
+  }
+
   /// The kernel to fit with. `scale()` gives the `DataScale`, and is called only if needed.
-  [[nodiscard]] Kernel resolve([[maybe_unused]] const auto& scale) const {
-    Kernel kernel = kernel_;
-    if constexpr (AdaptiveKernel<Kernel>) {
-      if (adapts_) kernel.adapt(scale());
-    }
+  [[nodiscard]] Kernel resolve(const auto& scale) const {
+    Kernel kernel = depends_on_data() ? adapted(scale()) : kernel_;
     validate_kernel(kernel);
     return kernel;
   }
 
+  /// The kernel's parameters, with those unset that the data decides. Setting one ends that.
+  template <class Self>
+  static void parameters(Self& self, auto&& visit) {
+    const std::vector<std::string> chosen = self.chosen_paths();
+    for_each_parameter(self.kernel_, "", [&]<class T>(const std::string& path, T& value) {
+      if (position_of(chosen, path) < 0) return visit(path, value);
+      std::optional<std::remove_const_t<T>> given;
+      visit(path, given);
+      if constexpr (!std::is_const_v<Self>) {
+        if (!given) return;
+        value = *given;
+        self.pinned_.push_back(path);
+      }
+    });
+  }
+
+  static void fields(auto& self, auto&& visit) {
+    visit("kernel", self.kernel_);
+    visit("adapts", self.adapts_);
+    visit("pinned", self.pinned_);
+  }
+
  private:
+  [[nodiscard]] Kernel adapted([[maybe_unused]] const DataScale& scale) const {
+    Kernel kernel = kernel_;
+    if constexpr (AdaptiveKernel<Kernel>) kernel.adapt(scale);
+    const Parameters given = values_within(kernel_);
+    for_each_parameter(kernel, "", [&](const std::string& path, auto& value) {
+      if (position_of(pinned_, path) >= 0 && given.contains(path))
+        assign_parameter(path, value, given.at(path));
+    });
+    return kernel;
+  }
+
+  /// The parameters that differ between two scales of data.
+  [[nodiscard]] std::vector<std::string> chosen_paths() const {
+    std::vector<std::string> paths;
+    if (!adapts_) return paths;
+    Parameters other = values_within(adapted({3, 5}));
+    for (const auto& [path, value] : values_within(adapted({}))) {
+      if (other[path] != value) paths.push_back(path);
+    }
+    return paths;
+  }
+
   Kernel kernel_;
   bool adapts_ = false;
+  std::vector<std::string> pinned_;  ///< Parameters that were set, and so are not adapted.
 };
 
 /// The kernel type that a constructor's argument stands for, for deduction guides.

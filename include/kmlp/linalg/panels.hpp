@@ -73,13 +73,23 @@ struct Entry {
 /// The dot products of a sparse row with the vectors of a panel, one in each lane.
 template <class Scalar>
 [[nodiscard]] auto sparse_panel_dots(std::span<const Entry<Scalar>> row, const Scalar* panel) {
-  std::array<Pack<Scalar>, packs_per_panel> dots;
-  for_each_pack<Scalar, packs_per_panel>([&](int i, Index) { dots[i] = broadcast<Scalar>(0); });
-  for (const auto [column, value] : row) {
-    const Scalar* elements = panel + column * panel_width<Scalar>;
+  using Packs = std::array<Pack<Scalar>, packs_per_panel>;
+  Packs dots;
+  Packs odd;  // a second chain of additions, which hides their latency
+  const auto add = [&](Packs& sums, const Entry<Scalar>& entry) {
+    const Scalar* elements = panel + entry.column * panel_width<Scalar>;
     for_each_pack<Scalar, packs_per_panel>(
-        [&](int i, Index at) { dots[i] += load(elements + at) * value; });
+        [&](int i, Index at) { sums[i] += load(elements + at) * entry.value; });
+  };
+  for_each_pack<Scalar, packs_per_panel>(
+      [&](int i, Index) { dots[i] = odd[i] = broadcast<Scalar>(0); });
+  std::size_t k = 0;
+  for (; k + 1 < row.size(); k += 2) {
+    add(dots, row[k]);
+    add(odd, row[k + 1]);
   }
+  if (k < row.size()) add(dots, row[k]);
+  for_each_pack<Scalar, packs_per_panel>([&](int i, Index) { dots[i] += odd[i]; });
   return dots;
 }
 

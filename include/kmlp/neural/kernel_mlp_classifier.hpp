@@ -97,6 +97,26 @@ class KernelMLPClassifier
   }
 
  private:
+  friend detail::Access;
+
+  void forget() {
+    Base::forget();
+    classes_.clear();
+  }
+
+  void save(const detail::StateWriter& out) const {
+    Base::save(out);
+    out("classes", classes_);
+  }
+
+  void load(const detail::StateReader& in) {
+    Base::load(in);
+    in("classes", classes_);
+    in.require(classes_.size() > 1 && classes_ == detail::sorted_distinct(classes_) &&
+                   std::ssize(classes_) == this->network().output.outputs(),
+               "has classes that do not fit its outputs");
+  }
+
   static std::vector<int> classes_in(const MatrixView<Scalar>& samples,
                                      const VectorView<double>& labels, const FitControl& control,
                                      const std::vector<int>& known = {}) {

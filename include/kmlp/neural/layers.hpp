@@ -34,7 +34,7 @@ class InputLayer {
         weights_(RowMatrix<Scalar>::Zero(weights.cols(), padded<Scalar>(units_ + 1))),
         masks_(RowMatrix<Scalar>::Zero(2, width())) {
     for (Index unit = 1; unit <= units_; ++unit) {
-      for (Index i = 0; i <= features(); ++i) weights_(i, unit) = weights(unit - 1, i);
+      unit_weights(weights_, unit) = weights.row(unit - 1).transpose();
       masks_(0, unit) = 1;
     }
     masks_(1, 0) = 1;
@@ -45,7 +45,10 @@ class InputLayer {
   [[nodiscard]] Index features() const { return weights_.rows() - 1; }
   [[nodiscard]] Index width() const { return weights_.cols(); }
   [[nodiscard]] RowMatrix<Scalar> weights() const {
-    return weights_.middleCols(1, units_).transpose();
+    RowMatrix<Scalar> rows(units_, features() + 1);
+    for (Index unit = 1; unit <= units_; ++unit)
+      rows.row(unit - 1) = unit_weights(weights_, unit).transpose();
+    return rows;
   }
   [[nodiscard]] const RowMatrix<Scalar>& padded_weights() const { return weights_; }
 
@@ -65,7 +68,7 @@ class InputLayer {
         const ColumnVector<Scalar> input = with_bias(x);
         ColumnVector<Scalar> w;
         for (Index unit = 1; unit <= units_; ++unit) {
-          w = weights_.col(unit);
+          w = unit_weights(weights_, unit);
           state.values()[unit] = static_cast<Scalar>(kernel.value(std::as_const(w), input));
           state.slopes()[unit] = 1;
         }
@@ -81,13 +84,13 @@ class InputLayer {
     with_concrete(kernel_, [&]<class K>(const K& kernel) {
       constexpr Form form = gradient_form<K, Scalar>;
       if constexpr (form != Form::general) {
-        input_step<form>(weights_, state.steps(), x, next, state.sums());
+        input_step<form>(weights_, state.steps(), x, next, state.sums(), backwards_ = !backwards_);
       } else {
         const ColumnVector<Scalar> input = with_bias(x);
         ColumnVector<Scalar> w;
         for (Index unit = 1; unit <= units_; ++unit) {
-          w = weights_.col(unit);
-          weights_.col(unit) += state.steps()[unit] * checked_gradient(kernel, w, input);
+          w = unit_weights(weights_, unit);
+          unit_weights(weights_, unit) += state.steps()[unit] * checked_gradient(kernel, w, input);
         }
       }
     });
@@ -104,8 +107,9 @@ class InputLayer {
   Kernel kernel_;
   Activation activation_;
   Index units_;
-  RowMatrix<Scalar> weights_;  ///< A column for each unit, after an idle one for theta_0.
+  RowMatrix<Scalar> weights_;  ///< See `unit_weights`. Column 0 is idle, and stands for theta_0.
   RowMatrix<Scalar> masks_;    ///< The two arguments of `apply_bias`.
+  bool backwards_ = false;
 };
 
 /// Maps theta to y_i = z(k(w_i, theta)).

@@ -1,5 +1,7 @@
 #pragma once
+#include <kmlp/core/chain.hpp>
 #include <kmlp/core/model.hpp>
+#include <kmlp/core/state.hpp>
 #include <kmlp/kernels/setting.hpp>
 #include <kmlp/neural/initialization.hpp>
 #include <kmlp/neural/options.hpp>
@@ -43,6 +45,9 @@ class NetworkModel : public ModelBase<Derived> {
   [[nodiscard]] const HiddenKernel& hidden_kernel() const {
     return learner_ ? learner_->network.output.kernel() : hidden_setting_.given();
   }
+
+  /// The number of columns that `predict` takes.
+  [[nodiscard]] Index feature_count() const { return network().hidden.features(); }
 
   /// H x (d + 1): a row for each hidden unit, with the weight of the constant 1 first.
   [[nodiscard]] RowMatrix<Scalar> hidden_weights() const { return network().hidden.weights(); }
@@ -89,17 +94,8 @@ class NetworkModel : public ModelBase<Derived> {
   }
 
   void assign_weights(const Samples& hidden, const Samples& output) {
-    options_.validate();
-    if (hidden.rows() < 1 || hidden.cols() < 2 || output.rows() < 1 ||
-        output.cols() != hidden.rows() + 1) {
-      throw InvalidData("the weights must be H x (d + 1) and c x (H + 1), but are ", hidden.rows(),
-                        " x ", hidden.cols(), " and ", output.rows(), " x ", output.cols());
-    }
-    check_finite("the hidden weights", hidden);
-    check_finite("the output weights", output);
+    check_network(kernel(), hidden_kernel(), hidden, output);
     if (learner_) check_shapes(hidden.cols() - 1, output.rows());
-    validate_kernel(kernel());
-    validate_kernel(hidden_kernel());
     LearnerType learner = assemble(kernel(), hidden_kernel(), hidden.matrix(), output.matrix(),
                                    learner_ ? learner_->random : Random{options_.seed});
     learner_.emplace(std::move(learner));
@@ -123,7 +119,80 @@ class NetworkModel : public ModelBase<Derived> {
         Derived::task == Task::classification ? Activation::logistic : Activation::identity);
   }
 
+  void forget() {
+    this->forget_fit();
+    learner_.reset();
+  }
+
+  void save(const StateWriter& out) const {
+    this->save_fit(out);
+    out("scalar", scalar_name<Scalar>);
+    out("options", options_);
+    out("setting", input_setting_);
+    out("hidden_setting", hidden_setting_);
+    out("kernel", kernel());
+    out("hidden_kernel", hidden_kernel());
+    out("hidden_weights", hidden_weights());
+    out("output_weights", output_weights());
+    out("random", learner().random.state);
+    out("loss_curve", loss_curve());
+  }
+
+  void load(const StateReader& in) {
+    in.expect("scalar", scalar_name<Scalar>);
+    in("options", options_);
+    const auto input_kernel = in.get<InputKernel>("kernel");
+    const auto output_kernel = in.get<HiddenKernel>("hidden_kernel");
+    in("setting", input_setting_);
+    in("hidden_setting", hidden_setting_);
+    const auto hidden = in.get<RowMatrix<Scalar>>("hidden_weights");
+    const auto output = in.get<RowMatrix<Scalar>>("output_weights");
+    check_network(input_kernel, output_kernel, hidden, output);
+    learner_.emplace(
+        assemble(input_kernel, output_kernel, hidden, output, {in.get<std::uint64_t>("random")}));
+    in("loss_curve", learner_->loss_curve);
+    this->load_fit(in);
+  }
+
  private:
+  friend Access;
+
+  static void parameters(auto& self, auto&& visit) {
+    visit("kernel", self.input_setting_);
+    visit("hidden_kernel", self.hidden_setting_);
+    Options::fields(self.options_, visit);
+  }
+
+  void parameters_used(auto&& visit) const {
+    visit("kernel", kernel());
+    visit("hidden_kernel", hidden_kernel());
+    visit("hidden_units", hidden_weights().rows());
+    visit("learning_rate", learner().learning_rate);
+  }
+
+  [[nodiscard]] SearchScales scales(const Samples& samples, const MatrixView<double>& /*targets*/,
+                                    const SampleWeights& weights) const {
+    NetworkModel probe(from_data(kernel()), hidden_setting_, options_);
+    const LearnerType learner = probe.start(samples, 1, weights);
+    return {.kernel = values_within(learner.network.hidden.kernel(), "kernel"),
+            .learning_rate = learner.learning_rate,
+            .epochs = static_cast<double>(options_.epochs)};
+  }
+
+  void check_network(const InputKernel& input_kernel, const HiddenKernel& output_kernel,
+                     const Samples& hidden, const Samples& output) const {
+    options_.validate();
+    validate_kernel(input_kernel);
+    validate_kernel(output_kernel);
+    if (hidden.rows() < 1 || hidden.cols() < 2 || output.rows() < 1 ||
+        output.cols() != hidden.rows() + 1) {
+      throw InvalidData("the weights must be H x (d + 1) and c x (H + 1), but are ", hidden.rows(),
+                        " x ", hidden.cols(), " and ", output.rows(), " x ", output.cols());
+    }
+    check_finite("the hidden weights", hidden);
+    check_finite("the output weights", output);
+  }
+
   [[nodiscard]] const LearnerType& learner() const {
     if (!learner_) throw NotFitted(Derived::name, " is not fitted; call fit first");
     return *learner_;

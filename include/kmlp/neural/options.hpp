@@ -40,6 +40,18 @@ struct KernelMLPOptions {
     require_at_least("tolerance", tolerance, 0);
     require_at_least("threads", threads, 0);
   }
+
+  static void fields(auto& self, auto&& visit) {
+    visit("hidden_units", self.hidden_units);
+    visit("epochs", self.epochs);
+    visit("learning_rate", self.learning_rate);
+    visit("tolerance", self.tolerance);
+    visit("hidden_activation", self.hidden_activation);
+    visit("output_activation", self.output_activation);
+    visit("order", self.order);
+    visit("seed", self.seed);
+    visit("threads", self.threads);
+  }
 };
 
 }  // namespace kmlp

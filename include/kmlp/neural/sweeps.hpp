@@ -1,4 +1,5 @@
 #pragma once
+#include <algorithm>
 #include <array>
 #include <kmlp/core/forms.hpp>
 #include <kmlp/core/pack.hpp>
@@ -25,23 +26,46 @@ template <Form form, class P>
   }
 }
 
-/// Splits `width` columns into panels of up to five packs, which fit in registers, and calls
-/// `panel.template operator()<packs>(first column)` for each.
+/// Columns are split into panels of four packs, which fit in registers. The last has up to five.
 template <class Scalar>
-void for_each_panel(Index width, const auto& panel) {
+[[nodiscard]] Index panel_count(Index width) {
+  return std::max<Index>(1, (width / pack_size<Scalar> + 2) / 4);
+}
+
+/// Column `unit` of the input layer's weights. Their memory holds one panel after another, each row
+/// by row, so that a sweep reads it in order.
+template <class Weights, class Scalar = typename Weights::Scalar>
+[[nodiscard]] auto unit_weights(Weights& weights, Index unit) {
+  constexpr Index usual = 4 * pack_size<Scalar>;
+  const Index last = usual * (panel_count<Scalar>(weights.cols()) - 1);
+  const Index first = std::min(last, unit / usual * usual);
+  using Column = std::conditional_t<std::is_const_v<Weights>, const ColumnVector<Scalar>,
+                                    ColumnVector<Scalar>>;
+  return Eigen::Map<Column, 0, Eigen::InnerStride<>>(
+      weights.data() + first * weights.rows() + unit - first, weights.rows(),
+      Eigen::InnerStride<>(first == last ? weights.cols() - last : usual));
+}
+
+/// Calls `panel.template operator()<packs>(first column)` for each panel.
+template <class Scalar>
+void for_each_panel(Index width, const auto& panel, bool backwards = false) {
   constexpr Index lanes = pack_size<Scalar>;
-  for (Index first = 0; first < width; first += 4 * lanes) {
-    switch ((width - first) / lanes) {
-      case 1:
-        return panel.template operator()<1>(first);
-      case 2:
-        return panel.template operator()<2>(first);
-      case 3:
-        return panel.template operator()<3>(first);
-      case 5:
-        return panel.template operator()<5>(first);
-      default:
-        panel.template operator()<4>(first);
+  const Index packs = width / lanes;
+  const Index count = panel_count<Scalar>(width);
+  for (Index i = 0; i < count; ++i) {
+    const Index number = backwards ? count - 1 - i : i;
+    const Index first = 4 * lanes * number;
+    const Index size = number < count - 1 ? 4 : packs - 4 * number;
+    if (size == 4) {
+      panel.template operator()<4>(first);
+    } else if (size == 3) {
+      panel.template operator()<3>(first);
+    } else if (size == 5) {
+      panel.template operator()<5>(first);
+    } else if (size == 2) {
+      panel.template operator()<2>(first);
+    } else {
+      panel.template operator()<1>(first);
     }
   }
 }
@@ -53,11 +77,11 @@ KMLP_TUNED void input_sums(const RowMatrix<Scalar>& weights, const Scalar* x, Sc
   const Index features = weights.rows() - 1;
   for_each_panel<Scalar>(width, [&]<int packs>(Index first) {
     std::array<Pack<Scalar>, packs> sum;
-    const Scalar* w = weights.data() + first;
+    const Scalar* w = weights.data() + first * (features + 1);
     for_each_pack<Scalar, packs>(
         [&](int i, Index at) { sum[i] = term<form>(load(w + at), broadcast<Scalar>(1)); });
     for (Index feature = 0; feature < features; ++feature) {
-      w += width;
+      w += packs * pack_size<Scalar>;
       const Pack<Scalar> input = broadcast(x[feature]);
       for_each_pack<Scalar, packs>(
           [&](int i, Index at) { sum[i] += term<form>(load(w + at), input); });
@@ -67,36 +91,40 @@ KMLP_TUNED void input_sums(const RowMatrix<Scalar>& weights, const Scalar* x, Sc
 }
 
 /// The input layer's step for the sample (1, x) and, in the same pass over the weights, its sums
-/// for the sample (1, next).
+/// for the sample (1, next). Going `backwards` every other time starts on weights that are still in
+/// cache.
 template <Form form, class Scalar>
 KMLP_TUNED void input_step(RowMatrix<Scalar>& weights, const Scalar* steps, const Scalar* x,
-                           const Scalar* next, Scalar* sums) {
+                           const Scalar* next, Scalar* sums, bool backwards) {
   const Index width = weights.cols();
   const Index features = weights.rows() - 1;
-  for_each_panel<Scalar>(width, [&]<int packs>(Index first) {
-    std::array<Pack<Scalar>, packs> g;
-    std::array<Pack<Scalar>, packs> sum;
-    Scalar* w = weights.data() + first;
-    const auto step = [&](int i, Index at, const Pack<Scalar>& input) {
-      Pack<Scalar> weight = load(w + at);
-      weight += g[i] * direction<form>(weight, input);
-      store(w + at, weight);
-      return weight;
-    };
-    for_each_pack<Scalar, packs>([&](int i, Index at) {
-      const Pack<Scalar> one = broadcast<Scalar>(1);
-      g[i] = load(steps + first + at);
-      sum[i] = term<form>(step(i, at, one), one);
-    });
-    for (Index feature = 0; feature < features; ++feature) {
-      w += width;
-      const Pack<Scalar> input = broadcast(x[feature]);
-      const Pack<Scalar> next_input = broadcast(next[feature]);
-      for_each_pack<Scalar, packs>(
-          [&](int i, Index at) { sum[i] += term<form>(step(i, at, input), next_input); });
-    }
-    for_each_pack<Scalar, packs>([&](int i, Index at) { store(sums + first + at, sum[i]); });
-  });
+  for_each_panel<Scalar>(
+      width,
+      [&]<int packs>(Index first) {
+        std::array<Pack<Scalar>, packs> g;
+        std::array<Pack<Scalar>, packs> sum;
+        Scalar* w = weights.data() + first * (features + 1);
+        const auto step = [&](int i, Index at, const Pack<Scalar>& input) {
+          Pack<Scalar> weight = load(w + at);
+          weight += g[i] * direction<form>(weight, input);
+          store(w + at, weight);
+          return weight;
+        };
+        for_each_pack<Scalar, packs>([&](int i, Index at) {
+          const Pack<Scalar> one = broadcast<Scalar>(1);
+          g[i] = load(steps + first + at);
+          sum[i] = term<form>(step(i, at, one), one);
+        });
+        for (Index feature = 0; feature < features; ++feature) {
+          w += packs * pack_size<Scalar>;
+          const Pack<Scalar> input = broadcast(x[feature]);
+          const Pack<Scalar> next_input = broadcast(next[feature]);
+          for_each_pack<Scalar, packs>(
+              [&](int i, Index at) { sum[i] += term<form>(step(i, at, input), next_input); });
+        }
+        for_each_pack<Scalar, packs>([&](int i, Index at) { store(sums + first + at, sum[i]); });
+      },
+      backwards);
 }
 
 /// The output layer's sums for the hidden values `theta`.

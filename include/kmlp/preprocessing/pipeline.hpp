@@ -1,5 +1,7 @@
 #pragma once
+#include <kmlp/core/chain.hpp>
 #include <kmlp/core/model.hpp>
+#include <kmlp/core/state.hpp>
 #include <kmlp/preprocessing/scalers.hpp>
 #include <optional>
 #include <string_view>
@@ -13,6 +15,8 @@ enum class TargetScaling { none, standard };
 struct PipelineOptions {
   /// For regression: `standard` trains on standardised targets and predicts in the user's units.
   TargetScaling target_scaling = TargetScaling::none;
+
+  static void fields(auto& self, auto&& visit) { visit("target_scaling", self.target_scaling); }
 };
 
 /// A transformer followed by a model, and itself a model: `fit` fits both, so cross-validation
@@ -27,6 +31,7 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
   using Options = PipelineOptions;
   static constexpr Task task = Final::task;
   static constexpr std::string_view name = "Pipeline";
+  static constexpr bool shares_work = detail::SharesWork<Final>;
 
   Pipeline() = default;
   Pipeline(Step transformer, Final model, const Options& options = {})
@@ -39,20 +44,13 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
                 const FitControl& control = {})
     requires(task != Task::novelty_detection)
   {
-    return refit(samples, control, [&](Parts& parts, const auto& features) {
-      if (!scales_targets()) return parts.model.fit(features, targets.matrix(), control);
-      detail::check_targets(targets, features.rows());
-      parts.target_scaler.fit(targets, control);
-      return parts.model.fit(features, parts.target_scaler.transform(targets), control);
-    });
+    return refit(samples, targets, control);
   }
 
   FitReport fit(const Samples& samples, const FitControl& control = {})
     requires(task == Task::novelty_detection)
   {
-    return refit(samples, control, [&](Parts& parts, const auto& features) {
-      return parts.model.fit(features, control);
-    });
+    return refit(samples, std::span<const double>{}, control);
   }
 
   [[nodiscard]] auto predict(const Samples& samples) const {
@@ -61,8 +59,8 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
 
   [[nodiscard]] auto predict_one(const VectorView<double>& x) const {
     this->require_fitted();
-    if constexpr (std::derived_from<Step, detail::ColumnScaler>) {
-      detail::SmallBuffer<double> buffer;
+    detail::SmallBuffer<double> buffer;
+    if constexpr (requires { transformer().transform_one(x, buffer); }) {
       return in_target_units(model().predict_one(transformer().transform_one(x, buffer)));
     } else {
       return in_target_units(model().predict_one(features(x.vector().transpose())));
@@ -87,6 +85,19 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     return model().classes();
   }
 
+  [[nodiscard]] bool has_probabilities() const
+    requires requires(const Final& m) { m.has_probabilities(); }
+  {
+    return model().has_probabilities();
+  }
+
+  /// The number of columns that `predict` takes.
+  [[nodiscard]] Index feature_count() const
+    requires requires(const Step& step) { step.feature_count(); }
+  {
+    return transformer().feature_count();
+  }
+
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const Step& transformer() const { return parts_.transformer; }
   /// The last step, which works in scaled units.
@@ -105,13 +116,94 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     return options_.target_scaling == TargetScaling::standard;
   }
 
-  FitReport refit(const Samples& samples, const FitControl& control, const auto& fit_model) {
+  friend detail::Access;
+
+  static void parameters(auto& self, auto&& visit) {
+    visit("transformer", self.parts_.transformer);
+    visit("", self.parts_.model);
+  }
+
+  void parameters_used(auto&& visit) const {
+    if constexpr (requires { detail::Access::parameters_used(model(), visit); })
+      detail::Access::parameters_used(model(), visit);
+  }
+
+  void forget() {
+    this->forget_fit();
+    if constexpr (requires { detail::Access::forget(parts_.model); })
+      detail::Access::forget(parts_.model);
+  }
+
+  void save(const detail::StateWriter& out) const {
+    this->save_fit(out);
+    out("task", task);
+    out("options", options_);
+    out("transformer", transformer());
+    out("final", model());
+    if (scales_targets()) out("target_scaler", target_scaler());
+  }
+
+  void load(const detail::StateReader& in) {
+    in("options", options_);
+    in("transformer", parts_.transformer);
+    in("final", parts_.model);
+    in.require(in.get<Task>("task") == task, "has the wrong task");
+    if (scales_targets()) in("target_scaler", parts_.target_scaler);
+    this->load_fit(in);
+  }
+
+  /// Fits all but the model.
+  void prepare(Parts& parts, const Samples& samples, const MatrixView<double>& targets,
+               const FitControl& control) const {
     if (scales_targets() && task != Task::regression) {
       throw InvalidParameter("target_scaling applies to regression models only");
     }
-    Parts parts = parts_;
     parts.transformer.fit(samples, control);
-    const FitReport report = fit_model(parts, parts.transformer.transform(samples));
+    if (!scales_targets()) return;
+    detail::check_targets(targets, samples.rows());
+    parts.target_scaler.fit(targets, control);
+  }
+
+  [[nodiscard]] RowMatrix<double> in_model_units(const Parts& parts,
+                                                 const MatrixView<double>& targets) const {
+    if (scales_targets()) return parts.target_scaler.transform(targets);
+    return targets.matrix();
+  }
+
+  [[nodiscard]] detail::SearchScales scales(const Samples& samples,
+                                            const MatrixView<double>& targets,
+                                            const SampleWeights& weights) const {
+    Parts parts = parts_;
+    prepare(parts, samples, targets, {weights});
+    return detail::scales_of(model(), parts.transformer.transform(samples),
+                             in_model_units(parts, targets), weights);
+  }
+
+  /// The transformer is fitted once for the whole chain, on the fold's training rows.
+  static void run_chain(const std::vector<Pipeline>& pipelines, const Samples& samples,
+                        const MatrixView<double>& targets, const detail::Chain& chain) {
+    Pipeline first = pipelines[0];
+    const std::vector<Index>& rows = chain.fold.train;
+    first.prepare(first.parts_, detail::take_rows(samples, rows), detail::take_rows(targets, rows),
+                  chain.monitor.inner_control(chain.weights.subset(rows)));
+    std::vector<Final> models;
+    models.reserve(pipelines.size());
+    for (const Pipeline& pipeline : pipelines) models.push_back(pipeline.model());
+    detail::Chain inner = chain;
+    inner.shelf = nullptr;
+    inner.take = [&](Index i, const FitReport& report, RowMatrix<double> predicted) {
+      chain.take(i, report, first.in_target_units(std::move(predicted)));
+    };
+    detail::run_chain(models, first.transformer().transform(samples),
+                      first.in_model_units(first.parts_, targets), inner);
+  }
+
+  FitReport refit(const Samples& samples, const MatrixView<double>& targets,
+                  const FitControl& control) {
+    Parts parts = parts_;
+    prepare(parts, samples, targets, control);
+    const FitReport report = detail::fit_any(parts.model, parts.transformer.transform(samples),
+                                             in_model_units(parts, targets), control);
     parts_ = std::move(parts);
     return this->finish_fit(report);
   }
@@ -135,10 +227,11 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     return result;
   }
 
-  void unscale(Scalar* values, Index size) const {
+  template <class Number>
+  void unscale(Number* values, Index size) const {
     const std::vector<ColumnScale>& outputs = target_scaler().columns();
     for (Index i = 0; i < size; ++i) {
-      values[i] = static_cast<Scalar>(outputs[i % std::ssize(outputs)].undo(values[i]));
+      values[i] = static_cast<Number>(outputs[i % std::ssize(outputs)].undo(values[i]));
     }
     detail::check_predictions(values, size);
   }

@@ -1,8 +1,10 @@
 #pragma once
 #include <kmlp/core/checks.hpp>
 #include <kmlp/core/control.hpp>
+#include <kmlp/core/state.hpp>
 #include <kmlp/core/statistics.hpp>
 #include <kmlp/core/views.hpp>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -21,6 +23,29 @@ struct ColumnScale {
 
 namespace detail {
 
+inline constexpr std::array column_scale_members{std::pair{"origins", &ColumnScale::origin},
+                                                 std::pair{"units", &ColumnScale::unit},
+                                                 std::pair{"bases", &ColumnScale::base}};
+
+inline void write_columns(const StateWriter& out, const std::vector<ColumnScale>& columns) {
+  for (const auto& [name, member] : column_scale_members) {
+    std::vector<double> values;
+    values.reserve(columns.size());
+    for (const ColumnScale& column : columns) values.push_back(column.*member);
+    out(name, values);
+  }
+}
+
+[[nodiscard]] inline std::vector<ColumnScale> read_columns(const StateReader& in) {
+  std::vector<ColumnScale> columns(in.get<std::vector<double>>("origins").size());
+  for (const auto& [name, member] : column_scale_members) {
+    const auto values = in.get<std::vector<double>>(name);
+    in.require(!values.empty() && values.size() == columns.size(), "has lists of different sizes");
+    for (std::size_t i = 0; i < values.size(); ++i) columns[i].*member = values[i];
+  }
+  return columns;
+}
+
 /// What the scalers share. They compute in double whatever the model's scalar type, so that a float
 /// model loses no digits to a large offset.
 class ColumnScaler {
@@ -34,6 +59,8 @@ class ColumnScaler {
     return columns_;
   }
 
+  [[nodiscard]] Index feature_count() const { return std::ssize(columns()); }
+
   [[nodiscard]] RowMatrix<double> transform(const Samples& samples) const {
     return map(samples, [](const ColumnScale& column, double x) { return column.apply(x); });
   }
@@ -45,9 +72,10 @@ class ColumnScaler {
   /// Transforms one sample into `buffer`, without allocating.
   [[nodiscard]] std::span<const double> transform_one(const VectorView<double>& x,
                                                       SmallBuffer<double>& buffer) const {
-    check_vector("x", x, std::ssize(columns()));
-    double* scaled = buffer.reserve(x.size());
-    for (Index i = 0; i < x.size(); ++i) scaled[i] = columns_[i].apply(x[i]);
+    check_vector("x", x, any_width_ ? x.size() : std::ssize(columns()));
+    double* scaled = buffer.reserve(std::ssize(columns_));
+    for (Index i = 0; i < std::ssize(columns_); ++i)
+      scaled[i] = columns_[i].apply(i < x.size() ? x[i] : 0);
     return {scaled, columns_.size()};
   }
 
@@ -61,6 +89,17 @@ class ColumnScaler {
       columns.push_back(scale_for(column));
     }
     columns_ = std::move(columns);
+    any_width_ = false;
+  }
+
+  void save(const StateWriter& out) const {
+    write_columns(out, columns());
+    out("any_width", any_width_);
+  }
+
+  void load(const StateReader& in) {
+    columns_ = read_columns(in);
+    in("any_width", any_width_);
   }
 
   /// A constant column has no spread to divide by. It is only shifted, and measured by its own size
@@ -70,20 +109,24 @@ class ColumnScaler {
   }
 
  private:
+  friend Access;
+
   template <class Function>
   [[nodiscard]] RowMatrix<double> map(const Samples& samples, Function function) const {
-    check_queries(samples, std::ssize(columns()));
-    RowMatrix<double> result(samples.rows(), samples.cols());
-    const double* in = samples.data();
-    double* out = result.data();
+    const Index width = std::ssize(columns());
+    check_queries(samples, any_width_ ? samples.cols() : width);
+    RowMatrix<double> result(samples.rows(), width);
     for (Index row = 0; row < samples.rows(); ++row) {
-      for (const ColumnScale& column : columns_) *out++ = function(column, *in++);
+      for (Index i = 0; i < width; ++i)
+        result(row, i) = function(columns_[i], i < samples.cols() ? samples(row, i) : 0);
     }
     if (!all_finite(result)) throw NumericalError("a scaled value overflowed");
     return result;
   }
 
   std::vector<ColumnScale> columns_;
+  bool any_width_ =
+      false;  ///< As in svm-scale: absent features are 0, and surplus ones are dropped.
 };
 
 }  // namespace detail
@@ -104,6 +147,11 @@ class StandardScaler : public detail::ColumnScaler {
 struct MinMaxScalerOptions {
   double lower = -1;
   double upper = 1;
+
+  static void fields(auto& self, auto&& visit) {
+    visit("lower", self.lower);
+    visit("upper", self.upper);
+  }
 };
 
 /// Maps each column's training extremes to `lower` and `upper`, and does not clip what lies beyond.
@@ -131,6 +179,18 @@ class MinMaxScaler : public detail::ColumnScaler {
   }
 
  private:
+  friend detail::Access;
+
+  static void parameters(auto& self, auto&& visit) { Options::fields(self.options_, visit); }
+  void save(const detail::StateWriter& out) const {
+    ColumnScaler::save(out);
+    out("options", options_);
+  }
+  void load(const detail::StateReader& in) {
+    ColumnScaler::load(in);
+    in("options", options_);
+  }
+
   Options options_;
 };
 

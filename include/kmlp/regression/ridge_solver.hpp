@@ -3,9 +3,10 @@
 #include <cmath>
 #include <kmlp/core/control.hpp>
 #include <kmlp/core/random.hpp>
-#include <kmlp/gram/expansion.hpp>
 #include <kmlp/gram/matrix.hpp>
+#include <kmlp/gram/solution.hpp>
 #include <kmlp/linalg/indefinite.hpp>
+#include <kmlp/linalg/tridiagonal.hpp>
 #include <limits>
 #include <numeric>
 #include <optional>
@@ -25,16 +26,14 @@ struct RidgeFit {
 template <class Scalar>
 class RidgeSolver {
  public:
-  RidgeSolver(const GramSource<Scalar>& gram, const MatrixView<double>& targets,
-              const SampleWeights& weights, bool intercept, ThreadTeam& team,
-              const Monitor& monitor)
-      : gram_(gram),
-        targets_(targets),
-        weights_(weights),
+  RidgeSolver(const DualTask<Scalar>& task, bool intercept)
+      : gram_(task.gram),
+        targets_(task.targets),
+        weights_(task.weights),
         intercept_(intercept),
-        team_(team),
-        monitor_(monitor),
-        rows_(weights.positive_rows(targets.rows())) {}
+        team_(task.team),
+        monitor_(task.monitor),
+        rows_(weights_.positive_rows(targets_.rows())) {}
 
   /// Factors in place. A matrix that is not positive definite goes to a solver that can take it.
   [[nodiscard]] RidgeFit fit(double lambda, bool leave_one_out) {
@@ -55,6 +54,32 @@ class RidgeSolver {
                            " is singular at this precision; raise lambda");
     }
     return solve(solver, rows_, leave_one_out);
+  }
+
+  /// One of `count` fits that differ in lambda. With S = diag(sqrt(w)), A = S^-1 (SKS + lambda I)
+  /// S^-1, so one tridiagonal form of SKS serves them all. It is made where it is faster than
+  /// `count` Cholesky factors: it costs as much as 3 of them at 900 rows, and 10 at 3000.
+  [[nodiscard]] RidgeFit fit_among(Index count, double lambda,
+                                   std::optional<Tridiagonal<Scalar>>& form) {
+    const Index size = std::ssize(rows_);
+    if (count <= std::clamp<Index>(size / 300, 2, 40)) return fit(lambda, false);
+    std::vector<double> roots;
+    for (const Index row : rows_) roots.push_back(std::sqrt(weights_[row]));
+    if (!form) {
+      require_kernel_matrix(size, sizeof(Scalar));
+      const Cholesky<Scalar> kernel = kernel_triangle(gram_, rows_, team_, check());
+      form.emplace(
+          size, [&](Index i, Index j) { return roots[i] * roots[j] * kernel(i, j); }, check());
+    }
+    const auto pivots = form->pivots(lambda);
+    if (!pivots) return fit(lambda, false);
+    const auto scaled = [&](std::vector<double> x) {
+      for (Index i = 0; i < size; ++i) x[i] *= roots[i];
+      return x;
+    };
+    return solve_with(
+        [&](const std::vector<double>& b) { return scaled(form->solve(*pivots, scaled(b))); },
+        rows_);
   }
 
   /// The lambda with the least leave-one-out error: of all rows up to 1500, and beyond that of a
@@ -128,14 +153,24 @@ class RidgeSolver {
     return error;
   }
 
+  using Solve = std::function<std::vector<double>(const std::vector<double>&)>;
+
   template <class Solver>
   [[nodiscard]] RidgeFit solve(const Solver& solver, Rows rows, bool leave_one_out) const {
+    return solve_with(
+        [&](const std::vector<double>& b) { return solver.solve(b); }, rows,
+        leave_one_out ? solver.inverse_diagonal(team_, check()) : std::vector<double>{});
+  }
+
+  /// `inverse` is the diagonal of A^-1, or empty if no residuals are wanted.
+  [[nodiscard]] RidgeFit solve_with(const Solve& divide, Rows rows,
+                                    const std::vector<double>& inverse = {}) const {
     const Index size = std::ssize(rows);
     const auto sum = [](const auto& values) {
       return std::accumulate(values.begin(), values.end(), 0.0);
     };
     std::vector<double> u(rows.size(), intercept_ ? 1.0 : 0.0);
-    if (intercept_) u = solver.solve(u);
+    if (intercept_) u = divide(u);
     const double u_sum = intercept_ ? sum(u) : 1;
 
     RidgeFit fit;
@@ -148,15 +183,14 @@ class RidgeSolver {
       for (const Index row : rows) c.push_back(targets_(row, output));
       const double centre = intercept_ ? sum(c) / static_cast<double>(size) : 0;
       for (double& target : c) target -= centre;
-      c = solver.solve(c);
+      c = divide(c);
       const double shift = intercept_ ? sum(c) / u_sum : 0;
       for (Index i = 0; i < size; ++i) coefficients(i, output) = c[i] - shift * u[i];
       fit.solution.intercepts[output] = centre + shift;
     });
     fit.solution.make_one_group();
-    if (!leave_one_out) return fit;
+    if (inverse.empty()) return fit;
 
-    const std::vector<double> inverse = solver.inverse_diagonal(team_, check());
     fit.left_out = coefficients;
     for (Index i = 0; i < size; ++i) {
       for (Index o = 0; o < targets_.cols(); ++o) {

@@ -1,6 +1,7 @@
 #pragma once
 #include <cmath>
 #include <cstdint>
+#include <kmlp/core/chain.hpp>
 #include <kmlp/core/folds.hpp>
 #include <kmlp/core/model.hpp>
 #include <kmlp/core/threads.hpp>
@@ -64,23 +65,6 @@ inline void check_splits(const std::vector<Fold>& splits, Index rows) {
 [[nodiscard]] inline Metric metric_for(Task task, const std::optional<Metric>& metric) {
   if (metric && !metric->score) throw InvalidParameter("the metric has no score function");
   return metric.value_or(task == Task::regression ? Metric::r2() : Metric::accuracy());
-}
-
-/// Fits a copy of `model` on the fold's training rows, and predicts its test rows.
-template <Model M>
-[[nodiscard]] std::pair<FitReport, RowMatrix<double>> run_fold(M model,
-                                                               const typename M::Samples& samples,
-                                                               const MatrixView<double>& targets,
-                                                               const Fold& fold,
-                                                               const FitControl& control) {
-  if constexpr (M::task == Task::novelty_detection) {
-    model.fit(samples_for<M>(samples, fold.train, fold.train), control);
-  } else {
-    model.fit(samples_for<M>(samples, fold.train, fold.train), take_rows(targets, fold.train),
-              control);
-  }
-  const auto predicted = model.predict(samples_for<M>(samples, fold.test, fold.train));
-  return {model.report(), MatrixView<double>(predicted).matrix()};
 }
 
 }  // namespace detail

@@ -1,6 +1,6 @@
 #pragma once
 #include <algorithm>
-#include <kmlp/gram/expansion.hpp>
+#include <kmlp/gram/solution.hpp>
 #include <kmlp/svm/solver.hpp>
 #include <optional>
 #include <span>
@@ -41,6 +41,7 @@ struct MachineTrainer {
   SolverSettings settings;
   ThreadTeam& team;
   RoundObserver observer;
+  DualProblem* memory = nullptr;  ///< The last problem on the same rows, if a chain keeps it.
 
   /// 0 <= y_i c_i <= C w_i, and sum c = 0.
   [[nodiscard]] Machine classification(std::span<const Example> examples, double c) const {
@@ -128,7 +129,10 @@ struct MachineTrainer {
     for (const Variable& v : problem.variables) {
       if (!std::isfinite(v.upper - v.lower)) throw InvalidParameter("c times a weight overflows");
     }
-    return SmoSolver<Scalar>(gram, problem, chosen, team).solve(observer);
+    if (memory != nullptr) problem.continue_from(std::exchange(*memory, {}));
+    const SolverResult result = SmoSolver<Scalar>(gram, problem, chosen, team).solve(observer);
+    if (memory != nullptr) *memory = problem;
+    return result;
   }
 
   Machine solve_plain(DualProblem& problem) const {

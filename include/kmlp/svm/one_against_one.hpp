@@ -1,6 +1,7 @@
 #pragma once
 #include <algorithm>
 #include <kmlp/core/folds.hpp>
+#include <kmlp/svm/findings.hpp>
 #include <kmlp/svm/machines.hpp>
 #include <kmlp/svm/options.hpp>
 #include <kmlp/svm/voting.hpp>
@@ -57,24 +58,20 @@ template <class Options>
   return result;
 }
 
-struct OneAgainstOneResult {
-  DualSolution solution;
-  Voting voting;
-  std::vector<FitReport> reports;
-};
-
 /// Trains a machine for each pair of classes, with `SVCOptions` or `NuSVCOptions`.
 template <class Scalar, class Options>
 class OneAgainstOne {
  public:
-  /// `start` may be null. Otherwise it is a solution for the same classes.
+  /// `start` is a solution for as many classes, and `memory` has a problem for each pair. Either
+  /// may be null.
   OneAgainstOne(const GramSource<Scalar>& gram, const ClassMembers& classes, const Options& options,
-                const Monitor& monitor, const DualSolution* start)
+                const Monitor& monitor, const DualSolution* start, DualProblem* memory)
       : gram_(gram),
         classes_(classes),
         options_(options),
         monitor_(monitor),
         start_(start),
+        memory_(memory),
         pairs_(class_pairs(std::ssize(classes.order))),
         machines_(pairs_.size()),
         sigmoids_(options.probabilities ? pairs_.size() : 0),
@@ -88,7 +85,7 @@ class OneAgainstOne {
 
   /// A large pair gets all threads, and so does any pair behind a cache. The others run side by
   /// side.
-  [[nodiscard]] OneAgainstOneResult train(ThreadTeam& team) {
+  [[nodiscard]] DualFit<MarginFindings> train(ThreadTeam& team) {
     std::vector<Index> small;
     for (Index pair = 0; pair < std::ssize(pairs_); ++pair) {
       const auto [a, b] = pairs_[pair];
@@ -103,9 +100,10 @@ class OneAgainstOne {
       ThreadTeam alone(1);
       train_pair(small[i], alone);
     });
-    OneAgainstOneResult result{
-        merge(), {classes_.order, sorted_distinct(classes_.order), std::move(sigmoids_)}, {}};
-    for (const Machine& machine : machines_) result.reports.push_back(machine.report);
+    DualFit<MarginFindings> result{.solution = merge()};
+    result.findings.voting = {classes_.order, sorted_distinct(classes_.order),
+                              std::move(sigmoids_)};
+    for (const Machine& machine : machines_) result.findings.pair_reports.push_back(machine.report);
     return result;
   }
 
@@ -134,7 +132,8 @@ class OneAgainstOne {
     const std::vector<Example> examples = examples_of(pair);
     if constexpr (requires { options_.nu; }) check_nu(pair, examples);
     const double share = options_.probabilities ? 1.0 / (1 + calibration_folds) : 1.0;
-    machines_[pair] = fit(examples, team, pair, 0, share);
+    machines_[pair] =
+        fit(examples, team, pair, 0, share, memory_ != nullptr ? memory_ + pair : nullptr);
     if (options_.probabilities) calibrate(pair, examples, team);
     advance(pair, 1, {.iterations = machines_[pair].report.iterations});
   }
@@ -150,12 +149,12 @@ class OneAgainstOne {
 
   /// One solve, which takes the pair's progress from `from` to `from + share`.
   Machine fit(std::span<const Example> examples, ThreadTeam& team, Index pair, double from,
-              double share) {
+              double share, DualProblem* memory = nullptr) {
     const auto observer = [&](const Progress& progress) {
       advance(pair, from + share * progress.fraction, progress);
       return monitor_.interruption();
     };
-    const MachineTrainer<Scalar> trainer{gram_, solver_settings(options_), team, observer};
+    const MachineTrainer<Scalar> trainer{gram_, solver_settings(options_), team, observer, memory};
     if constexpr (requires { options_.nu; }) {
       return trainer.nu_classification(examples, options_.nu);
     } else {
@@ -234,6 +233,7 @@ class OneAgainstOne {
   const Options& options_;
   const Monitor& monitor_;
   const DualSolution* start_;
+  DualProblem* memory_;
   std::vector<Index> start_place_;
   std::vector<std::pair<Index, Index>> pairs_;
   std::vector<Machine> machines_;

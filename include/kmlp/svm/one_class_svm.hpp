@@ -1,8 +1,6 @@
 #pragma once
-#include <kmlp/gram/cache.hpp>
 #include <kmlp/gram/dual_model.hpp>
-#include <kmlp/svm/machines.hpp>
-#include <kmlp/svm/options.hpp>
+#include <kmlp/svm/methods.hpp>
 #include <string_view>
 
 namespace kmlp {
@@ -10,9 +8,9 @@ namespace kmlp {
 /// Novelty detection after Schoelkopf et al. (2001): a function that is positive on a small region
 /// which holds all but a share nu of the training rows.
 template <class Kernel, class Scalar = double>
-class OneClassSVM
-    : public detail::DualModel<OneClassSVM<Kernel, Scalar>, Kernel, Scalar, OneClassSVMOptions> {
-  using Base = detail::DualModel<OneClassSVM, Kernel, Scalar, OneClassSVMOptions>;
+class OneClassSVM : public detail::DualModel<OneClassSVM<Kernel, Scalar>, Kernel, Scalar,
+                                             detail::RegionMethod<Scalar>> {
+  using Base = detail::DualModel<OneClassSVM, Kernel, Scalar, detail::RegionMethod<Scalar>>;
 
  public:
   using typename Base::OneSample;
@@ -25,13 +23,13 @@ class OneClassSVM
   using Base::predict;
 
   FitReport fit(const Samples& samples, const FitControl& control = {}) {
-    return train(nullptr, samples, control);
+    return this->train(nullptr, samples, std::span<const double>{}, control);
   }
 
   /// As `fit`, but the solver starts from the coefficients that `start` has for the same rows.
   FitReport fit_from(const OneClassSVM& start, const Samples& samples,
                      const FitControl& control = {}) {
-    return train(&start.solution(), samples, control);
+    return this->train(&start.solution(), samples, std::span<const double>{}, control);
   }
 
   /// +1 for a sample like the training data, -1 for a novelty.
@@ -49,33 +47,32 @@ class OneClassSVM
     return this->expansion().values(samples, this->options().threads);
   }
 
+  /// Only a LIBSVM model has them.
+  [[nodiscard]] bool has_probabilities() const {
+    return this->is_fitted() && !this->findings().density_marks.empty();
+  }
+
+  /// Two columns, for the labels -1 and +1.
+  [[nodiscard]] RowMatrix<Scalar> predict_proba(const Samples& samples) const {
+    if (this->findings().density_marks.empty()) {
+      throw InvalidParameter("predict_proba needs a one-class model that LIBSVM trained with -b 1");
+    }
+    RowMatrix<Scalar> result(samples.rows(), 2);
+    this->expansion().evaluate(samples, this->options().threads,
+                               [&](Index row, const double* value) {
+                                 const double inside = this->findings().probability_inside(*value);
+                                 result(row, 0) = static_cast<Scalar>(1 - inside);
+                                 result(row, 1) = static_cast<Scalar>(inside);
+                               });
+    return result;
+  }
+
   /// c_i for each support vector.
   [[nodiscard]] ColumnVector<double> coefficients() const { return this->solution().coefficients; }
   [[nodiscard]] double intercept() const { return this->solution().intercepts[0]; }
 
  private:
-  static int side(double value) { return value > 0 ? 1 : -1; }
-
-  FitReport train(const detail::DualSolution* start, const Samples& samples,
-                  const FitControl& control) {
-    const detail::Monitor monitor(control);
-    const OneClassSVMOptions& options = this->options();
-    Kernel kernel = this->begin_fit(samples, control);
-    const auto examples = detail::weighted_examples(samples.rows(), control.sample_weights, start);
-
-    detail::ThreadTeam team(options.threads);
-    const detail::KernelGram<Kernel, Scalar> gram(kernel, samples);
-    const detail::MaybeCached<Scalar> cached(gram, options.cache_mb);
-    detail::MachineTrainer<Scalar> trainer{cached.get(), detail::solver_settings(options), team,
-                                           detail::observer_for(monitor)};
-    // The function scales with the sum of the coefficients, and so must a tolerance for a small
-    // one.
-    trainer.settings.tolerance *= std::min(1.0, options.nu * detail::total_weight(examples));
-    detail::Machine machine = trainer.one_class(examples, options.nu);
-    machine.report.seconds = monitor.seconds();
-    return this->end_fit(std::move(kernel), samples, detail::support_of(machine, examples),
-                         machine.report);
-  }
+  static int side(double value) { return detail::RegionMethod<Scalar>::side(value); }
 };
 
 template <class Kernel>

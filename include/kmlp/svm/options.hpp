@@ -22,6 +22,22 @@ inline void validate_solver_options(const auto& options) {
   require_at_least("threads", options.threads, 0);
 }
 
+void solver_fields(auto& options, auto&& visit) {
+  visit("tolerance", options.tolerance);
+  visit("cache_mb", options.cache_mb);
+  visit("shrinking", options.shrinking);
+  visit("max_iterations", options.max_iterations);
+  visit("threads", options.threads);
+}
+
+void classifier_fields(auto& options, auto&& visit) {
+  visit("class_weights", options.class_weights);
+  visit("class_weighting", options.class_weighting);
+  visit("probabilities", options.probabilities);
+  visit("seed", options.seed);
+  solver_fields(options, visit);
+}
+
 inline void validate_nu(double nu) {
   if (!(nu > 0 && nu <= 1)) throw InvalidParameter("nu must lie in (0, 1], but is ", nu);
 }
@@ -49,6 +65,11 @@ struct SVCOptions {
     require_positive("c", c);
     detail::validate_solver_options(*this);
   }
+
+  static void fields(auto& self, auto&& visit) {
+    visit("c", self.c);
+    detail::classifier_fields(self, visit);
+  }
 };
 
 struct NuSVCOptions {
@@ -67,6 +88,11 @@ struct NuSVCOptions {
     detail::validate_nu(nu);
     detail::validate_solver_options(*this);
   }
+
+  static void fields(auto& self, auto&& visit) {
+    visit("nu", self.nu);
+    detail::classifier_fields(self, visit);
+  }
 };
 
 struct SVROptions {
@@ -82,6 +108,12 @@ struct SVROptions {
     if (c) require_positive("c", *c);
     if (epsilon) require_at_least("epsilon", *epsilon, 0);
     detail::validate_solver_options(*this);
+  }
+
+  static void fields(auto& self, auto&& visit) {
+    visit("c", self.c);
+    visit("epsilon", self.epsilon);
+    detail::solver_fields(self, visit);
   }
 };
 
@@ -99,6 +131,12 @@ struct NuSVROptions {
     detail::validate_nu(nu);
     detail::validate_solver_options(*this);
   }
+
+  static void fields(auto& self, auto&& visit) {
+    visit("c", self.c);
+    visit("nu", self.nu);
+    detail::solver_fields(self, visit);
+  }
 };
 
 struct OneClassSVMOptions {
@@ -112,6 +150,11 @@ struct OneClassSVMOptions {
   void validate() const {
     detail::validate_nu(nu);
     detail::validate_solver_options(*this);
+  }
+
+  static void fields(auto& self, auto&& visit) {
+    visit("nu", self.nu);
+    detail::solver_fields(self, visit);
   }
 };
 

@@ -17,6 +17,11 @@ struct Sigmoid {
   [[nodiscard]] double operator()(double value) const {
     return 1 / (1 + std::exp(slope * value + offset));
   }
+
+  static void fields(auto& self, auto&& visit) {
+    visit("slope", self.slope);
+    visit("offset", self.offset);
+  }
 };
 
 /// Platt's (1999) fit to smoothed targets, by Newton's method with backtracking. The slope is never

@@ -48,6 +48,19 @@ struct DualProblem {
   std::array<double, max_groups> sums{};
   double epsilon = 0;
 
+  /// Kc at each variable, which a solve leaves for the next to start from. May be empty.
+  std::vector<double> products{};
+  double path_length = 0;  ///< Of `Residuals`, behind those products.
+
+  /// Starts from the solution of a problem on the same rows.
+  void continue_from(DualProblem&& solved) {
+    if (solved.products.size() != variables.size()) return;
+    for (std::size_t i = 0; i < variables.size(); ++i)
+      variables[i].value = solved.variables[i].value;
+    products = std::move(solved.products);
+    path_length = solved.path_length;
+  }
+
   /// Moves the values, whatever they are, to a feasible point near them.
   void make_feasible() {
     for (Variable& v : variables) v.value = std::clamp(v.value, v.lower, v.upper);

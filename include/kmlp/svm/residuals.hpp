@@ -40,6 +40,21 @@ class Residuals {
     catch_up(zero);
   }
 
+  /// Takes over Kc from an earlier solve.
+  void adopt(const std::vector<double>& products, double path_length) {
+    activate(first_indices(std::ssize(variables_)));
+    for (const Index i : active_) values_[i] = variables_[i].target - products[i];
+    squared_path_ = path_length * path_length;
+  }
+
+  /// Kc. No variable may be set aside.
+  [[nodiscard]] std::vector<double> products() const {
+    std::vector<double> result;
+    result.reserve(active_.size());
+    for (const Index i : active_) result.push_back(variables_[i].target - values_[i]);
+    return result;
+  }
+
   /// Values of c, each with the number of its variable.
   using Snapshot = std::vector<std::pair<Index, double>>;
 

@@ -33,9 +33,7 @@ class SmoSolver {
                         : std::max<Index>(10'000'000, 100 * std::ssize(variables_))) {}
 
   SolverResult solve(const RoundObserver& observer) {
-    problem_.make_feasible();
-    residuals_.recompute();
-    stretch_warm_start();
+    start();
     note_sides(residuals_.active());
     SolverResult result;
     result.report.status = reach_tolerance(observer);
@@ -44,6 +42,8 @@ class SmoSolver {
     result.report.iterations = steps_;
     result.report.objective = objective();
     for (int group = 0; group < max_groups; ++group) result.levels[group] = level(group);
+    problem_.products = residuals_.products();
+    problem_.path_length = residuals_.path_length();
     return result;
   }
 
@@ -68,6 +68,19 @@ class SmoSolver {
       return loss == unbounded ? gain : (gain + loss) / 2;
     }
   };
+
+  void start() {
+    if (problem_.products.empty()) {
+      problem_.make_feasible();
+      residuals_.recompute();
+    } else {
+      residuals_.adopt(problem_.products, problem_.path_length);
+      const auto before = residuals_.snapshot(residuals_.active());
+      problem_.make_feasible();
+      residuals_.catch_up(before);
+    }
+    stretch_warm_start();
+  }
 
   static double largest_diagonal(const GramSource<Scalar>& gram, const DualProblem& problem) {
     double largest = 0;

@@ -1,8 +1,6 @@
 #pragma once
-#include <kmlp/gram/cache.hpp>
 #include <kmlp/gram/dual_model.hpp>
-#include <kmlp/svm/one_against_one.hpp>
-#include <kmlp/svm/options.hpp>
+#include <kmlp/svm/methods.hpp>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -12,8 +10,8 @@ namespace detail {
 
 /// What `SVC` and `NuSVC` share.
 template <class Derived, class Kernel, class Scalar, class Options>
-class SupportClassifier : public DualModel<Derived, Kernel, Scalar, Options> {
-  using Base = DualModel<Derived, Kernel, Scalar, Options>;
+class SupportClassifier : public DualModel<Derived, Kernel, Scalar, MarginMethod<Scalar, Options>> {
+  using Base = DualModel<Derived, Kernel, Scalar, MarginMethod<Scalar, Options>>;
 
  public:
   using typename Base::OneSample;
@@ -26,21 +24,20 @@ class SupportClassifier : public DualModel<Derived, Kernel, Scalar, Options> {
 
   FitReport fit(const Samples& samples, const VectorView<double>& labels,
                 const FitControl& control = {}) {
-    return train(nullptr, samples, labels, control);
+    return this->train(nullptr, samples, labels, control);
   }
 
   /// As `fit`, but the solver starts from the coefficients that `start` has for the same rows.
   FitReport fit_from(const Derived& start, const Samples& samples, const VectorView<double>& labels,
                      const FitControl& control = {}) {
-    start.require_fitted();
-    return train(&start, samples, labels, control);
+    return this->train(&start.solution(), samples, labels, control);
   }
 
   /// The class with the most votes or, with `probabilities`, the most probable one.
   [[nodiscard]] ColumnVector<int> predict(const Samples& samples) const {
     ColumnVector<int> labels(samples.rows());
     this->expansion().evaluate(samples, this->options().threads, [&](Index row, double* values) {
-      labels[row] = voting_.label(values);
+      labels[row] = voting().label(values);
     });
     return labels;
   }
@@ -49,7 +46,7 @@ class SupportClassifier : public DualModel<Derived, Kernel, Scalar, Options> {
     PairBuffer buffer;
     double* values = buffer.reserve(this->expansion().outputs());
     this->expansion().evaluate_one(x, values);
-    return voting_.label(values);
+    return voting().label(values);
   }
 
   /// A column for each of `pairs()`, positive for the pair's first class.
@@ -64,23 +61,23 @@ class SupportClassifier : public DualModel<Derived, Kernel, Scalar, Options> {
       throw InvalidParameter("predict_proba needs a model fitted with the option probabilities");
     }
     this->expansion().evaluate(samples, this->options().threads, [&](Index row, double* values) {
-      voting_.probabilities(values, &result(row, 0));
+      voting().probabilities(values, &result(row, 0));
     });
     return result;
   }
 
-  [[nodiscard]] bool has_probabilities() const { return !voting_.sigmoids.empty(); }
+  [[nodiscard]] bool has_probabilities() const {
+    return this->is_fitted() && !voting().sigmoids.empty();
+  }
 
   /// The labels in rising order.
-  [[nodiscard]] const std::vector<int>& classes() const {
-    return this->require_fitted(), voting_.classes;
-  }
+  [[nodiscard]] const std::vector<int>& classes() const { return voting().classes; }
 
   /// The labels of each machine. With two classes the larger comes first, else the smaller.
   [[nodiscard]] std::vector<std::pair<int, int>> pairs() const {
     std::vector<std::pair<int, int>> labels;
     for (const auto& [a, b] : class_pairs(std::ssize(classes()))) {
-      labels.emplace_back(voting_.order[a], voting_.order[b]);
+      labels.emplace_back(voting().order[a], voting().order[b]);
     }
     return labels;
   }
@@ -100,35 +97,11 @@ class SupportClassifier : public DualModel<Derived, Kernel, Scalar, Options> {
   }
   /// One for each pair. `report()` holds their sums, and their worst status.
   [[nodiscard]] const std::vector<FitReport>& pair_reports() const {
-    return this->require_fitted(), pair_reports_;
+    return this->findings().pair_reports;
   }
 
  private:
-  FitReport train(const SupportClassifier* start, const Samples& samples,
-                  const VectorView<double>& labels, const FitControl& control) {
-    const Monitor monitor(control);
-    const Options& options = this->options();
-    Kernel kernel = this->begin_fit(samples, control);
-    check_targets(labels, samples.rows());
-    const ClassMembers classes = group_by_class(to_labels(labels), control.sample_weights, options);
-    const bool warm = start != nullptr && start->voting_.order == classes.order;
-
-    ThreadTeam team(options.threads);
-    const KernelGram<Kernel, Scalar> gram(kernel, samples);
-    const MaybeCached<Scalar> cached(gram, options.cache_mb);
-    OneAgainstOneResult result =
-        OneAgainstOne(cached.get(), classes, options, monitor, warm ? &start->solution() : nullptr)
-            .train(team);
-    FitReport report{.seconds = monitor.seconds()};
-    for (const FitReport& part : result.reports) add_report(report, part);
-    this->end_fit(std::move(kernel), samples, std::move(result.solution), report);
-    voting_ = std::move(result.voting);
-    pair_reports_ = std::move(result.reports);
-    return report;
-  }
-
-  Voting voting_;
-  std::vector<FitReport> pair_reports_;
+  [[nodiscard]] const Voting& voting() const { return this->findings().voting; }
 };
 
 }  // namespace detail

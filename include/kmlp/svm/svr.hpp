@@ -1,9 +1,7 @@
 #pragma once
-#include <kmlp/gram/cache.hpp>
 #include <kmlp/gram/dual_model.hpp>
-#include <kmlp/svm/machines.hpp>
-#include <kmlp/svm/noise.hpp>
-#include <kmlp/svm/options.hpp>
+#include <kmlp/svm/methods.hpp>
+#include <optional>
 #include <string_view>
 
 namespace kmlp {
@@ -11,8 +9,8 @@ namespace detail {
 
 /// What `SVR` and `NuSVR` share.
 template <class Derived, class Kernel, class Scalar, class Options>
-class SupportRegression : public DualModel<Derived, Kernel, Scalar, Options> {
-  using Base = DualModel<Derived, Kernel, Scalar, Options>;
+class SupportRegression : public DualModel<Derived, Kernel, Scalar, TubeMethod<Scalar, Options>> {
+  using Base = DualModel<Derived, Kernel, Scalar, TubeMethod<Scalar, Options>>;
 
  public:
   using typename Base::OneSample;
@@ -25,13 +23,13 @@ class SupportRegression : public DualModel<Derived, Kernel, Scalar, Options> {
 
   FitReport fit(const Samples& samples, const VectorView<double>& targets,
                 const FitControl& control = {}) {
-    return train(nullptr, samples, targets, control);
+    return this->train(nullptr, samples, targets, control);
   }
 
   /// As `fit`, but the solver starts from the coefficients that `start` has for the same rows.
   FitReport fit_from(const Derived& start, const Samples& samples,
                      const VectorView<double>& targets, const FitControl& control = {}) {
-    return train(&start.solution(), samples, targets, control);
+    return this->train(&start.solution(), samples, targets, control);
   }
 
   [[nodiscard]] ColumnVector<Scalar> predict(const Samples& samples) const {
@@ -48,62 +46,19 @@ class SupportRegression : public DualModel<Derived, Kernel, Scalar, Options> {
   [[nodiscard]] double intercept() const { return this->solution().intercepts[0]; }
 
   /// The values that the fit used, whether given or chosen.
-  [[nodiscard]] double c() const { return this->require_fitted(), c_; }
-  [[nodiscard]] double epsilon() const { return this->require_fitted(), epsilon_; }
+  [[nodiscard]] double c() const { return known(this->findings().c); }
+  [[nodiscard]] double epsilon() const { return known(this->findings().epsilon); }
+
+  /// Of a LIBSVM model with probabilities: the scale of the Laplace distribution of its errors.
+  [[nodiscard]] std::optional<double> laplace_scale() const {
+    return this->findings().laplace_scale;
+  }
 
  private:
-  FitReport train(const DualSolution* start, const Samples& samples,
-                  const VectorView<double>& targets, const FitControl& control) {
-    const Monitor monitor(control);
-    const Options& options = this->options();
-    Kernel kernel = this->begin_fit(samples, control);
-    check_targets(targets, samples.rows());
-
-    const ColumnSummary y = summarize_columns(targets, control.sample_weights)[0];
-    std::vector<Example> examples =
-        weighted_examples(samples.rows(), control.sample_weights, start);
-    for (Example& example : examples) example.target = targets[example.row] - y.mean;
-    const double c = options.c.value_or(y.is_constant() ? 1 : 3 * y.deviation);
-
-    ThreadTeam team(options.threads);
-    const KernelGram<Kernel, Scalar> gram(kernel, samples);
-    const MaybeCached<Scalar> cached(gram, options.cache_mb);
-    MachineTrainer<Scalar> trainer{cached.get(), solver_settings(options), team,
-                                   observer_for(monitor)};
-    // The tolerance is in the units of y, and must not swallow targets that vary little.
-    if (!y.is_constant()) trainer.settings.tolerance *= std::min(1.0, y.deviation);
-
-    Machine machine;
-    if constexpr (std::same_as<Options, NuSVROptions>) {
-      machine = trainer.nu_regression(examples, c, options.nu);
-    } else {
-      machine = trainer.regression(
-          examples, c,
-          options.epsilon ? *options.epsilon : choose_epsilon(examples, samples, gram, team));
-    }
-    machine.intercept += y.mean;
-    machine.report.seconds = monitor.seconds();
-    this->end_fit(std::move(kernel), samples, support_of(machine, examples), machine.report);
-    c_ = c;
-    epsilon_ = machine.epsilon;
-    return machine.report;
+  static double known(const std::optional<double>& value) {
+    if (!value) throw InvalidParameter("a LIBSVM model file holds neither c nor epsilon");
+    return *value;
   }
-
-  /// Neighbours are nearest in the features or, where there are none, by the kernel.
-  static double choose_epsilon(std::span<const Example> examples,
-                               [[maybe_unused]] const Samples& samples,
-                               [[maybe_unused]] const GramSource<Scalar>& gram, ThreadTeam& team) {
-    if constexpr (OnFeatures<Kernel>) {
-      const HalfSquaredDistance distance;
-      return epsilon_from_noise<Scalar>(
-          examples, KernelGram<HalfSquaredDistance, Scalar>(distance, samples), team);
-    } else {
-      return epsilon_from_noise(examples, gram, team);
-    }
-  }
-
-  double c_ = 0;
-  double epsilon_ = 0;
 };
 
 }  // namespace detail

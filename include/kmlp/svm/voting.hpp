@@ -71,6 +71,13 @@ struct Voting {
       out[position_of(classes, order[a])] = static_cast<Scalar>(p[a]);
   }
 
+  static void fields(auto& self, auto&& visit) {
+    visit("order", self.order);
+    visit("classes", self.classes);
+    visit("sigmoids", self.sigmoids);
+    visit("follows_libsvm", self.follows_libsvm);
+  }
+
  private:
   void count_votes(const double* values, double* votes) const {
     std::fill_n(votes, count(), 0.0);

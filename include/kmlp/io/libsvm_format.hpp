@@ -1,0 +1,204 @@
+#pragma once
+#include <algorithm>
+#include <array>
+#include <kmlp/io/libsvm_lines.hpp>
+#include <kmlp/preprocessing/scalers.hpp>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+/// The text of LIBSVM's model and range files.
+namespace kmlp::detail {
+
+struct LibsvmModel {
+  std::string type{};
+  std::string kernel{};
+  /// The other lines of the header, by key.
+  std::map<std::string, std::vector<double>> header{};
+  RowMatrix<double> coefficients{};
+  SparseRows
+      vectors{};  ///< With a precomputed kernel, the only value of each is its serial number.
+
+  [[nodiscard]] bool is_classifier() const { return type.ends_with("_svc"); }
+  [[nodiscard]] Index count(const std::string& key) const {
+    return static_cast<Index>(header.at(key)[0]);
+  }
+};
+
+/// In the order in which LIBSVM writes them.
+inline constexpr std::array<std::string_view, 11> libsvm_keys{
+    "degree", "gamma", "coef0", "nr_class",           "total_sv", "rho",
+    "label",  "probA", "probB", "prob_density_marks", "nr_sv"};
+
+[[nodiscard]] inline std::vector<std::string> libsvm_kernel_keys(const std::string& kernel) {
+  if (kernel == "polynomial") return {"degree", "gamma", "coef0"};
+  if (kernel == "sigmoid") return {"gamma", "coef0"};
+  if (kernel == "rbf") return {"gamma"};
+  return {};
+}
+
+/// Without its line end, a line's last number may have lost digits.
+inline bool next_whole_line(WordLines& lines) {
+  if (!lines.next_line()) return false;
+  if (!lines.is_ended()) lines.fail("the line is cut short, with no final newline");
+  return true;
+}
+
+inline void parse_libsvm_header(WordLines& lines, LibsvmModel& model) {
+  while (next_whole_line(lines)) {
+    const std::string key(lines.word());
+    if (key == "SV") return;
+    if (key == "svm_type" || key == "kernel_type") {
+      (key == "svm_type" ? model.type : model.kernel) = lines.word();
+      continue;
+    }
+    if (position_of(libsvm_keys, key) < 0)
+      lines.fail(in_quotes(key), " is no key of a LIBSVM model");
+    if (model.header.contains(key)) lines.fail(key, " is given twice");
+    const bool is_whole =
+        key == "degree" || key == "label" || key == "total_sv" || key.starts_with("nr_");
+    std::vector<double>& values = model.header[key];
+    while (lines.has_word())
+      values.push_back(is_whole ? lines.number<int>(key) : lines.number(key));
+  }
+  throw FileError(lines.source(), " is cut short, or no LIBSVM model: it has no line \"SV\"");
+}
+
+inline void check_libsvm_header(const LibsvmModel& model, const std::string& source) {
+  const auto require = [&](bool holds, const auto&... parts) {
+    if (!holds) throw FileError(source, ": ", parts...);
+  };
+  const auto require_size = [&](const std::string& key, Index size, bool is_needed = true) {
+    require(model.header.contains(key) || !is_needed, "the line ", key, " is missing");
+    if (!model.header.contains(key)) return;
+    require(std::ssize(model.header.at(key)) == size, key, " has ", model.header.at(key).size(),
+            " values, but needs ", size);
+  };
+  const std::array types{"c_svc", "nu_svc", "one_class", "epsilon_svr", "nu_svr"};
+  const std::array kernels{"linear", "polynomial", "rbf", "sigmoid", "precomputed"};
+  require(position_of(types, model.type) >= 0, "svm_type is ", in_quotes(model.type),
+          ", not one of ", comma_list(types));
+  require(position_of(kernels, model.kernel) >= 0, "kernel_type is ", in_quotes(model.kernel),
+          ", not one of ", comma_list(kernels));
+  for (const std::string& key : libsvm_kernel_keys(model.kernel)) require_size(key, 1);
+  require_size("nr_class", 1);
+  require_size("total_sv", 1);
+  const Index classes = model.count("nr_class");
+  require(model.is_classifier() ? classes >= 1 : classes == 2, "nr_class cannot be ", classes);
+  const Index pairs = classes * (classes - 1) / 2;
+  require_size("rho", pairs);
+  require_size("probA", pairs, model.header.contains("probB"));
+  require_size("prob_density_marks", 10, false);
+  if (!model.is_classifier()) return;
+  require_size("probB", pairs, model.header.contains("probA"));
+  require_size("label", classes);
+  require_size("nr_sv", classes);
+  double total = 0;
+  for (const double size : model.header.at("nr_sv")) total += size;
+  require(total == model.header.at("total_sv")[0], "nr_sv does not sum to total_sv");
+}
+
+[[nodiscard]] inline LibsvmModel parse_libsvm_model(std::string_view text,
+                                                    const std::string& source) {
+  WordLines lines(text, source);
+  LibsvmModel model;
+  parse_libsvm_header(lines, model);
+  check_libsvm_header(model, source);
+  const Index columns = model.count("nr_class") - 1;
+  std::vector<double> coefficients;
+  while (next_whole_line(lines)) {
+    for (Index j = 0; j < columns; ++j) coefficients.push_back(lines.number("a coefficient"));
+    lines.read_features(model.vectors, model.kernel == "precomputed" ? 0 : 1);
+  }
+  if (model.vectors.rows() != model.count("total_sv")) {
+    throw FileError(source, " has ", model.vectors.rows(), " of ", model.count("total_sv"),
+                    " support vectors");
+  }
+  model.coefficients =
+      Eigen::Map<const RowMatrix<double>>(coefficients.data(), model.vectors.rows(), columns);
+  return model;
+}
+
+[[nodiscard]] inline std::string format_libsvm_model(const LibsvmModel& model) {
+  std::string text = concat("svm_type ", model.type, "\nkernel_type ", model.kernel, "\n");
+  for (const std::string_view key : libsvm_keys) {
+    const auto found = model.header.find(std::string(key));
+    if (found == model.header.end()) continue;
+    text += key;
+    for (const double value : found->second) text += " " + plain_number(value);
+    text += '\n';
+  }
+  text += "SV\n";
+  const Index first_index = model.kernel == "precomputed" ? 0 : 1;
+  for (Index row = 0; row < model.vectors.rows(); ++row) {
+    for (Index j = 0; j < model.coefficients.cols(); ++j)
+      text += concat(model.coefficients(row, j), " ");
+    for (Index i = model.vectors.starts[row]; i < model.vectors.starts[row + 1]; ++i) {
+      text += concat(model.vectors.columns[i] + first_index, ":",
+                     plain_number(model.vectors.values[i]), " ");
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+struct LibsvmRange {
+  double lower = -1;
+  double upper = 1;
+  /// A feature that the file leaves out has an infinite unit, and so becomes 0.
+  std::vector<ColumnScale> features{};
+  std::optional<ColumnScale> target{};
+};
+
+[[nodiscard]] inline LibsvmRange parse_libsvm_range(std::string_view text,
+                                                    const std::string& source) {
+  WordLines lines(text, source);
+  const auto next = [&] {
+    if (!next_whole_line(lines))
+      throw FileError(source, " is cut short, or no range file of svm-scale");
+  };
+  const auto interval = [&](bool may_be_empty) {
+    const std::pair bounds{lines.number("the lower end"), lines.number("the upper end")};
+    if (lines.has_word()) lines.fail("text follows the upper end");
+    if (bounds.first > bounds.second || (bounds.first == bounds.second && !may_be_empty))
+      lines.fail("the lower end must lie below the upper end");
+    return bounds;
+  };
+  const auto mapping = [](std::pair<double, double> from, std::pair<double, double> to) {
+    return ColumnScale{from.first, (from.second - from.first) / (to.second - to.first), to.first};
+  };
+  LibsvmRange range;
+  next();
+  if (lines.peek() == "y") {
+    const auto to = (next(), interval(false));
+    range.target = mapping((next(), interval(false)), to);
+    next();
+  }
+  if (lines.word() != "x") lines.fail("a range file of svm-scale has \"x\" here");
+  std::tie(range.lower, range.upper) = (next(), interval(false));
+  const ColumnScale dropped{.unit = std::numeric_limits<double>::infinity()};
+  while (next_whole_line(lines)) {
+    const auto index = lines.number<Index>("the index");
+    if (index <= std::ssize(range.features) || index > max_dense_features)
+      lines.fail("index ", index, " is out of order or above ", max_dense_features);
+    range.features.resize(static_cast<std::size_t>(index), dropped);
+    const auto from = interval(true);
+    if (from.first < from.second) range.features.back() = mapping(from, {range.lower, range.upper});
+  }
+  if (range.features.empty()) range.features.push_back(dropped);
+  return range;
+}
+
+/// Any map x -> a x + b is written as the values that it takes to `lower` and `upper`.
+[[nodiscard]] inline std::string format_libsvm_range(const LibsvmRange& range) {
+  std::string text = concat("x\n", range.lower, " ", range.upper, "\n");
+  for (std::size_t i = 0; i < range.features.size(); ++i) {
+    const ColumnScale& column = range.features[i];
+    if (std::isinf(column.unit)) continue;
+    text += concat(i + 1, " ", column.undo(range.lower), " ", column.undo(range.upper), "\n");
+  }
+  return text;
+}
+
+}  // namespace kmlp::detail

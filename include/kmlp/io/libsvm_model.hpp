@@ -1,0 +1,66 @@
+#pragma once
+#include <filesystem>
+#include <kmlp/io/any_model.hpp>
+#include <kmlp/io/libsvm_format.hpp>
+#include <kmlp/io/libsvm_state.hpp>
+#include <kmlp/io/model_file.hpp>
+
+/// Models to and from LIBSVM's files. An imported model keeps the file's order of classes for pairs
+/// and ties, and takes samples of any width.
+namespace kmlp {
+
+/// Opens a model of `svm-train`, as `AnyModel` or as the machine that it is: `SVC<RBF>`, say.
+template <class M = AnyModel>
+[[nodiscard]] M import_libsvm(const std::filesystem::path& model, const LoadOptions& options = {}) {
+  const auto parsed = detail::parse_libsvm_model(detail::read_file(model), model.string());
+  return detail::load_from<M>(model.string(), options,
+                              [&] { return detail::libsvm_state<detail::ScalarOf<M>>(parsed); });
+}
+
+template <class M = AnyModel>
+[[nodiscard]] M import_libsvm(std::istream& model, const LoadOptions& options = {}) {
+  const std::string source = "the LIBSVM model";
+  const auto parsed = detail::parse_libsvm_model(detail::read_all(model, source), source);
+  return detail::load_from<M>(source, options,
+                              [&] { return detail::libsvm_state<detail::ScalarOf<M>>(parsed); });
+}
+
+/// The same behind the scaling of `svm-scale -s`: a `Pipeline<MinMaxScaler, ...>` that takes raw
+/// features, and predicts in the target's raw units.
+template <class M = AnyModel>
+[[nodiscard]] M import_libsvm(const std::filesystem::path& model,
+                              const std::filesystem::path& range, const LoadOptions& options = {}) {
+  const auto parsed = detail::parse_libsvm_model(detail::read_file(model), model.string());
+  const auto scaling = detail::parse_libsvm_range(detail::read_file(range), range.string());
+  return detail::load_from<M>(model.string(), options, [&] {
+    return detail::libsvm_state<detail::ScalarOf<M>>(parsed, scaling);
+  });
+}
+
+/// Writes a support vector machine for `svm-predict`. For a pipeline, `range` gets the scaling of
+/// the features for `svm-scale -r`, and that of the target is folded into the coefficients.
+void export_libsvm(const auto& model, const std::filesystem::path& path,
+                   const std::filesystem::path& range = {}) {
+  const detail::LibsvmText text = detail::libsvm_text(detail::state_of(model), !range.empty());
+  if (!range.empty()) detail::write_file(range, text.range);
+  detail::write_file(path, text.model);
+}
+
+void export_libsvm(const auto& model, std::ostream& stream) {
+  detail::write_all(stream, detail::libsvm_text(detail::state_of(model), false).model);
+}
+
+/// The feature scaling in a range file of `svm-scale`.
+[[nodiscard]] inline MinMaxScaler read_libsvm_range(const std::filesystem::path& path) {
+  detail::State state;
+  detail::write_range_state({state, std::string(detail::state_root)},
+                            detail::parse_libsvm_range(detail::read_file(path), path.string()));
+  return detail::from_state<MinMaxScaler>(state);
+}
+
+/// Takes any fitted scaler.
+void write_libsvm_range(const auto& scaler, const std::filesystem::path& path) {
+  detail::write_file(path, detail::format_libsvm_range({.features = scaler.columns()}));
+}
+
+}  // namespace kmlp
