@@ -72,8 +72,8 @@ inline void write_for_peers(const Split& split, const std::string& prefix) {
       numbers.insert(numbers.end(), part->features.row(row).begin(), part->features.row(row).end());
       numbers.push_back(part->targets[row]);
     }
-    kmlp::detail::write_file(prefix + suffix,
-                             {reinterpret_cast<const char*>(numbers.data()), 8 * numbers.size()});
+    kmlp::replace_file(prefix + suffix,
+                       {reinterpret_cast<const char*>(numbers.data()), 8 * numbers.size()});
   }
 }
 

@@ -38,6 +38,13 @@ macro(kmlp_find_cli11)
   endif()
 endmacro()
 
+macro(kmlp_find_json)
+  find_package(nlohmann_json CONFIG QUIET)
+  if(NOT nlohmann_json_FOUND)
+    kmlp_fetch(json https://github.com/nlohmann/json.git v3.11.2)
+  endif()
+endmacro()
+
 macro(kmlp_find_benchmark)
   find_package(benchmark CONFIG QUIET)
   if(NOT benchmark_FOUND)

@@ -14,6 +14,7 @@ package_of() {
     eigen) echo "eigen3/Eigen/Core libeigen3-dev eigen3-devel eigen" ;;
     catch2) echo "catch2/ catch2 catch-devel catch2" ;;
     cli11) echo "CLI/CLI.hpp libcli11-dev cli11-devel cli11" ;;
+    json) echo "nlohmann/json.hpp nlohmann-json3-dev json-devel nlohmann-json" ;;
     benchmark) echo "benchmark/benchmark.h libbenchmark-dev google-benchmark-devel google-benchmark" ;;
     fann) echo "floatfann.h libfann-dev fann-devel fann" ;;
     libsvm) echo "libsvm/svm.h libsvm-dev libsvm-devel libsvm" ;;

@@ -1,8 +1,10 @@
 kmlp_find_cli11()
 
-add_library(kmlp_example_support STATIC support/plot.cpp)
+add_library(kmlp_example_support STATIC support/plot.cpp support/table.cpp)
 target_include_directories(kmlp_example_support PUBLIC .)
 target_link_libraries(kmlp_example_support PUBLIC kmlp_program)
+
+add_subdirectory(cli)
 
 function(kmlp_add_example name)
   add_executable(${name} ${name}.cpp)

@@ -2,41 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
-#include <kmlp/core/error.hpp>
-#include <sstream>
+#include <kmlp/io/files.hpp>
+
+#include "support/svg.hpp"
 
 namespace plot {
 namespace {
-
-constexpr double left = 66;
-constexpr double right = Panel::width - 18;
-constexpr double top = 54;
-constexpr double bottom = Panel::height - 50;
-
-template <class... Parts>
-std::string join(const Parts&... parts) {
-  std::ostringstream out;
-  out.imbue(std::locale::classic());
-  (out << ... << parts);
-  return out.str();
-}
-
-std::string escape(const std::string& text) {
-  std::string safe;
-  for (const char c : text) {
-    if (c == '<' || c == '>' || c == '&' || c == '"' || c == '\'') {
-      safe += join("&#", static_cast<int>(c), ";");
-    } else {
-      safe += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
-    }
-  }
-  return safe;
-}
-
-std::string text_at(double x, double y, const std::string& text, const std::string& attributes) {
-  return join("<text x='", x, "' y='", y, "' ", attributes, ">", escape(text), "</text>\n");
-}
 
 /// Maps values to pixels.
 class Axis {
@@ -105,14 +76,6 @@ std::string grid(const Axis& x, const Axis& y) {
                     "' fill='none' stroke='#444'/>\n");
 }
 
-std::string titles(const Axes& axes) {
-  const double middle = (top + bottom) / 2;
-  return text_at(left, 22, axes.title, "font-size='14' font-weight='bold'") +
-         text_at((left + right) / 2, Panel::height - 12, axes.x_label, "text-anchor='middle'") +
-         text_at(14, middle, axes.y_label,
-                 join("text-anchor='middle' transform='rotate(-90 14 ", middle, ")'"));
-}
-
 std::string circle(double x, double y, const Style& style) {
   return join("<circle cx='", x, "' cy='", y, "' r='", style.size, "' stroke='", style.colour,
               "' fill='", style.hollow ? "none" : style.colour, "'/>\n");
@@ -145,6 +108,7 @@ void Panel::band(const Values& x, const Values& low, const Values& high, const S
 }
 
 std::string Panel::render() const {
+  if (table_) return render_table();
   Axis x(axes_.x_scale, left, right);
   Axis y(axes_.y_scale, bottom, top);
   for (const Series& series : series_) {
@@ -194,9 +158,7 @@ std::string to_svg(const std::vector<Panel>& panels, int columns) {
 }
 
 void save_svg(const std::vector<Panel>& panels, const std::string& path, int columns) {
-  std::ofstream file(path);
-  file << to_svg(panels, columns) << std::flush;
-  if (!file) throw kmlp::FileError("cannot write ", path);
+  kmlp::replace_file(path, to_svg(panels, columns));
 }
 
 }  // namespace plot

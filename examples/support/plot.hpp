@@ -1,5 +1,6 @@
 #pragma once
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,10 +32,24 @@ struct Style {
   double size = 3;      ///< The radius of a point.
 };
 
+struct Cell {
+  double shade = 0;  ///< From 0 to 1.
+  std::string text{};
+  bool is_marked = false;
+};
+
+/// A heat map.
+struct Table {
+  std::vector<std::string> rows{};
+  std::vector<std::string> columns{};
+  std::vector<Cell> cells{};  ///< Row by row, from the top.
+};
+
 /// One chart. Its axes grow to hold what is drawn.
 class Panel {
  public:
   explicit Panel(Axes axes) : axes_(std::move(axes)) {}
+  Panel(Axes axes, Table table) : axes_(std::move(axes)), table_(std::move(table)) {}
 
   void line(const Values& x, const Values& y, const Style& style = {});
   void points(const Values& x, const Values& y, const Style& style = {});
@@ -56,7 +71,10 @@ class Panel {
     Style style;
   };
 
+  [[nodiscard]] std::string render_table() const;
+
   Axes axes_;
+  std::optional<Table> table_;
   std::vector<Series> series_;
 };
 

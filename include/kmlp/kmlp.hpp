@@ -1,6 +1,7 @@
 #pragma once
 // The whole library. Each of these headers also works alone.
 #include <kmlp/io/csv.hpp>
+#include <kmlp/io/data_file.hpp>
 #include <kmlp/io/libsvm_data.hpp>
 #include <kmlp/io/libsvm_model.hpp>
 #include <kmlp/kernels/any_kernel.hpp>

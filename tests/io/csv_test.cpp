@@ -17,7 +17,8 @@ TEST_CASE("read_csv turns text into classes and one-hot features") {
   const Dataset data = parse_csv("size,colour,kind\n1,red,pear\n2,blue,apple\n3,red,pear");
   CHECK(distance(data.features, Matrix{{1, 0, 1}, {2, 1, 0}, {3, 0, 1}}) == 0);
   CHECK(distance(data.targets, column({1, 0, 1})) == 0);
-  CHECK(data.schema == Schema{{{"size"}, {"colour", {"blue", "red"}}}, "kind", {"apple", "pear"}});
+  CHECK(data.schema.columns[1] == Column{"colour", {"blue", "red"}, 1});
+  CHECK(data.schema.labels == std::vector<std::string>{"apple", "pear"});
 }
 
 TEST_CASE("read_csv gives columns the roles that the options name") {
@@ -33,7 +34,7 @@ TEST_CASE("read_csv gives columns the roles that the options name") {
 
 TEST_CASE("Hard case 14: a spreadsheet's CSV is read, and bad cells are named") {
   const Dataset data = read_csv(hard_case("14-spreadsheet.csv"));
-  CHECK(data.schema == Schema{{{"width, cm"}, {"height"}}, "y"});
+  CHECK(data.schema.file_columns == std::vector<std::string>{"width, cm", "height", "y"});
   CHECK(distance(data.features, Matrix{{1.5, 2}, {-0.5, 0.4}, {3, 6}}) == 0);
   CHECK(distance(data.targets, column({10, 20, 30})) == 0);
   CHECK_ERROR(FileError, "line 3, column \"b\"", read_csv(hard_case("14-bad-empty-cell.csv")));

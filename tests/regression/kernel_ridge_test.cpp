@@ -44,7 +44,7 @@ TEST_CASE("Leave-one-out residuals equal refits, with weights, two outputs and a
       refit.fit(x, y, {without});
       std::array<double, 2> outputs{};
       refit.predict_one(x.row(row), outputs);
-      residuals.row(row) -= Eigen::RowVector2d(outputs[0], outputs[1]);
+      for (Index o = 0; o < 2; ++o) residuals(row, o) -= outputs[o];
     }
     CHECK(distance(model.leave_one_out_residuals(), residuals) < 1e-8);
     CHECK_ERROR(InvalidData, "2 outputs", model.predict_one(x.row(0)));

@@ -62,17 +62,22 @@ struct Chain {
   }
 };
 
+struct FoldResult {
+  FitReport report;
+  RowMatrix<double> predicted;
+  double predict_seconds;
+};
+
 /// Fits `model` on the fold's training rows, and predicts its test rows.
 template <Model M>
-[[nodiscard]] std::pair<FitReport, RowMatrix<double>> run_fold(M model,
-                                                               const typename M::Samples& samples,
-                                                               const MatrixView<double>& targets,
-                                                               const Fold& fold,
-                                                               const FitControl& control) {
+[[nodiscard]] FoldResult run_fold(M model, const typename M::Samples& samples,
+                                  const MatrixView<double>& targets, const Fold& fold,
+                                  const FitControl& control) {
   fit_any(model, samples_for<M>(samples, fold.train, fold.train), take_rows(targets, fold.train),
           control);
+  const Monitor clock(control);
   const auto predicted = model.predict(samples_for<M>(samples, fold.test, fold.train));
-  return {model.report(), MatrixView<double>(predicted).matrix()};
+  return {model.report(), MatrixView<double>(predicted).matrix(), clock.seconds()};
 }
 
 /// Whether models that differ in neither kernel nor transformer should run in one chain.
@@ -87,10 +92,10 @@ void run_chain(const std::vector<M>& models, const typename M::Samples& samples,
   } else {
     for (Index i = 0; i < std::ssize(models); ++i) {
       chain.attempt(i, [&] {
-        auto [report, predicted] =
+        FoldResult result =
             run_fold(models[i], samples, targets, chain.fold,
                      chain.monitor.inner_control(chain.weights.subset(chain.fold.train)));
-        chain.take(i, report, std::move(predicted));
+        chain.take(i, result.report, std::move(result.predicted));
       });
     }
   }

@@ -32,6 +32,8 @@ struct Schema {
   std::string target{};
   std::vector<std::string> labels{};       ///< Class `i` stands for `labels[i]`. Empty for numbers.
   std::map<int, std::string> spellings{};  ///< Of numeric classes written like "+1", "01" or "1.0".
+  std::vector<std::string>
+      file_columns{};  ///< All that the file had, for reading one without a header.
 
   [[nodiscard]] Index width() const {
     Index features = 0;
@@ -52,6 +54,7 @@ struct Schema {
     visit("target", self.target);
     visit("labels", self.labels);
     visit("spellings", self.spellings);
+    visit("file_columns", self.file_columns);
   }
 };
 
@@ -137,6 +140,27 @@ inline void check_schema(const Dataset& data) {
   return features;
 }
 
+/// Recodes the targets of `data` by their text, and gives it the labels of `schema`.
+inline void conform_labels(Dataset& data, const Schema& schema) {
+  std::vector<std::string> labels = schema.labels;
+  if (data.targets.size() > 0 && !(labels.empty() && data.schema.labels.empty())) {
+    if (labels.empty()) throw InvalidData("the target must hold numbers, as in training");
+    std::map<int, Index> codes;
+    Index row = 0;
+    for (const int label : to_labels(data.targets)) {
+      const auto [code, is_new] = codes.emplace(label, 0);
+      if (is_new) {
+        const std::string text = data.schema.label_text(label);
+        if (position_of(labels, text) < 0) labels.push_back(text);
+        code->second = position_of(labels, text);
+      }
+      data.targets[row++] = static_cast<double>(code->second);
+    }
+  }
+  data.schema.labels = std::move(labels);
+  data.schema.spellings = schema.spellings;
+}
+
 }  // namespace detail
 
 /// The given rows of `data`, in the given order.
@@ -155,18 +179,29 @@ inline void check_schema(const Dataset& data) {
 /// label that it lacks becomes a new class after its own.
 [[nodiscard]] inline Dataset conform(const Dataset& data, const Schema& schema) {
   Dataset result{detail::conformed_features(data, schema), data.targets, data.weights, schema};
-  if (data.targets.size() == 0 || (schema.labels.empty() && data.schema.labels.empty())) {
-    return result;
-  }
-  if (schema.labels.empty()) throw InvalidData("the target must hold numbers, as in training");
-  std::vector<std::string>& labels = result.schema.labels;
-  Index row = 0;
-  for (const int label : detail::to_labels(data.targets)) {
-    const std::string text = data.schema.label_text(label);
-    if (detail::position_of(labels, text) < 0) labels.push_back(text);
-    result.targets[row++] = static_cast<double>(detail::position_of(labels, text));
-  }
+  result.schema.labels = data.schema.labels;
+  result.schema.spellings = data.schema.spellings;
+  detail::conform_labels(result, schema);
   return result;
+}
+
+/// Classification if the targets are text, or whole numbers that come again: at most 20 different
+/// ones, or at most 100 that are about equally common.
+[[nodiscard]] inline Task guess_task(const Dataset& data) {
+  if (data.targets.size() == 0) throw InvalidData("the data has no target to learn");
+  if (!data.schema.labels.empty()) return Task::classification;
+  std::map<double, Index> counts;
+  for (const double target : std::span(data.targets.data(), data.targets.size())) {
+    if (!detail::is_label(target) || counts.size() > 100) return Task::regression;
+    ++counts[target];
+  }
+  const auto [rarest, commonest] = std::minmax_element(
+      counts.begin(), counts.end(), [](auto& a, auto& b) { return a.second < b.second; });
+  const Index kinds = std::ssize(counts);
+  const bool is_few = kinds <= 2 || (kinds <= 20 && 2 * kinds <= data.rows());
+  const bool is_even =
+      kinds <= 100 && rarest->second >= 10 && commonest->second <= 2 * rarest->second;
+  return is_few || is_even ? Task::classification : Task::regression;
 }
 
 }  // namespace kmlp

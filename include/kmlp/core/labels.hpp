@@ -5,6 +5,8 @@
 #include <kmlp/core/views.hpp>
 #include <kmlp/core/weights.hpp>
 #include <limits>
+#include <map>
+#include <string>
 #include <vector>
 
 namespace kmlp::detail {
@@ -27,6 +29,28 @@ namespace kmlp::detail {
   }
   return labels;
 }
+
+/// Collects how a file writes its targets, as long as they could be class labels.
+class LabelSpellings {
+ public:
+  void note(double value, std::string_view text) {
+    if (!may_be_labels_ || std::isnan(value)) return;
+    may_be_labels_ = is_label(value) && first_.size() < 10'000;
+    if (may_be_labels_) first_.try_emplace(static_cast<int>(value), text);
+  }
+
+  /// The first spelling of each label, where it is not the plain one.
+  [[nodiscard]] std::map<int, std::string> take() {
+    std::erase_if(first_, [this](const auto& item) {
+      return !may_be_labels_ || item.second == concat(item.first);
+    });
+    return std::move(first_);
+  }
+
+ private:
+  bool may_be_labels_ = true;
+  std::map<int, std::string> first_;
+};
 
 template <class T>
 [[nodiscard]] std::vector<T> sorted_distinct(std::vector<T> values) {

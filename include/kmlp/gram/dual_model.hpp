@@ -51,8 +51,10 @@ class DualModel : public ModelBase<Derived> {
   [[nodiscard]] Index feature_count() const
     requires(!OnObjects<Kernel>)
   {
-    return expansion().landmarks().features();
+    return expansion().landmarks().features() - (takes_any_width() && !takes_kernel_matrix ? 1 : 0);
   }
+  /// True of a model from LIBSVM, for which absent features are 0.
+  [[nodiscard]] bool takes_any_width() const { return expansion().takes_any_width(); }
 
   /// The samples x_i that the model keeps.
   [[nodiscard]] decltype(auto) support_vectors() const

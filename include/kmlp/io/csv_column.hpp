@@ -1,73 +1,74 @@
 #pragma once
 #include <algorithm>
-#include <array>
+#include <cmath>
+#include <deque>
 #include <functional>
-#include <kmlp/core/error.hpp>
-#include <kmlp/core/types.hpp>
+#include <kmlp/io/csv_cells.hpp>
+#include <kmlp/io/csv_options.hpp>
+#include <kmlp/io/limits.hpp>
+#include <limits>
 #include <map>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 namespace kmlp::detail {
 
-/// How programs and people write a value that they do not have.
-[[nodiscard]] inline bool is_missing_marker(std::string_view cell) {
-  constexpr std::array<std::string_view, 16> markers{"",     "?",    "NA",  "N/A",  "n/a",  "#N/A",
-                                                     "NaN",  "nan",  "NAN", "null", "NULL", "inf",
-                                                     "-inf", "-Inf", "Inf", "<NA>"};
-  return std::find(markers.begin(), markers.end(), cell) != markers.end();
-}
+enum class ColumnType { unknown, numbers, text };
 
-/// Collects the cells of one column, which must turn out to be all numbers or all text.
+/// Reads the cells of one column, which turns out to hold numbers or text by what most cells are.
+/// Each cell becomes a double: its number, the code of its text, or NaN.
 class CsvColumn {
  public:
-  CsvColumn(std::string name, bool is_declared_text)
-      : name_(std::move(name)), is_declared_text_(is_declared_text) {}
+  CsvColumn(std::string name, ColumnType type, const std::string& source)
+      : name_(std::move(name)), type_(type), source_(&source) {}
 
-  void add(std::string_view cell, Index line) {
-    if (const auto number = is_declared_text_ ? std::nullopt : parse_number(cell)) {
-      numbers_.note(cell, line);
-      values_.push_back(*number);
-      return;
+  double read(std::string_view cell, char decimal, Index row, Index line) {
+    if (type_ != ColumnType::text) {
+      if (const auto number = parse_cell(cell, decimal)) return numbers_.note(cell, line), *number;
     }
-    const bool missing = is_declared_text_ ? cell.empty() : is_missing_marker(cell);
-    (missing ? missing_ : texts_).note(cell, line);
+    constexpr double none = std::numeric_limits<double>::quiet_NaN();
+    if (type_ == ColumnType::text ? is_missing_text(cell) : is_missing_marker(cell))
+      return missing_.note(cell, line), none;
+    texts_.note(cell, line);
+    if (type_ == ColumnType::numbers) return none;
     auto found = codes_.find(cell);
-    if (found == codes_.end()) found = codes_.emplace(cell, codes_.size()).first;
-    values_.push_back(static_cast<double>(found->second));
+    if (found == codes_.end() && std::ssize(codes_) <= max_categories)
+      found = codes_.emplace(cell, codes_.size()).first;
+    text_cells_.emplace_back(row, found == codes_.end() ? 0 : found->second);
+    return none;
   }
 
-  /// Checks the column. A column of text gets its sorted categories, and positions among them as
-  /// its values.
-  void finish(const std::string& source) {
-    const auto fail = [&](const Kind& kind, const auto&... parts) {
-      throw FileError(source, ", line ", kind.first_line, ", column ", in_quotes(name_), ": ",
-                      parts...);
-    };
-    if (missing_.count > 0) {
-      fail(missing_, missing_.first.empty() ? "the cell is empty" : in_quotes(missing_.first),
-           missing_.first.empty() ? "" : " is not a value", "; fill it in or remove the row");
+  /// Lets a cell such as "NA" be a category if it is one of these.
+  void expect(const std::vector<std::string>& categories) { expected_ = &categories; }
+
+  /// Checks the column. For one of text, calls `set(row, position among its sorted categories)`.
+  void finish(Missing missing, const std::function<void(Index, double)>& set) {
+    const bool is_text = type_ == ColumnType::text ||
+                         (type_ == ColumnType::unknown && texts_.count > numbers_.count);
+    constexpr std::string_view advice = "; correct it, or set the option `missing` to drop or fill";
+    if (is_text) check_text();
+    if (missing == Missing::error && !is_text && texts_.count > 0 &&
+        (missing_.count == 0 || texts_.first_line < missing_.first_line)) {
+      fail(texts_, in_quotes(texts_.first), " is not a number", advice,
+           type_ == ColumnType::unknown ? ", or list the column in `categorical`" : "");
     }
-    if (numbers_.count > 0 && texts_.count > 0) {
-      const bool mostly_numbers = numbers_.count >= texts_.count;
-      const Kind& odd = mostly_numbers ? texts_ : numbers_;
-      fail(odd, in_quotes(odd.first),
-           mostly_numbers ? " is not a number, as other cells are" : " is a number among text",
-           "; correct it, or list the column in the option `categorical`");
+    if (missing == Missing::error && missing_.count > 0) {
+      fail(missing_,
+           missing_.first.empty() ? "the cell is empty"
+                                  : in_quotes(missing_.first) + " marks a missing value",
+           advice);
     }
-    if (codes_.empty()) return;
-    std::vector<double> sorted_position(codes_.size());
+    if (!is_text) return;
+    std::vector<double> positions(codes_.size());
     for (const auto& [text, code] : codes_) {
-      sorted_position[code] = static_cast<double>(categories_.size());
+      positions[code] = static_cast<double>(categories_.size());
       categories_.push_back(text);
     }
-    for (double& value : values_) value = sorted_position[static_cast<std::size_t>(value)];
+    for (const auto& [row, code] : text_cells_) set(row, positions[code]);
   }
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] const std::vector<double>& values() const { return values_; }
   [[nodiscard]] const std::vector<std::string>& categories() const { return categories_; }
 
  private:
@@ -84,13 +85,50 @@ class CsvColumn {
     }
   };
 
+  [[nodiscard]] bool is_missing_text(std::string_view cell) const {
+    return cell.empty() ||
+           (expected_ != nullptr && is_missing_marker(cell) && position_of(*expected_, cell) < 0);
+  }
+
+  template <class... Parts>
+  [[noreturn]] void fail(const Kind& kind, const Parts&... parts) const {
+    throw FileError(*source_, ", line ", kind.first_line, ", column ", in_quotes(name_), ": ",
+                    parts...);
+  }
+
+  void check_text() const {
+    if (type_ == ColumnType::unknown) {
+      constexpr std::string_view advice =
+          "; write plain numbers, or list the column in the option `categorical` or `ignore`";
+      if (numbers_.count > 0)
+        fail(texts_, in_quotes(texts_.first), " is not a number, but line ", numbers_.first_line,
+             " has ", numbers_.first, advice);
+      std::map<std::string, std::size_t> units;
+      for (const auto& [text, code] : codes_) {
+        const auto unit = unit_of(text);
+        if (unit && 2 * ++units[*unit] > codes_.size() &&
+            (codes_.size() > 2 || *unit == "" || *unit == "%")) {
+          fail(texts_, in_quotes(texts_.first),
+               " and the cells below look like numbers with a unit or another decimal mark",
+               advice);
+        }
+      }
+    }
+    if (std::ssize(codes_) > max_categories) {
+      fail(texts_, "the column has more than the limit of ", max_categories,
+           " categories; list it in the option `ignore`");
+    }
+  }
+
   std::string name_;
-  bool is_declared_text_;
+  ColumnType type_;
+  const std::string* source_;
+  const std::vector<std::string>* expected_ = nullptr;
   Kind numbers_;
   Kind texts_;
   Kind missing_;
-  std::vector<double> values_;
   std::map<std::string, std::size_t, std::less<>> codes_;
+  std::vector<std::pair<Index, std::size_t>> text_cells_;
   std::vector<std::string> categories_;
 };
 

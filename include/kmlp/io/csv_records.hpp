@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <deque>
 #include <kmlp/core/error.hpp>
-#include <kmlp/core/types.hpp>
+#include <kmlp/io/limits.hpp>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -14,8 +14,9 @@ namespace kmlp::detail {
 /// around fields and skips records that hold nothing.
 class CsvRecords {
  public:
-  CsvRecords(std::string_view text, char delimiter, std::string source)
-      : text_(text), delimiter_(delimiter), source_(std::move(source)) {}
+  /// `text` starts on line `first_line` of `source`.
+  CsvRecords(std::string_view text, char delimiter, std::string source, Index first_line = 1)
+      : text_(text), delimiter_(delimiter), source_(std::move(source)), line_(first_line) {}
 
   /// Moves to the next record. False at the end.
   bool next() {
@@ -30,8 +31,9 @@ class CsvRecords {
   /// Valid until the next call of `next`.
   [[nodiscard]] const std::vector<std::string_view>& fields() const { return fields_; }
 
-  /// The line on which the record starts, from 1.
+  /// The line on which the record starts, and the text from there on.
   [[nodiscard]] Index line() const { return record_line_; }
+  [[nodiscard]] std::string_view from_here() const { return text_.substr(record_start_); }
 
   template <class... Parts>
   [[noreturn]] void fail(const Parts&... parts) const {
@@ -39,25 +41,36 @@ class CsvRecords {
   }
 
  private:
-  [[nodiscard]] bool ends_field(char c) const { return c == delimiter_ || c == '\n' || c == '\r'; }
+  [[nodiscard]] bool ends_field(char c) const {
+    return c == delimiter_ || c == '\n' || c == '\r' || (c == '\t' && delimiter_ == ' ');
+  }
 
   void skip_padding() {
-    while (at_ < text_.size() && (text_[at_] == ' ' || text_[at_] == '\t') &&
-           text_[at_] != delimiter_) {
+    while (at_ < text_.size() && (text_[at_] == ' ' || (text_[at_] == '\t' && delimiter_ != '\t')))
       ++at_;
-    }
+  }
+
+  [[nodiscard]] static std::string_view unpadded(std::string_view field) {
+    field = trim(field);
+    while (field.starts_with("\xC2\xA0")) field = trim(field.substr(2));
+    while (field.ends_with("\xC2\xA0")) field = trim(field.substr(0, field.size() - 2));
+    return field;
   }
 
   void read_record() {
     fields_.clear();
-    unescaped_.clear();
+    if (!unescaped_.empty()) unescaped_.clear();
     record_line_ = line_;
-    while (true) {
-      skip_padding();
-      fields_.push_back(at_ < text_.size() && text_[at_] == '"' ? quoted_field() : bare_field());
+    record_start_ = at_;
+    for (skip_padding();; skip_padding()) {
+      fields_.push_back(
+          unpadded(at_ < text_.size() && text_[at_] == '"' ? quoted_field() : bare_field()));
+      if (std::ssize(fields_) > max_columns)
+        fail(": the row has more than the limit of ", max_columns, " columns");
+      if (delimiter_ == ' ') skip_padding();
       if (at_ == text_.size()) return;
-      if (text_[at_] != delimiter_) break;
-      ++at_;
+      if (text_[at_] == '\n' || text_[at_] == '\r') break;
+      if (delimiter_ != ' ') ++at_;
     }
     at_ += text_.substr(at_).starts_with("\r\n") ? 2 : 1;
     ++line_;
@@ -65,31 +78,37 @@ class CsvRecords {
 
   std::string_view bare_field() {
     const std::size_t start = at_;
-    while (at_ < text_.size() && !ends_field(text_[at_])) ++at_;
-    return trim(text_.substr(start, at_ - start));
+    std::size_t end = start;
+    while (end < text_.size() && !ends_field(text_[end])) ++end;
+    at_ = end;
+    return text_.substr(start, end - start);
   }
 
+  /// A field in which text follows the closing quote keeps its quotes, and so is no number.
   std::string_view quoted_field() {
+    const std::size_t start = at_;
     std::string& field = unescaped_.emplace_back();
     for (++at_;; ++at_) {
       if (at_ == text_.size()) fail(": a quote in field ", fields_.size() + 1, " is never closed");
       const char c = text_[at_];
       if (c == '"' && !text_.substr(++at_).starts_with('"')) break;
-      if (c == '\n' || (c == '\r' && !text_.substr(at_).starts_with("\r\n"))) ++line_;
-      field += c;
+      if (c == '\r' && text_.substr(at_).starts_with("\r\n")) continue;
+      if (c == '\n' || c == '\r') ++line_;
+      field += c == '\r' ? '\n' : c;
     }
-    skip_padding();
-    if (at_ < text_.size() && !ends_field(text_[at_])) {
-      fail(": text follows the closing quote of field ", fields_.size() + 1);
-    }
-    return trim(field);
+    if (unpadded(bare_field()).empty()) return field;
+    if (line_ != record_line_)
+      fail(": a quote in field ", fields_.size() + 1, " is closed only in the middle of line ",
+           line_);
+    return text_.substr(start, at_ - start);
   }
 
   std::string_view text_;
   char delimiter_;
   std::string source_;
   std::size_t at_ = 0;
-  Index line_ = 1;
+  std::size_t record_start_ = 0;
+  Index line_;
   Index record_line_ = 1;
   std::vector<std::string_view> fields_;
   std::deque<std::string> unescaped_;

@@ -7,6 +7,9 @@
 #include <fstream>
 #include <istream>
 #include <kmlp/core/error.hpp>
+#include <kmlp/core/memory.hpp>
+#include <kmlp/io/encoding.hpp>
+#include <kmlp/io/limits.hpp>
 #include <ostream>
 #include <string>
 #include <system_error>
@@ -15,34 +18,55 @@
 #include <unistd.h>
 #endif
 
-namespace kmlp::detail {
+namespace kmlp {
+namespace detail {
 
 [[nodiscard]] inline std::string last_system_error() {
   return std::generic_category().message(errno);
 }
 
-/// All that is left in `stream`. `name` is for messages.
+/// All that is left in `stream`. `name` is for messages. Text may have no overlong line.
 [[nodiscard]] inline std::string read_all(std::istream& stream, const std::string& name,
-                                          std::size_t expected_size = 0) {
+                                          std::size_t expected_size = 0, bool is_text = false) {
+  constexpr std::size_t piece = 1U << 16U;
   if (!stream) throw FileError("cannot read ", name, ": the stream has failed");
   std::string bytes;
-  for (std::size_t piece = std::max<std::size_t>(expected_size + 1, 1U << 16U); stream;
-       piece = bytes.size()) {
+  for (std::size_t line = 0; stream;) {
     const std::size_t filled = bytes.size();
+    if (filled + piece > bytes.capacity()) {
+      const std::size_t room = std::max(expected_size, 2 * filled) + piece;
+      require_memory(static_cast<double>(room + filled), name, "use a smaller file");
+      bytes.reserve(room);
+    }
     bytes.resize(filled + piece);
-    stream.read(bytes.data() + filled, static_cast<std::streamsize>(piece));
+    stream.read(bytes.data() + filled, piece);
     bytes.resize(filled + static_cast<std::size_t>(stream.gcount()));
+    const std::size_t last = std::string_view(bytes).substr(filled).find_last_of("\r\n");
+    line = last == std::string_view::npos ? line + bytes.size() - filled
+                                          : bytes.size() - filled - last;
+    if (is_text && line > max_line_bytes)
+      throw FileError(name, " has a line past the limit of ", max_line_bytes, " bytes");
   }
   if (stream.bad()) throw FileError("cannot read ", name, ": ", last_system_error());
   return bytes;
 }
 
-[[nodiscard]] inline std::string read_file(const std::filesystem::path& path) {
+[[nodiscard]] inline std::string read_file(const std::filesystem::path& path,
+                                           bool is_text = false) {
   std::ifstream file(path, std::ios::binary);
   if (!file) throw FileError("cannot open ", path.string(), ": ", last_system_error());
   std::error_code unknown;
   const auto size = std::filesystem::file_size(path, unknown);
-  return read_all(file, path.string(), unknown ? 0 : size);
+  return read_all(file, path.string(), unknown ? 0 : size, is_text);
+}
+
+/// As UTF-8, whatever the file's encoding.
+[[nodiscard]] inline std::string read_text(const std::filesystem::path& path) {
+  return decode_text(read_file(path, true), path.string());
+}
+
+[[nodiscard]] inline std::string read_text(std::istream& stream, const std::string& name) {
+  return decode_text(read_all(stream, name, 0, true), name);
 }
 
 inline void write_all(std::ostream& stream, std::string_view bytes) {
@@ -62,9 +86,12 @@ inline void write_all(std::ostream& stream, std::string_view bytes) {
   return std::fclose(file) == 0 && written;
 }
 
+}  // namespace detail
+
 /// Writes a new file beside `path` and renames it, so that a failed or killed write leaves the old
 /// file whole. A link is followed, the old permissions are kept, and a device is written directly.
-inline void write_file(const std::filesystem::path& path, std::string_view bytes) {
+inline void replace_file(const std::filesystem::path& path, std::string_view bytes) {
+  using detail::concat, detail::last_system_error, detail::write_and_close;
   namespace fs = std::filesystem;
   std::error_code error;
   const fs::file_status old = fs::status(path, error);
@@ -92,4 +119,4 @@ inline void write_file(const std::filesystem::path& path, std::string_view bytes
   throw FileError("cannot write ", path.string(), ": ", reason);
 }
 
-}  // namespace kmlp::detail
+}  // namespace kmlp

@@ -27,12 +27,14 @@ namespace detail {
 [[nodiscard]] inline Dataset parse_libsvm(std::string_view text, const LibsvmOptions& options,
                                           const std::string& source) {
   options.validate();
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+
   WordLines lines(text, source);
   SparseRows rows;
   std::vector<double> targets;
+  LabelSpellings spellings;
   while (lines.next_line()) {
-    targets.push_back(lines.number("the label"));
+    const std::string_view label = lines.peek();
+    spellings.note(targets.emplace_back(lines.number("the label")), label);
     if (lines.peek().starts_with("qid:")) lines.word();
     lines.read_features(rows, options.first_index);
     if (options.features && rows.width > *options.features) {
@@ -42,7 +44,9 @@ namespace detail {
   }
   if (targets.empty()) throw FileError(source, " has no rows");
   return {rows.dense(options.features.value_or(rows.width), source),
-          VectorView<double>(targets).vector()};
+          VectorView<double>(targets).vector(),
+          {},
+          {.spellings = spellings.take()}};
 }
 
 [[nodiscard]] inline std::string format_libsvm(const Dataset& data) {
@@ -69,16 +73,16 @@ namespace detail {
 /// Reads lines of "label index:value ...". Blank lines, comments and qid are passed over.
 [[nodiscard]] inline Dataset read_libsvm(const std::filesystem::path& path,
                                          const LibsvmOptions& options = {}) {
-  return detail::parse_libsvm(detail::read_file(path), options, path.string());
+  return detail::parse_libsvm(detail::read_text(path), options, path.string());
 }
 
 [[nodiscard]] inline Dataset read_libsvm(std::istream& stream, const LibsvmOptions& options = {}) {
   const std::string source = "the LIBSVM input";
-  return detail::parse_libsvm(detail::read_all(stream, source), options, source);
+  return detail::parse_libsvm(detail::read_text(stream, source), options, source);
 }
 
 inline void write_libsvm(const Dataset& data, const std::filesystem::path& path) {
-  detail::write_file(path, detail::format_libsvm(data));
+  replace_file(path, detail::format_libsvm(data));
 }
 
 inline void write_libsvm(const Dataset& data, std::ostream& stream) {

@@ -126,7 +126,7 @@ inline void check_libsvm_header(const LibsvmModel& model, const std::string& sou
     const auto found = model.header.find(std::string(key));
     if (found == model.header.end()) continue;
     text += key;
-    for (const double value : found->second) text += " " + plain_number(value);
+    for (const double value : found->second) text += concat(" ", plain_number(value));
     text += '\n';
   }
   text += "SV\n";

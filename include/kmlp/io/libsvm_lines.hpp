@@ -2,6 +2,7 @@
 #include <kmlp/core/error.hpp>
 #include <kmlp/core/memory.hpp>
 #include <kmlp/core/types.hpp>
+#include <kmlp/io/limits.hpp>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -9,11 +10,6 @@
 
 /// The lines and words of LIBSVM's text files.
 namespace kmlp::detail {
-
-/// The largest feature index that a file may use.
-inline constexpr Index max_feature_index = 1'000'000'000;
-/// The most features of data that is held dense.
-inline constexpr Index max_dense_features = 10'000'000;
 
 /// Rows of (column, value) pairs with rising columns, as in a compressed sparse row matrix.
 struct SparseRows {
@@ -102,7 +98,7 @@ class WordLines {
       if (colon == std::string_view::npos) fail(in_quotes(pair), " is not index:value");
       const auto index = parse<Index>(pair.substr(0, colon), "an index");
       if (index == 0 && first_index == 1) {
-        fail("index 0, but indices start at 1; if they start at 0, set the option first_index");
+        fail("index 0, but indices start at 1; if they start at 0, set the option `first_index`");
       }
       if (index < least) fail("index ", index, " is out of order; indices must rise");
       if (index > max_feature_index) fail("index ", index, " is above ", max_feature_index);

@@ -12,7 +12,7 @@ namespace kmlp {
 /// Opens a model of `svm-train`, as `AnyModel` or as the machine that it is: `SVC<RBF>`, say.
 template <class M = AnyModel>
 [[nodiscard]] M import_libsvm(const std::filesystem::path& model, const LoadOptions& options = {}) {
-  const auto parsed = detail::parse_libsvm_model(detail::read_file(model), model.string());
+  const auto parsed = detail::parse_libsvm_model(detail::read_text(model), model.string());
   return detail::load_from<M>(model.string(), options,
                               [&] { return detail::libsvm_state<detail::ScalarOf<M>>(parsed); });
 }
@@ -20,7 +20,7 @@ template <class M = AnyModel>
 template <class M = AnyModel>
 [[nodiscard]] M import_libsvm(std::istream& model, const LoadOptions& options = {}) {
   const std::string source = "the LIBSVM model";
-  const auto parsed = detail::parse_libsvm_model(detail::read_all(model, source), source);
+  const auto parsed = detail::parse_libsvm_model(detail::read_text(model, source), source);
   return detail::load_from<M>(source, options,
                               [&] { return detail::libsvm_state<detail::ScalarOf<M>>(parsed); });
 }
@@ -30,8 +30,8 @@ template <class M = AnyModel>
 template <class M = AnyModel>
 [[nodiscard]] M import_libsvm(const std::filesystem::path& model,
                               const std::filesystem::path& range, const LoadOptions& options = {}) {
-  const auto parsed = detail::parse_libsvm_model(detail::read_file(model), model.string());
-  const auto scaling = detail::parse_libsvm_range(detail::read_file(range), range.string());
+  const auto parsed = detail::parse_libsvm_model(detail::read_text(model), model.string());
+  const auto scaling = detail::parse_libsvm_range(detail::read_text(range), range.string());
   return detail::load_from<M>(model.string(), options, [&] {
     return detail::libsvm_state<detail::ScalarOf<M>>(parsed, scaling);
   });
@@ -42,8 +42,8 @@ template <class M = AnyModel>
 void export_libsvm(const auto& model, const std::filesystem::path& path,
                    const std::filesystem::path& range = {}) {
   const detail::LibsvmText text = detail::libsvm_text(detail::state_of(model), !range.empty());
-  if (!range.empty()) detail::write_file(range, text.range);
-  detail::write_file(path, text.model);
+  if (!range.empty()) replace_file(range, text.range);
+  replace_file(path, text.model);
 }
 
 void export_libsvm(const auto& model, std::ostream& stream) {
@@ -54,13 +54,13 @@ void export_libsvm(const auto& model, std::ostream& stream) {
 [[nodiscard]] inline MinMaxScaler read_libsvm_range(const std::filesystem::path& path) {
   detail::State state;
   detail::write_range_state({state, std::string(detail::state_root)},
-                            detail::parse_libsvm_range(detail::read_file(path), path.string()));
+                            detail::parse_libsvm_range(detail::read_text(path), path.string()));
   return detail::from_state<MinMaxScaler>(state);
 }
 
 /// Takes any fitted scaler.
 void write_libsvm_range(const auto& scaler, const std::filesystem::path& path) {
-  detail::write_file(path, detail::format_libsvm_range({.features = scaler.columns()}));
+  replace_file(path, detail::format_libsvm_range({.features = scaler.columns()}));
 }
 
 }  // namespace kmlp

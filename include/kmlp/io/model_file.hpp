@@ -42,7 +42,7 @@ template <class M>
 
 /// Saves a fitted model, pipeline or scaler. If it fails or is killed, the old file stays whole.
 void save(const auto& model, const std::filesystem::path& path) {
-  detail::write_file(path, to_bytes(model));
+  replace_file(path, to_bytes(model));
 }
 
 /// The stream must be binary.

@@ -9,13 +9,15 @@
 
 namespace kmlp {
 
-/// What an `AnyModel` holds. For a pipeline, all but `steps` and `features` describe its last step.
+/// What an `AnyModel` holds. For a pipeline, all that is not about its input describes its last
+/// step.
 struct ModelSummary {
   std::string name{};  ///< Of the class, as in "SVC".
   Task task = Task::regression;
   std::string scalar{};              ///< "float" or "double".
   std::vector<std::string> steps{};  ///< The transformers before the model.
   Index features = 0;
+  bool takes_any_width = false;  ///< True of a model from LIBSVM.
   std::string kernel{};
   std::string hidden_kernel{};  ///< Empty but for a network.
   std::vector<Parameter> parameters{};
@@ -46,6 +48,8 @@ template <class M>
   } else if constexpr (requires { model.transformer(); }) {
     summary = summary_of(model.model());
     summary.steps.insert(summary.steps.begin(), name_of(model.transformer()));
+    if constexpr (requires { model.transformer().takes_any_width(); })
+      summary.takes_any_width = model.transformer().takes_any_width();
   } else {
     summary = {.name = name_of(model),
                .task = M::task,
@@ -56,6 +60,8 @@ template <class M>
       summary.hidden_kernel = name_of(model.hidden_kernel());
     if constexpr (requires { model.support_rows(); })
       summary.support_vectors = std::ssize(model.support_rows());
+    if constexpr (requires { model.takes_any_width(); })
+      summary.takes_any_width = model.takes_any_width();
     if constexpr (requires { model.pairs(); }) summary.pairs = model.pairs();
     if constexpr (requires { model.loss_curve(); }) summary.loss_curve = model.loss_curve();
   }

@@ -23,6 +23,7 @@ class AnyScaler {
   }
 
   [[nodiscard]] bool is_fitted() const { return base().is_fitted(); }
+  [[nodiscard]] bool takes_any_width() const { return base().takes_any_width(); }
   [[nodiscard]] Index feature_count() const { return base().feature_count(); }
   [[nodiscard]] const std::vector<ColumnScale>& columns() const { return base().columns(); }
   [[nodiscard]] RowMatrix<double> transform(const Samples& samples) const {

@@ -59,6 +59,7 @@ class ColumnScaler {
     return columns_;
   }
 
+  [[nodiscard]] bool takes_any_width() const { return any_width_; }
   [[nodiscard]] Index feature_count() const { return std::ssize(columns()); }
 
   [[nodiscard]] RowMatrix<double> transform(const Samples& samples) const {

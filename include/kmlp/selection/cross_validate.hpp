@@ -27,6 +27,7 @@ struct CrossValidation {
   std::vector<FitReport> reports{};
   /// For each row, the prediction of the last fold that tested it; NaN if none did.
   RowMatrix<double> predictions{};
+  double predict_seconds = 0;  ///< Summed over the folds.
 };
 
 namespace detail {
@@ -92,12 +93,15 @@ template <Model M>
   detail::ThreadTeam(options.threads).for_each(std::ssize(folds), [&](Index i) {
     const Fold& fold = folds[i];
     try {
-      std::tie(result.reports[i], predictions[i]) = detail::run_fold(
+      detail::FoldResult outcome = detail::run_fold(
           model, samples, targets, fold, monitor.inner_control(weights.subset(fold.train)));
+      result.reports[i] = outcome.report;
+      predictions[i] = std::move(outcome.predicted);
       monitor.throw_if_interrupted("cross-validation");
       const std::scoped_lock lock(mutex);
       result.scores[i] = metric.score(detail::take_rows(targets, fold.test), predictions[i],
                                       weights.subset(fold.test));
+      result.predict_seconds += outcome.predict_seconds;
       ++finished;
       monitor.report(finished, result.scores[i],
                      static_cast<double>(finished) / static_cast<double>(folds.size()));

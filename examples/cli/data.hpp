@@ -1,0 +1,20 @@
+#pragma once
+#include <kmlp/io/any_model.hpp>
+#include <kmlp/io/data_file.hpp>
+
+#include "settings.hpp"
+
+namespace cli {
+
+/// `path` may be "-".
+[[nodiscard]] kmlp::DataFile open_data(const std::string& path);
+[[nodiscard]] kmlp::Dataset read_training_data(const Settings& settings);
+/// In the columns and coding of `model`.
+[[nodiscard]] kmlp::Dataset read_data_for(const kmlp::AnyModel& model, const kmlp::DataFile& file,
+                                          const Settings& settings);
+
+/// From the file `settings.model_file`, whether kmlp's or LIBSVM's.
+[[nodiscard]] kmlp::AnyModel load_model(const Settings& settings);
+[[nodiscard]] kmlp::AnyModel model_in(const std::string& bytes);
+
+}  // namespace cli

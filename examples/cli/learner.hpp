@@ -1,0 +1,35 @@
+#pragma once
+#include <kmlp/core/dataset.hpp>
+#include <kmlp/selection/cross_validate.hpp>
+#include <kmlp/selection/search_types.hpp>
+#include <memory>
+#include <string>
+
+#include "settings.hpp"
+
+namespace cli {
+
+/// An unfitted model of the type that the command line chose. A fitted one comes as its file's
+/// bytes.
+struct Learner {
+  Learner() = default;
+  Learner(const Learner&) = delete;
+  Learner& operator=(const Learner&) = delete;
+  virtual ~Learner() = default;
+
+  [[nodiscard]] virtual std::string fit(const kmlp::Dataset& data,
+                                        const kmlp::FitControl& control) const = 0;
+  [[nodiscard]] virtual kmlp::CrossValidation cross_validate(
+      const kmlp::Dataset& data, const kmlp::CrossValidationOptions& options,
+      const kmlp::FitControl& control) const = 0;
+  [[nodiscard]] virtual kmlp::SearchResult<std::string> tune(
+      const kmlp::Dataset& data, const kmlp::SearchOptions& options,
+      const kmlp::FitControl& control) const = 0;
+};
+
+/// `settings` must name the model and the scaling. Each scalar type is compiled in a file of its
+/// own.
+template <class Scalar>
+[[nodiscard]] std::unique_ptr<Learner> make_learner(const Settings& settings, kmlp::Task task);
+
+}  // namespace cli

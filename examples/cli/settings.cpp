@@ -1,0 +1,180 @@
+#include "settings.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <map>
+
+namespace cli {
+namespace {
+
+using Text = const std::string&;
+
+double number_in(Text text, Text flag) {
+  const auto number = kmlp::detail::parse_number(text);
+  if (!number) throw CLI::ValidationError(flag, "needs a finite number, but got \"" + text + "\"");
+  return *number;
+}
+
+template <class Whole>
+void add_count(CLI::App& app, Text flag, Whole& value, Whole least, Text help) {
+  const auto take = [&value, flag, least](Text text) {
+    const auto number = kmlp::detail::parse_number<Whole>(text);
+    if (!number || *number < least)
+      throw CLI::ValidationError(flag, "needs a whole number of at least " + std::to_string(least));
+    value = *number;
+  };
+  app.add_option_function<std::string>(flag, take, help)->type_name("N");
+}
+
+/// An option whose words stand for values.
+template <class Value, class Target>
+void add_choice(CLI::App& app, Text flag, Target& target,
+                const std::map<std::string, Value>& choices, Text help) {
+  std::vector<std::string> words;
+  words.reserve(choices.size());
+  for (const auto& [word, value] : choices) words.push_back(word);
+  app.add_option_function<std::string>(
+         flag, [&target, choices](Text word) { target = choices.at(word); }, help)
+      ->check(CLI::IsMember(words));
+}
+
+void add_common(CLI::App& app, Settings& s) {
+  app.option_defaults()->group("Output");
+  app.add_flag("--json", s.json, "Print one JSON object");
+  app.add_flag("--quiet", s.quiet, "No progress and no notes");
+  add_count(app, "--threads", s.threads, 0, "0, the default, means all cores");
+}
+
+void add_data(CLI::App& app, Settings& s) {
+  app.add_option("DATA", s.data, "A CSV, TSV or LIBSVM file, or - for standard input")->required();
+  app.option_defaults()->group("Data");
+  kmlp::CsvOptions& csv = s.csv;
+  auto* target = app.add_option_function<std::string>(
+      "--target", [&](Text name) { csv.target = name; },
+      "A column's name or number; by default the last");
+  app.add_flag_callback(
+         "--no-target", [&] { csv.target = ""; }, "The file has no target")
+      ->excludes(target);
+  app.add_option("--weights", csv.weights, "A column of sample weights");
+  app.add_option("--ignore", csv.ignore, "A column to leave out; may be repeated")
+      ->allow_extra_args(false);
+  app.add_option("--categorical", csv.categorical, "A column to read as text; may be repeated")
+      ->allow_extra_args(false);
+  using kmlp::Missing;
+  add_choice<Missing>(app, "--missing", csv.missing,
+                      {{"error", Missing::error}, {"drop", Missing::drop}, {"fill", Missing::fill}},
+                      "What to do with missing and unreadable cells");
+  add_choice<char>(app, "--delimiter", csv.delimiter,
+                   {{",", ','}, {";", ';'}, {"|", '|'}, {"tab", '\t'}, {"space", ' '}},
+                   "By default told from the file");
+  add_choice<char>(app, "--decimal", csv.decimal, {{".", '.'}, {",", ','}},
+                   "The decimal mark; by default told from the file");
+  add_choice<bool>(app, "--header", csv.header, {{"yes", true}, {"no", false}},
+                   "By default told from the file");
+  add_count<kmlp::Index>(app, "--skip-lines", csv.skip_lines, 0, "Lines above the table");
+  add_choice<int>(app, "--first-index", s.first_index, {{"0", 0}, {"1", 1}},
+                  "Of the features in a LIBSVM file");
+}
+
+void add_model(CLI::App& app, Settings& s) {
+  app.option_defaults()->group("Model");
+  const CLI::IsMember kernels({"linear", "polynomial", "rbf", "tanh", "logistic"});
+  app.add_option("--model", s.model, "By default svc or svr")
+      ->check(CLI::IsMember({"mlp", "svc", "svr", "nu-svc", "nu-svr", "one-class", "ridge"}));
+  add_choice<kmlp::Task>(
+      app, "--task", s.csv.task,
+      {{"classification", kmlp::Task::classification}, {"regression", kmlp::Task::regression}},
+      "By default told from the target's values");
+  app.add_option("--kernel", s.kernel, "By default rbf")->check(kernels);
+  app.add_option("--hidden-kernel", s.hidden_kernel, "Of a network; by default linear")
+      ->check(kernels);
+  app.add_option("--scale", s.scale, "Of the features; by default standard")
+      ->check(CLI::IsMember({"standard", "minmax", "none"}));
+  app.add_option("--precision", s.precision, "By default double")
+      ->check(CLI::IsMember({"float", "double"}));
+  for (const auto& [name, help] : std::initializer_list<std::pair<std::string, std::string>>{
+           {"gamma", "The kernel's scale; by default from the data"},
+           {"degree", "Of the polynomial kernel"},
+           {"coef0", "The constant in the polynomial, tanh and logistic kernels"},
+           {"c", "The cost of an error in svc, svr and nu-svr"},
+           {"epsilon", "Half the width of svr's tube"},
+           {"nu", "The share of errors in nu-svc, nu-svr and one-class"},
+           {"lambda", "The penalty of ridge; by default from the data"},
+           {"tolerance", "Of the stopping rule"},
+           {"cache-mb", "Memory for kernel values"},
+           {"epochs", "Of a network"},
+           {"hidden-units", "Of a network"},
+           {"learning-rate", "Of a network"}}) {
+    const auto take = [&s, flag = name](Text text) {
+      s.parameters[path_of(flag)] = number_in(text, "--" + flag);
+    };
+    app.add_option_function<std::string>("--" + name, take, help)->type_name("NUMBER");
+  }
+  app.add_flag_callback("--no-intercept", [&] { s.parameters["intercept"] = 0; }, "For ridge");
+  app.add_flag("--probabilities", s.probabilities, "Calibrate a classifier's probabilities");
+  app.add_flag("--paper", s.paper, "A network trained as in Rauber and Berns");
+  add_count<std::uint64_t>(app, "--seed", s.seed, 0, "For folds, calibration and networks");
+  app.add_option_function<std::string>(
+         "--time-limit", [&](Text text) { s.time_limit = number_in(text, "--time-limit"); },
+         "For training")
+      ->type_name("SECONDS");
+  app.add_option("--plot", s.plot, "Draw the result into an SVG file")->group("Output");
+}
+
+}  // namespace
+
+std::string path_of(std::string flag) {
+  std::replace(flag.begin(), flag.end(), '-', '_');
+  return flag == "gamma" || flag == "degree" || flag == "coef0" ? "kernel." + flag : flag;
+}
+
+std::string flag_of(std::string path) {
+  if (path.starts_with("kernel.")) path.erase(0, 7);
+  std::replace(path.begin(), path.end(), '_', '-');
+  return path;
+}
+
+std::optional<Exit> parse_arguments(int argc, char** argv, Settings& s) {
+  CLI::App app("Kernel methods, from a table to a trained model", "kmlp");
+  app.require_subcommand(0, 1);
+  app.set_version_flag("--version", KMLP_VERSION);
+  CLI::App& train = *app.add_subcommand("train", "Fit a model");
+  CLI::App& cv = *app.add_subcommand("cv", "Score a model by cross-validation");
+  CLI::App& tune = *app.add_subcommand("tune", "Search for the best parameters, and fit them");
+  CLI::App& predict = *app.add_subcommand("predict", "Write a model's predictions as CSV");
+  CLI::App& info = *app.add_subcommand("info", "Describe a model");
+  CLI::App& convert =
+      *app.add_subcommand("export", "Write a support vector machine in LIBSVM's format");
+  for (CLI::App* command : {&train, &tune}) {
+    command->add_option("--out", s.out, "The model file to write");
+    command->add_option("--test", s.test, "A file to score the model on");
+  }
+  for (CLI::App* command : {&cv, &tune}) add_count(*command, "--folds", s.folds, 2, "By default 5");
+  tune.add_option("--grid", s.grid, "As in c=1,10; may be repeated. By default from the data")
+      ->allow_extra_args(false);
+  for (CLI::App* command : {&predict, &info, &convert})
+    command->add_option("MODEL", s.model_file, "A model of kmlp or LIBSVM")->required();
+  predict.add_option("--out", s.out, "The CSV file to write, in place of standard output");
+  predict.add_flag("--probabilities", s.probabilities, "Add a column for each class");
+  predict.add_flag("--decision", s.decision, "Add the decision values");
+  predict.add_option("--range", s.range, "The range file of svm-scale that a LIBSVM model needs");
+  convert.add_option("--libsvm", s.libsvm, "The model file to write")->required();
+  convert.add_option("--range", s.range,
+                     "The range file to write, for a model that scales its features");
+  for (CLI::App* command : {&train, &cv, &tune, &predict}) add_data(*command, s);
+  for (CLI::App* command : {&train, &cv, &tune}) add_model(*command, s);
+  for (CLI::App* command : {&train, &cv, &tune, &predict, &info, &convert}) add_common(*command, s);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? success : bad_usage;
+  }
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return bad_usage;
+  }
+  s.command = app.get_subcommands()[0]->get_name();
+  return std::nullopt;
+}
+
+}  // namespace cli

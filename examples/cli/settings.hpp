@@ -1,0 +1,54 @@
+#pragma once
+#include <cstdint>
+#include <kmlp/core/parameters.hpp>
+#include <kmlp/io/csv_options.hpp>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cli {
+
+enum Exit { success = 0, bad_data = 1, bad_usage = 2, not_converged = 3, interrupted = 130 };
+
+/// What the command line says. An empty string is an option that was not given.
+struct Settings {
+  std::string command;
+  std::string data;
+  std::string model_file;
+  std::string out;
+  std::string test;
+  std::string plot;
+  std::string libsvm;
+  std::string range;
+
+  kmlp::CsvOptions csv;
+  int first_index = 1;
+
+  std::string model;
+  std::string kernel = "rbf";
+  std::string hidden_kernel;
+  std::string scale;
+  std::string precision = "double";
+  kmlp::Parameters parameters;  ///< By path.
+  bool paper = false;
+  bool probabilities = false;
+  bool decision = false;
+
+  int folds = 5;
+  std::vector<std::string> grid;
+  int threads = 0;
+  std::uint64_t seed = 0;
+  double time_limit = std::numeric_limits<double>::infinity();
+  bool json = false;
+  bool quiet = false;
+};
+
+/// The settings or, after help or a mistake, the exit status.
+[[nodiscard]] std::optional<Exit> parse_arguments(int argc, char** argv, Settings& settings);
+
+/// "kernel.gamma" for "gamma", "hidden_units" for "hidden-units", and the reverse.
+[[nodiscard]] std::string path_of(std::string flag);
+[[nodiscard]] std::string flag_of(std::string path);
+
+}  // namespace cli

@@ -1,0 +1,48 @@
+#pragma once
+#include <sstream>
+#include <string>
+
+#include "support/plot.hpp"
+
+/// What the kinds of panel share.
+namespace plot {
+
+inline constexpr double left = 66;
+inline constexpr double right = Panel::width - 18;
+inline constexpr double top = 54;
+inline constexpr double bottom = Panel::height - 50;
+
+template <class... Parts>
+std::string join(const Parts&... parts) {
+  std::ostringstream out;
+  out.imbue(std::locale::classic());
+  (out << ... << parts);
+  return out.str();
+}
+
+inline std::string escape(const std::string& text) {
+  std::string safe;
+  for (const char c : text) {
+    if (c == '<' || c == '>' || c == '&' || c == '"' || c == '\'') {
+      safe += join("&#", static_cast<int>(c), ";");
+    } else {
+      safe += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+    }
+  }
+  return safe;
+}
+
+inline std::string text_at(double x, double y, const std::string& text,
+                           const std::string& attributes) {
+  return join("<text x='", x, "' y='", y, "' ", attributes, ">", escape(text), "</text>\n");
+}
+
+inline std::string titles(const Axes& axes) {
+  const double middle = (top + bottom) / 2;
+  return text_at(left, 22, axes.title, "font-size='14' font-weight='bold'") +
+         text_at((left + right) / 2, Panel::height - 12, axes.x_label, "text-anchor='middle'") +
+         text_at(14, middle, axes.y_label,
+                 join("text-anchor='middle' transform='rotate(-90 14 ", middle, ")'"));
+}
+
+}  // namespace plot

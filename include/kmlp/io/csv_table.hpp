@@ -1,0 +1,247 @@
+#pragma once
+#include <kmlp/core/memory.hpp>
+#include <kmlp/io/csv_column.hpp>
+#include <kmlp/io/csv_roles.hpp>
+#include <string>
+#include <vector>
+
+namespace kmlp::detail {
+
+/// Reads the rows of one file, and lays them out as a `Dataset`.
+class CsvTable {
+ public:
+  CsvTable(const CsvLayout& layout, const CsvOptions& options, const std::string& source)
+      : layout_(layout),
+        options_(options),
+        source_(source),
+        roles_(layout, options, source),
+        used_(roles_.features) {
+    const Schema* schema = options.schema ? &*options.schema : nullptr;
+    const bool follows = schema != nullptr && !schema->columns.empty();
+    for (std::size_t i = 0; i < used_.size(); ++i) {
+      follows ? add_column(used_[i], schema->columns[i].categories)
+              : add_column(used_[i], ColumnType::unknown);
+    }
+    if (roles_.weights >= 0) add_column(used_.emplace_back(roles_.weights), ColumnType::numbers);
+    if (roles_.target >= 0) {
+      used_.push_back(roles_.target);
+      follows ? add_column(roles_.target, schema->labels)
+              : add_column(roles_.target, options.task == Task::regression ? ColumnType::numbers
+                                                                           : ColumnType::unknown);
+    }
+    decimal_ = options.decimal ? *options.decimal : find_decimal(layout, numeric_, source);
+    if (roles_.target >= 0 && !follows && options.task == Task::classification &&
+        !has_whole_targets()) {
+      columns_.back() = {columns_.back().name(), ColumnType::text, source};
+      columns_.back().expect(no_categories_);
+    }
+    read_rows();
+    for (Index i = 0; i < width(); ++i) {
+      columns_[i].finish(options.missing, [&](Index row, double value) { cell(row, i) = value; });
+    }
+    if (layout.header.empty() && !options.header && !follows) check_first_row();
+    choose_rows();
+  }
+
+  [[nodiscard]] Dataset to_dataset() {
+    Dataset data;
+    const Index features = std::ssize(roles_.features);
+    const std::vector<double> fillers = find_fillers();
+    for (Index i = 0; i < features; ++i)
+      data.schema.columns.push_back({columns_[i].name(), columns_[i].categories(), fillers[i]});
+    data.schema.file_columns = roles_.names;
+    std::erase(data.schema.file_columns, "");
+    if (options_.schema && !options_.schema->columns.empty()) {
+      for (Index i = 0; i < features; ++i) recode(i, options_.schema->columns[i].categories);
+      data.schema = *options_.schema;
+    }
+    data.features = one_hot(data.schema);
+    if (roles_.weights >= 0) data.weights = values_of(features);
+    if (roles_.target >= 0) {
+      data.targets = values_of(width() - 1);
+      data.schema.target = columns_.back().name();
+      data.schema.labels = columns_.back().categories();
+      data.schema.spellings = spellings_.take();
+    }
+    return data;
+  }
+
+ private:
+  [[nodiscard]] Index width() const { return std::ssize(columns_); }
+  [[nodiscard]] double& cell(Index row, Index col) { return cells_[row * width() + col]; }
+
+  void add_column(Index col, ColumnType type) {
+    if (roles_.categorical.contains(col) && type == ColumnType::unknown) type = ColumnType::text;
+    columns_.emplace_back(roles_.names[col], type, source_);
+    if (type != ColumnType::text) numeric_.push_back(col);
+  }
+
+  void add_column(Index col, const std::vector<std::string>& categories) {
+    add_column(col, categories.empty() ? ColumnType::numbers : ColumnType::text);
+    columns_.back().expect(categories);
+  }
+
+  [[nodiscard]] CsvRecords records() const {
+    return {layout_.body, layout_.delimiter, source_, layout_.first_line};
+  }
+
+  [[nodiscard]] bool has_whole_targets() const {
+    for (CsvRecords rows = records(); rows.next();) {
+      if (roles_.target >= std::ssize(rows.fields()) ||
+          is_missing_marker(rows.fields()[roles_.target]))
+        continue;
+      if (!is_label(parse_cell(rows.fields()[roles_.target], decimal_).value_or(0.5))) return false;
+    }
+    return true;
+  }
+
+  /// Blank fields at the end of a row, or of the header, do not count.
+  [[nodiscard]] bool is_whole_row(const std::vector<std::string_view>& fields) const {
+    const auto is_blank = [](const auto& text) { return text.empty(); };
+    const Index size = std::ssize(fields);
+    if (size >= layout_.width)
+      return std::all_of(fields.begin() + layout_.width, fields.end(), is_blank);
+    return std::all_of(roles_.names.begin() + size, roles_.names.end(), is_blank);
+  }
+
+  void read_rows() {
+    const auto lines =
+        static_cast<std::size_t>(std::count(layout_.body.begin(), layout_.body.end(), '\n') + 1);
+    const std::size_t expected = std::min(lines * columns_.size(), layout_.body.size() / 2);
+    require_memory(16.0 * static_cast<double>(expected), source_, "use fewer rows");
+    cells_.reserve(expected);
+    for (CsvRecords rows = records(); rows.next();) {
+      const std::vector<std::string_view>& fields = rows.fields();
+      if (!is_whole_row(fields)) {
+        if (fields[0].starts_with('#')) continue;
+        if (options_.missing == Missing::drop) {
+          ++broken_rows_;
+          continue;
+        }
+        rows.fail(": the row has ", fields.size(), " fields, but ",
+                  layout_.header.empty() ? "the first" : "the header", " has ", layout_.width,
+                  "; correct it, or see the options `delimiter`, `skip_lines` and `missing`");
+      }
+      for (Index i = 0; i < width(); ++i)
+        cells_.push_back(columns_[i].read(fields[used_[i]], decimal_, rows_, rows.line()));
+      if (roles_.target >= 0) spellings_.note(cells_.back(), fields[roles_.target]);
+      ++rows_;
+    }
+  }
+
+  /// A text that only the first row has, above a few that repeat, may well be a column's name.
+  void check_first_row() {
+    for (Index i = 0; i < width(); ++i) {
+      const Index categories = std::ssize(columns_[i].categories());
+      if (categories == 0 || 10 * categories > rows_ || std::isnan(cell(0, i))) continue;
+      Index row = 1;
+      while (row < rows_ && cell(row, i) != cell(0, i)) ++row;
+      if (row == rows_)
+        throw FileError(source_, ", line ", layout_.first_line,
+                        " may be a header or a row of data; set the option `header`");
+    }
+  }
+
+  void choose_rows() {
+    const Index first_needed = options_.missing == Missing::fill ? std::ssize(roles_.features) : 0;
+    for (Index row = 0; row < rows_; ++row) {
+      if (all_finite(&cell(row, 0) + first_needed, width() - first_needed)) kept_.push_back(row);
+    }
+    if (kept_.empty()) throw FileError(source_, " has no row without a missing cell");
+    const Index dropped = rows_ + broken_rows_ - std::ssize(kept_);
+    if (dropped > 0)
+      notify(options_, "dropped ", dropped, " of ", rows_ + broken_rows_,
+             " rows, in which cells are missing or unreadable");
+  }
+
+  /// The mean of each column of numbers, and the commonest category of each other one.
+  [[nodiscard]] std::vector<double> find_fillers() {
+    std::vector<double> means(columns_.size());
+    std::vector<double> known(columns_.size());
+    const double share = 1 / static_cast<double>(kept_.size());
+    for (const Index row : kept_) {
+      for (Index i = 0; i < width(); ++i) {
+        if (std::isnan(cell(row, i))) continue;
+        means[i] += share * cell(row, i);
+        known[i] += share;
+      }
+    }
+    for (Index i = 0; i < width(); ++i) {
+      if (known[i] == 0 && !options_.schema)
+        throw FileError(source_, ": column ", in_quotes(columns_[i].name()),
+                        " has no value; list it in the option `ignore`");
+      means[i] /= known[i];
+      std::vector<Index> counts(columns_[i].categories().size());
+      if (counts.empty()) continue;
+      for (const Index row : kept_) {
+        if (!std::isnan(cell(row, i))) ++counts[static_cast<std::size_t>(cell(row, i))];
+      }
+      means[i] = static_cast<double>(position_of_largest(counts.data(), std::ssize(counts)));
+    }
+    return means;
+  }
+
+  /// From positions among the file's categories to those among `known`, or -1.
+  void recode(Index col, const std::vector<std::string>& known) {
+    std::vector<double> positions;
+    std::vector<std::string> unseen;
+    for (const std::string& category : columns_[col].categories()) {
+      if (positions.emplace_back(static_cast<double>(position_of(known, category))) < 0)
+        unseen.push_back(category);
+    }
+    for (Index row = 0; row < rows_ && !positions.empty(); ++row) {
+      if (!std::isnan(cell(row, col)))
+        cell(row, col) = positions[static_cast<std::size_t>(cell(row, col))];
+    }
+    if (unseen.empty()) return;
+    notify(options_, "column ", in_quotes(columns_[col].name()),
+           " has categories that training lacked, which count as none of the known: ",
+           comma_list(unseen, 5));
+  }
+
+  [[nodiscard]] ColumnVector<double> values_of(Index col) {
+    ColumnVector<double> values(std::ssize(kept_));
+    for (Index i = 0; i < values.size(); ++i) values[i] = cell(kept_[i], col);
+    return values;
+  }
+
+  [[nodiscard]] RowMatrix<double> one_hot(const Schema& schema) {
+    const Index count = schema.width();
+    require_memory(8.0 * static_cast<double>(kept_.size()) * static_cast<double>(count),
+                   concat(source_, ", as ", kept_.size(), " x ", count, " numbers,"),
+                   "list columns of many categories in the option `ignore`");
+    RowMatrix<double> features(std::ssize(kept_), count);
+    double* out = features.data();
+    Index filled = 0;
+    for (const Index row : kept_) {
+      const double* in = &cell(row, 0);
+      for (const Column& column : schema.columns) {
+        const double value = std::isnan(*in) ? (++filled, column.filler) : *in;
+        ++in;
+        if (column.categories.empty()) *out++ = value;
+        for (std::size_t k = 0; k < column.categories.size(); ++k)
+          *out++ = value == static_cast<double>(k) ? 1 : 0;
+      }
+    }
+    if (filled > 0) notify(options_, "filled in ", filled, " missing or unreadable cells");
+    return features;
+  }
+
+  const CsvLayout& layout_;
+  const CsvOptions& options_;
+  const std::string& source_;
+  CsvRoles roles_;
+  std::vector<Index>
+      used_;  ///< The file's column for each of `columns_`: features, weights, target.
+  std::vector<Index> numeric_;  ///< Those that may hold numbers.
+  std::vector<CsvColumn> columns_;
+  std::vector<std::string> no_categories_;
+  char decimal_ = '.';
+  std::vector<double> cells_;
+  Index rows_ = 0;
+  Index broken_rows_ = 0;
+  std::vector<Index> kept_;
+  LabelSpellings spellings_;
+};
+
+}  // namespace kmlp::detail

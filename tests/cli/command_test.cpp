@@ -1,0 +1,163 @@
+// Drives the real program.
+#include <nlohmann/json.hpp>
+
+#include "support/files.hpp"
+#include "support/reference.hpp"
+
+namespace kmlp::test {
+namespace {
+
+/// A folder in which `kmlp` is the program, and $D, $R and $H are folders of data.
+class Shell : public Folder {
+ public:
+  int operator()(const std::string& command) const {
+    return run("PATH='" KMLP_COMMAND_DIR "':$PATH; D='" KMLP_SOURCE_DIR
+               "/examples/data'; R=$D/../../tests/data/reference/inputs; "
+               "H=$D/../../tests/data/hard-cases; { " +
+               command + "\n} >stdout 2>stderr");
+  }
+
+  [[nodiscard]] std::string out(const std::string& command) const {
+    const int status = (*this)(command);
+    INFO(command << "\n" << read("stderr"));
+    REQUIRE(status == 0);
+    return read("stdout");
+  }
+  [[nodiscard]] nlohmann::json json(const std::string& command) const {
+    return nlohmann::json::parse(out(command + " --json"));
+  }
+
+  [[nodiscard]] Matrix table(const std::string& command) const {
+    return read_csv(write("table.csv", out(command)), {.target = ""}).features;
+  }
+
+  void check_fails(const std::string& command, int status, const std::string& words) const {
+    CAPTURE(command);
+    CHECK((*this)(command) == status);
+    check_contains(read("stderr"), words);
+  }
+};
+
+}  // namespace
+
+TEST_CASE("kmlp train alone chooses well, and says what it chose") {
+  const Shell shell;
+  const auto wine = shell.json("kmlp train $D/wine.csv");
+  CHECK(wine["model"] == "svc");
+  CHECK(wine["scale"] == "standard");
+  CHECK_THAT(wine["parameters"]["gamma"].get<double>(), WithinRel(1.0 / 13, 1e-9));
+  for (const char* key : {"accuracy", "fit_seconds", "predict_seconds", "converged"})
+    CHECK(wine.contains(key));
+  CHECK(shell.json("kmlp cv - <$D/sonar.csv")["accuracy"] > 0.75);
+  const auto diabetes = shell.json("kmlp cv $D/diabetes.csv --model ridge --folds 3");
+  CHECK((diabetes["r2"] > 0.4 && diabetes["rmse"] < 60));
+}
+
+TEST_CASE("The command's predictions equal the reference, at full precision") {
+  const Shell shell;
+  CHECK(shell("kmlp train $R/diabetes_train.csv --scale none --gamma 0.1 --c 1 --epsilon 0.1 "
+              "--tolerance 1e-8 --out m") == 0);
+  CHECK(distance(shell.table("kmlp predict m $R/diabetes_test.csv"),
+                 Expected("svm/svr_rbf_test")["value_refined"]) < 1e-6);
+  CHECK(shell("kmlp train $R/sonar_train.csv --scale none --model nu-svc --gamma 0.05 --nu 0.4 "
+              "--tolerance 1e-8 --out m") == 0);
+  CHECK(distance(shell.table("kmlp predict m $R/sonar_test.csv --decision").col(1),
+                 Expected("svm/nusvc_rbf_test")["value_refined"]) < 1e-6);
+}
+
+TEST_CASE("Every model trains, tunes, draws and predicts in both precisions") {
+  const std::string precision = GENERATE(" --precision float", " --precision double");
+  const Shell shell;
+  for (const std::string model : {"mlp", "svc", "nu-svc"}) {
+    const std::string command =
+        "kmlp train $R/wine_train.csv --test $R/wine_test.csv --plot p.svg --out m --model ";
+    const auto trained = shell.json(detail::concat(command, model, precision));
+    CHECK(trained["accuracy"] > 0.9);
+    CHECK(shell.json("kmlp predict m $R/wine_test.csv --out p.csv")["accuracy"] ==
+          trained["accuracy"]);
+    CHECK(shell.json("kmlp info m")["model"] == model);
+    check_contains(shell.read("p.svg"), "Confusion matrix");
+  }
+  for (const std::string model : {"mlp", "svr", "nu-svr", "ridge"}) {
+    const auto tuned = shell.json(detail::concat(
+        "kmlp tune $D/diabetes.csv --grid gamma=0.02,100 --folds 2 --plot p.svg --model ", model,
+        precision));
+    CHECK(tuned["best"]["gamma"] == 0.02);
+    CHECK((tuned["r2"] > 0.3 && tuned["rmse"] < 65));
+    check_contains(shell.read("p.svg"), "Cross-validated r2");
+  }
+  const auto novelties =
+      shell.json("kmlp train $D/wine.csv --model one-class --nu 0.25" + precision)["novelties"];
+  CHECK((novelties > 30 && novelties < 60));
+}
+
+TEST_CASE("Columns are matched by name, and the user's labels come back as text") {
+  const Shell shell;
+  shell.write("train.csv",
+              "x,tone,y\n0,a,=1+1\n1,a,=1+1\n5,b,\"<b>, \"\"c\"\"\"\n6,b,\"<b>, \"\"c\"\"\"\n");
+  shell.write("new.csv", "tone;extra;x\nb;?;5,5\nunseen;?;0\n");
+  CHECK(shell("kmlp train train.csv --probabilities --out m --plot p.svg") == 0);
+  CHECK(shell.read("p.svg").find("<b>") == std::string::npos);
+  CHECK(shell.out("kmlp predict m new.csv") == "prediction\n\"<b>, \"\"c\"\"\"\n'=1+1\n");
+  check_contains(shell.read("stderr"), "unseen");
+  const auto table = shell.json("kmlp predict m new.csv --probabilities");
+  CHECK(table["prediction"][1] == "=1+1");
+  CHECK(table["probability_=1+1"][1] > 0.5);
+  CHECK(shell.out("printf '+1 1:2\\n-1 1:-2 3:1\\n' >d; kmlp train d --task classification --out m "
+                  ">/dev/null; echo '0 1:3' | kmlp predict m -") == "prediction\n+1\n");
+}
+
+TEST_CASE("The command serves and writes LIBSVM's models") {
+  const Shell shell;
+  CHECK(shell.out("kmlp predict $H/11-three-class.model $H/11-three-class-test.libsvm") ==
+        "prediction\n7\n-2\n3\n7\n");
+  CHECK(shell("kmlp train $D/diabetes.csv --out m && kmlp export m --libsvm model --range range") ==
+        0);
+  CHECK(distance(shell.table("kmlp predict model $D/diabetes.csv --range range"),
+                 shell.table("kmlp predict m $D/diabetes.csv")) < 1e-9);
+  shell.check_fails("kmlp export m --libsvm model", 2, "--range");
+}
+
+TEST_CASE("The exit status tells bad data, bad usage and non-convergence apart") {
+  const Shell shell;
+  shell.check_fails("kmlp train absent.csv", 1, "cannot open absent.csv");
+  shell.check_fails(
+      "kmlp train $H/14-bad-text.csv", 1,
+      "line 3, column \"b\": \"4kg\" is not a number; correct it, or set the option --missing");
+  shell.check_fails("kmlp train $H/12-bad-order.libsvm", 1, "line 2");
+  shell.check_fails("kmlp predict $D/wine.csv $D/wine.csv", 1, "not a kmlp model");
+  shell.check_fails("kmlp train $D/wine.csv --out no/m", 1, "folder is missing");
+  shell.check_fails("kmlp train /dev/zero", 1, "limit");
+  shell.check_fails("kmlp", 2, "train");
+  shell.check_fails("kmlp train $D/wine.csv --c -1", 2, "c must be greater than 0");
+  shell.check_fails("kmlp train $D/wine.csv --epsilon 1", 2,
+                    "--epsilon does not apply to --model svc");
+  shell.check_fails("kmlp tune $D/wine.csv --grid sigma=1", 2, "no parameter \"sigma\"");
+  shell.check_fails("cp $D/wine.csv w; kmlp train w --out ./w", 2, "overwritten");
+  shell.check_fails(
+      "kmlp train $H/01-poly-unscaled.csv --scale none --kernel polynomial --degree 2 --gamma 0.5 "
+      "--coef0 0",
+      3, "scale the features");
+  shell.check_fails("kmlp train $D/wine.csv --time-limit 0", 3, "--time-limit");
+  shell.check_fails(
+      "kmlp train $H/15-large-targets.csv --model mlp --task regression --scale none "
+      "--learning-rate 1e6",
+      3, "diverged");
+}
+
+TEST_CASE("Under a memory limit a kernel matrix that cannot fit is refused") {
+  Shell().check_fails(
+      "seq 40000 | sed 's/.*/&,&.5/' >d; ulimit -v 1000000; kmlp train d --model ridge", 1,
+      "kernel matrix of 40000 rows needs");
+}
+
+TEST_CASE("Ctrl-C stops the command and leaves the old model") {
+  const Shell shell;
+  shell.write("m", "old");
+  // Writing to the pipe ends only when the program has opened it, and so has set its handler.
+  CHECK(shell("mkfifo d; kmlp train d --model mlp --epochs 100000000 --tolerance 0 --out m & cat "
+              "$D/diabetes.csv >d; kill -INT $!; wait $!") == 130);
+  CHECK(shell.read("m") == "old");
+}
+
+}  // namespace kmlp::test

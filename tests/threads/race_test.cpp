@@ -1,0 +1,50 @@
+// Everything that runs on several threads, in a program of its own for ThreadSanitizer.
+#include <kmlp/kmlp.hpp>
+#include <thread>
+
+#include "support/data.hpp"
+#include "support/kernels.hpp"
+
+namespace kmlp::test {
+namespace {
+
+/// Fits on three threads, and then predicts from three at once.
+void check_concurrently(auto model, const Dataset& data) {
+  model.fit(data, {.progress = [calls = 0](const Progress&) mutable { ++calls; }});
+  const Matrix expected = MatrixView<double>(model.predict(data.features)).matrix();
+  std::array<double, 3> differences{};
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(differences.size());
+    for (double& difference : differences) {
+      threads.emplace_back([&] {
+        static_cast<void>(model.predict_one(data.features.row(0)));
+        difference = distance(model.predict(data.features), expected);
+      });
+    }
+  }
+  CHECK(differences == std::array<double, 3>{});
+}
+
+}  // namespace
+
+TEST_CASE("Threaded fits and concurrent predictions agree") {
+  check_concurrently(standardized(SVC<RBF>({.probabilities = true, .threads = 3})),
+                     three_class_problem(400));
+  check_concurrently(SVC<RBF>({.threads = 3}), three_class_problem(3000));
+  check_concurrently(SVC(ValueOnly<RBF>{}, {.threads = 3}), three_class_problem(600));
+  check_concurrently(KernelRidge<RBF>({.lambda = 0.1, .leave_one_out = true, .threads = 3}),
+                     smooth_problem(600));
+  check_concurrently(KernelMLP<RBF>({.epochs = 2, .threads = 3}), smooth_problem(3000));
+}
+
+TEST_CASE("A threaded search equals a serial one") {
+  const auto best_on = [](int threads) {
+    return tune(SVC(ValueOnly<RBF>{}), three_class_problem(200),
+                {.grid = {{"c", {1, 10}}}, .threads = threads})
+        .best_score();
+  };
+  CHECK(best_on(3) == best_on(1));
+}
+
+}  // namespace kmlp::test
