@@ -21,6 +21,11 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wold-style-cast
     -Wcast-qual -Wnon-virtual-dtor -Woverloaded-virtual -Wimplicit-fallthrough
     $<$<BOOL:${KMLP_STRICT}>:-Werror>)
+  # Which of these g++ 12 raises falsely, inside Eigen and std::string, depends on the processor.
+  foreach(guess array-bounds free-nonheap-object maybe-uninitialized nonnull restrict
+                stringop-overflow stringop-overread)
+    target_compile_options(kmlp_program INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-error=${guess}>)
+  endforeach()
   include(CheckCXXCompilerFlag)
   check_cxx_compiler_flag(-march=native KMLP_HAS_MARCH_NATIVE)
   if(KMLP_NATIVE AND KMLP_HAS_MARCH_NATIVE)

@@ -55,7 +55,8 @@ class Job {
         task_(s_.csv.task ? *s_.csv.task : guess_task(data_)) {
     if (s_.model.empty()) s_.model = task_ == Task::classification ? "svc" : "svr";
     if (!s_.csv.task)
-      note(s_, "the target's values suggest " + name_of(task_) + "; --task overrides that");
+      note(s_, "the values of " + target() + " suggest " + name_of(task_) +
+                   "; see --target and --task");
     if (task_ == Task::novelty_detection && s_.command != "train" &&
         !scores(task_, data_, RowMatrix<double>::Ones(data_.rows(), 1)).contains("accuracy")) {
       throw InvalidData(
@@ -63,6 +64,13 @@ class Job {
     }
     learner_ =
         s_.precision == "float" ? make_learner<float>(s_, task_) : make_learner<double>(s_, task_);
+    if (task_ == Task::classification && data_.targets.size() > 0 &&
+        data_.targets.minCoeff() == data_.targets.maxCoeff()) {
+      throw InvalidData(
+          target(), " has the single class ",
+          data_.schema.label_text(static_cast<int>(std::clamp(data_.targets[0], -2e9, 2e9))),
+          "; a classifier needs two, so check --target");
+    }
   }
 
   void train() {
@@ -122,6 +130,11 @@ class Job {
     result_["candidates"] = describe_candidates(search);
     if (search.status == FitStatus::time_limit)
       note(s_, "the time limit ended the search before all candidates were tried");
+  }
+
+  [[nodiscard]] std::string target() const {
+    return data_.schema.target.empty() ? "the target"
+                                       : "the target \"" + data_.schema.target + "\"";
   }
 
   Exit finish() {

@@ -45,7 +45,12 @@ class Axis {
     Values values;
     for (int i = 0; i < 12; ++i) {
       const double at = (std::ceil(least_ / step) + i) * step + 0.0;
-      if (at <= most_) values.push_back(logarithmic_ ? std::pow(10, at) : at);
+      if (at > most_) break;
+      // Between powers of ten, a tick moves to the nearest number of few digits.
+      const double unit = std::pow(10, std::floor(at + std::log10(step)));
+      values.push_back(!logarithmic_ ? at
+                       : range >= 1  ? std::pow(10, at)
+                                     : std::round(std::pow(10, at) / unit) * unit);
     }
     return values;
   }

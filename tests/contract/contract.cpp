@@ -110,7 +110,8 @@ void check_control(const Subject& blank) {
   const auto check_stops = [&](const FitControl& control, FitStatus expected) {
     const auto model = blank.copy();
     try {
-      CHECK(model->fit(data.features, data.targets, control).status == expected);
+      const FitStatus status = model->fit(data.features, data.targets, control).status;
+      CHECK(status == expected);
       CHECK(model->predict(data.features).allFinite());
     } catch (const Interrupted&) {
       CHECK_FALSE(model->is_fitted());

@@ -29,7 +29,7 @@ TEST_CASE("read_csv gives columns the roles that the options name") {
   CHECK(distance(data.targets, column({5, 6})) == 0);
   CHECK(data.weights[1] == 3);
   CHECK(parse_csv(text, {.target = "", .ignore = {"id"}}).features.cols() == 3);
-  CHECK_ERROR(FileError, "its columns are id, y, zone, w", parse_csv(text, {.target = "Y"}));
+  CHECK_ERROR(FileError, "its columns are id, y, zone, w", parse_csv(text, {.target = "z"}));
 }
 
 TEST_CASE("Hard case 14: a spreadsheet's CSV is read, and bad cells are named") {

@@ -147,4 +147,14 @@ TEST_CASE("Files that are no text, or past a limit, are refused") {
   CHECK_ERROR(FileError, "above 1000000000", file.read_libsvm());
 }
 
+TEST_CASE("A row of totals is refused, and categories that look alike are remarked on") {
+  const std::string text = "kind,y\nVan,1\nvan.,2\nTotal,3\n";
+  CHECK_ERROR(FileError, "line 4 looks like a row of totals", table_in(text));
+  std::string notices;
+  CHECK(
+      table_in(text, {.missing = Missing::drop, .notice = [&](auto& notice) { notices += notice; }})
+          .rows() == 2);
+  check_contains(notices, "both \"Van\" and \"van.\"");
+}
+
 }  // namespace kmlp::test

@@ -68,6 +68,21 @@ class CsvColumn {
     for (const auto& [row, code] : text_cells_) set(row, positions[code]);
   }
 
+  /// A remark on two categories that differ only in case, spaces or a full stop, if there are such.
+  [[nodiscard]] std::optional<std::string> near_duplicates() const {
+    std::map<std::string, const std::string*> seen;
+    for (const std::string& category : categories_) {
+      std::string key = lower_case(category);
+      if (key.ends_with('.')) key.pop_back();
+      std::erase_if(key, [](char c) { return c == ' ' || c == '\xC2' || c == '\xA0'; });
+      const auto [other, is_new] = seen.emplace(key, &category);
+      if (is_new) continue;
+      return concat("column ", in_quotes(name_), " has both ", in_quotes(*other->second), " and ",
+                    in_quotes(category), ", which count as different");
+    }
+    return std::nullopt;
+  }
+
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::vector<std::string>& categories() const { return categories_; }
 

@@ -35,6 +35,10 @@ class CsvRecords {
   [[nodiscard]] Index line() const { return record_line_; }
   [[nodiscard]] std::string_view from_here() const { return text_.substr(record_start_); }
 
+  [[nodiscard]] bool is_last() const {
+    return text_.find_first_not_of(" \t\r\n,;|", at_) == std::string_view::npos;
+  }
+
   template <class... Parts>
   [[noreturn]] void fail(const Parts&... parts) const {
     throw FileError(source_, ", line ", record_line_, parts...);

@@ -38,6 +38,7 @@ class CsvTable {
     read_rows();
     for (Index i = 0; i < width(); ++i) {
       columns_[i].finish(options.missing, [&](Index row, double value) { cell(row, i) = value; });
+      if (const auto alike = columns_[i].near_duplicates()) notify(options, *alike);
     }
     if (layout.header.empty() && !options.header && !follows) check_first_row();
     choose_rows();
@@ -104,6 +105,22 @@ class CsvTable {
     return std::all_of(roles_.names.begin() + size, roles_.names.end(), is_blank);
   }
 
+  /// The last row, if it starts with a word such as "Total" that no other row starts with.
+  [[nodiscard]] bool is_total(const CsvRecords& rows) const {
+    constexpr std::array words{"total", "totals", "total:", "grand total",
+                               "sum",   "mean",   "average"};
+    const std::string_view first = rows.fields()[0];
+    if (first.size() < 3 || first[0] < 'A' || rows_ < 2 || !rows.is_last() ||
+        roles_.categorical.contains(0) || position_of(words, lower_case(first)) < 0 ||
+        (options_.schema && !options_.schema->columns.empty() &&
+         position_of(options_.schema->columns[0].categories, first) >= 0)) {
+      return false;
+    }
+    Index count = 0;
+    for (CsvRecords all = records(); all.next();) count += all.fields()[0] == first ? 1 : 0;
+    return count == 1;
+  }
+
   void read_rows() {
     const auto lines =
         static_cast<std::size_t>(std::count(layout_.body.begin(), layout_.body.end(), '\n') + 1);
@@ -112,6 +129,12 @@ class CsvTable {
     cells_.reserve(expected);
     for (CsvRecords rows = records(); rows.next();) {
       const std::vector<std::string_view>& fields = rows.fields();
+      if (is_total(rows)) {
+        if (options_.missing != Missing::drop)
+          rows.fail(" looks like a row of totals; remove it, or set the option `missing` to drop");
+        ++broken_rows_;
+        continue;
+      }
       if (!is_whole_row(fields)) {
         if (fields[0].starts_with('#')) continue;
         if (options_.missing == Missing::drop) {
@@ -171,8 +194,8 @@ class CsvTable {
         throw FileError(source_, ": column ", in_quotes(columns_[i].name()),
                         " has no value; list it in the option `ignore`");
       means[i] /= known[i];
+      if (columns_[i].categories().empty()) continue;
       std::vector<Index> counts(columns_[i].categories().size());
-      if (counts.empty()) continue;
       for (const Index row : kept_) {
         if (!std::isnan(cell(row, i))) ++counts[static_cast<std::size_t>(cell(row, i))];
       }
