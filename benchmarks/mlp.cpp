@@ -109,11 +109,11 @@ void add_five_kernels(const Problem& problem, const PaperRow& paper) {
 }
 
 /// The same network in FANN: its sigmoid of steepness 0.5 is the logistic function.
-void add_fann([[maybe_unused]] Problem problem) {
+void add_fann([[maybe_unused]] const Problem& given) {
 #ifdef KMLP_HAVE_FANN
-  const int epochs = problem.epochs_for(stretch);
-  const std::string name = problem.name + "/fann/linear/early";
-  add(name, epochs * problem.samples.rows(), [problem, epochs]() mutable {
+  const int epochs = given.epochs_for(stretch);
+  const std::string name = given.name + "/fann/linear/early";
+  add(name, epochs * given.samples.rows(), [problem = given, epochs]() mutable {
     const auto features = static_cast<unsigned>(problem.samples.cols());
     const auto outputs = static_cast<unsigned>(problem.targets.cols());
     fann* net = fann_create_standard(3, features, 2 * (features + 1), outputs);

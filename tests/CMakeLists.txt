@@ -29,7 +29,7 @@ kmlp_add_tests(test_foundation core/* kernels/* linalg/* gram/* io/csv* io/libsv
 if(NOT CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=")
   kmlp_add_tests(test_allocation allocation/*)
 endif()
-if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=thread" OR CMAKE_EXPORT_COMPILE_COMMANDS)
+if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=thread" )
   kmlp_add_tests(test_threads threads/*)
 endif()
 

@@ -11,6 +11,10 @@ namespace {
 using namespace kmlp;
 using kmlp::detail::concat;
 
+bool is_libsvm(const DataFile& file, const Settings& settings) {
+  return !settings.csv.delimiter && file.format() == DataFormat::libsvm;
+}
+
 /// Notes are shown only if reading succeeds.
 Dataset read_table(const DataFile& file, CsvOptions options, const Settings& settings) {
   std::vector<std::string> notes;
@@ -21,8 +25,7 @@ Dataset read_table(const DataFile& file, CsvOptions options, const Settings& set
 }
 
 /// For a model without column names, the number of columns tells whether there is a target.
-Dataset read_by_position(const ModelSummary& model, const DataFile& file,
-                         const Settings& settings) {
+Dataset read_by_position(const Input& model, const DataFile& file, const Settings& settings) {
   CsvOptions options = settings.csv;
   if (options.target) return read_table(file, options, settings);
   options.target = "";
@@ -30,7 +33,7 @@ Dataset read_by_position(const ModelSummary& model, const DataFile& file,
   if (columns == model.features + 1) {
     note(settings, concat(file.name(), ": took the last column for the target"));
     options.target.reset();
-  } else if (columns > model.features) {
+  } else if (columns != model.features) {
     throw FileError(file.name(), " has ", columns, " columns, but the model knows ", model.features,
                     " features; give --target, --no-target or --ignore");
   }
@@ -38,8 +41,9 @@ Dataset read_by_position(const ModelSummary& model, const DataFile& file,
 }
 
 /// A LIBSVM file does not store its width.
-Dataset read_sparse(const ModelSummary& model, const DataFile& file, const Settings& settings) {
-  Dataset data = file.read_libsvm({.first_index = settings.first_index});
+Dataset read_sparse(const Input& model, const DataFile& file, const Settings& settings) {
+  Dataset data =
+      file.read_libsvm({.first_index = settings.first_index.value_or(model.schema.first_index)});
   if (model.takes_any_width) return data;
   if (data.features.cols() > model.features) {
     note(settings,
@@ -58,11 +62,11 @@ DataFile open_data(const std::string& path) {
 Dataset read_training_data(const Settings& settings) {
   const DataFile file = open_data(settings.data);
   const CsvOptions& csv = settings.csv;
-  if (file.format() == DataFormat::libsvm) {
+  if (is_libsvm(file, settings)) {
     if (csv.target || !csv.weights.empty() || !csv.ignore.empty() || !csv.categorical.empty()) {
       throw InvalidParameter(file.name(), " is a LIBSVM file, which has no columns to name");
     }
-    return file.read_libsvm({.first_index = settings.first_index});
+    return file.read_libsvm({.first_index = settings.first_index.value_or(1)});
   }
   Dataset data = read_table(file, csv, settings);
   for (const Column& column : data.schema.columns) {
@@ -73,12 +77,20 @@ Dataset read_training_data(const Settings& settings) {
   return data;
 }
 
-Dataset read_data_for(const AnyModel& model, const DataFile& file, const Settings& settings) {
-  const Schema& schema = model.schema();
-  if (file.format() == DataFormat::libsvm)
-    return conform(read_sparse(model.summary(), file, settings), schema);
-  if (schema.columns.empty())
-    return conform(read_by_position(model.summary(), file, settings), schema);
+void note_unseen_labels(const AnyModel& model, const Dataset& data, const Settings& settings) {
+  if (model.task() != Task::classification) return;
+  const auto is_unseen = [&](double label) {
+    return kmlp::detail::position_of(model.classes(), label) < 0;
+  };
+  const auto count = std::count_if(data.targets.begin(), data.targets.end(), is_unseen);
+  if (count > 0)
+    note(settings, concat(count, " of ", data.rows(), " rows have a label that training lacked"));
+}
+
+Dataset read_data_for(const Input& input, const DataFile& file, const Settings& settings) {
+  const Schema& schema = input.schema;
+  if (is_libsvm(file, settings)) return conform(read_sparse(input, file, settings), schema);
+  if (schema.columns.empty()) return conform(read_by_position(input, file, settings), schema);
   CsvOptions options = settings.csv;
   options.schema = schema;
   return read_table(file, options, settings);
@@ -86,11 +98,19 @@ Dataset read_data_for(const AnyModel& model, const DataFile& file, const Setting
 
 AnyModel load_model(const Settings& settings) {
   const LoadOptions options{.threads = settings.threads};
-  const bool has_range = settings.command == "predict" && !settings.range.empty();
-  if (has_range) return import_libsvm(settings.model_file, settings.range, options);
-  std::ifstream file(settings.model_file, std::ios::binary);
-  return file.peek() == 's' ? import_libsvm(settings.model_file, options)
-                            : load<AnyModel>(settings.model_file, options);
+  const std::string& path = settings.model_file;
+  std::ifstream file(path, std::ios::binary);
+  const bool is_libsvms = file.peek() == 's';  // of "svm_type"
+  if (file && settings.command == "predict" && !settings.range.empty()) {
+    if (!is_libsvms)
+      throw InvalidParameter("--range is only for LIBSVM's models; kmlp's hold their scaling");
+    return import_libsvm(path, settings.range, options);
+  }
+  std::error_code unknown;
+  if (file && !std::filesystem::is_regular_file(path, unknown)) {  // a pipe can be opened only once
+    return is_libsvms ? import_libsvm(file, options) : load<AnyModel>(file, options);
+  }
+  return is_libsvms ? import_libsvm(path, options) : load<AnyModel>(path, options);
 }
 
 AnyModel model_in(const std::string& bytes) { return from_bytes<AnyModel>(bytes); }

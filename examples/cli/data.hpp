@@ -9,9 +9,17 @@ namespace cli {
 /// `path` may be "-".
 [[nodiscard]] kmlp::DataFile open_data(const std::string& path);
 [[nodiscard]] kmlp::Dataset read_training_data(const Settings& settings);
-/// In the columns and coding of `model`.
-[[nodiscard]] kmlp::Dataset read_data_for(const kmlp::AnyModel& model, const kmlp::DataFile& file,
+/// What a model asks of its input.
+struct Input {
+  const kmlp::Schema& schema;
+  kmlp::Index features = 0;
+  bool takes_any_width = false;
+};
+
+[[nodiscard]] kmlp::Dataset read_data_for(const Input& input, const kmlp::DataFile& file,
                                           const Settings& settings);
+void note_unseen_labels(const kmlp::AnyModel& model, const kmlp::Dataset& data,
+                        const Settings& settings);
 
 /// From the file `settings.model_file`, whether kmlp's or LIBSVM's.
 [[nodiscard]] kmlp::AnyModel load_model(const Settings& settings);

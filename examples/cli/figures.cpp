@@ -90,17 +90,18 @@ plot::Panel heat_map(const SearchReport& search) {
       axes.back().values.insert(candidate.parameters.at(path));
   }
   axes.push_back({"", {0}});
-  std::stable_sort(axes.begin(), axes.end(),
-                   [](auto& a, auto& b) { return a.values.size() > b.values.size(); });
+  kmlp::detail::sort_stably(axes,
+                            [](auto& a, auto& b) { return a.values.size() > b.values.size(); });
 
   const auto key = [&](const Parameters& at) {
     return std::pair{at.at(axes[0].path), axes[1].path.empty() ? 0 : at.at(axes[1].path)};
   };
   std::map<std::pair<double, double>, std::pair<double, double>> best;  // effort and score
+  const double sign = search.metric == "rmse" ? -1 : 1;
   std::set<double> ranks;
   for (const Candidate& candidate : search.candidates) {
     if (candidate.status != CandidateStatus::scored) continue;
-    const std::pair merit{candidate.effort, candidate.mean};
+    const std::pair merit{candidate.effort, sign * candidate.mean};
     auto& kept = best.emplace(key(candidate.parameters), merit).first->second;
     kept = std::max(kept, merit);
   }
@@ -116,7 +117,7 @@ plot::Panel heat_map(const SearchReport& search) {
       const auto [effort, score] = best.at({x, *y});
       const auto rank = static_cast<double>(std::distance(ranks.begin(), ranks.find(score)) + 1);
       cell = {0.05 + 0.95 * std::pow(rank / static_cast<double>(ranks.size()), 2),
-              formatted(effort < 1 ? "(%.3f)" : "%.3f", score),
+              formatted(effort < 1 ? "(%.3f)" : "%.3f", sign * score),
               key(search.best_parameters()) == std::pair{x, *y}};
     }
   }

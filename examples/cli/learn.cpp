@@ -34,6 +34,8 @@ std::vector<Choices> parse_grid(const Settings& settings) {
   for (const std::string& text : settings.grid) {
     const std::size_t equals = text.find('=');
     Choices& choices = grid.emplace_back(Choices{path_of(text.substr(0, equals))});
+    if (settings.parameters.contains(choices.parameter))
+      throw InvalidParameter("--", flag_of(choices.parameter), " is both fixed and in the grid");
     std::istringstream values(equals == std::string::npos ? "?" : text.substr(equals + 1));
     for (std::string value; std::getline(values, value, ',');) {
       const auto number = kmlp::detail::parse_number(value);
@@ -50,7 +52,6 @@ class Job {
   explicit Job(Settings settings)
       : s_(std::move(settings)),
         grid_(parse_grid(s_)),
-        test_file_(s_.test.empty() ? std::nullopt : std::optional(open_data(s_.test))),
         data_(read_training_data(s_)),
         task_(s_.csv.task ? *s_.csv.task : guess_task(data_)) {
     if (s_.model.empty()) s_.model = task_ == Task::classification ? "svc" : "svr";
@@ -62,8 +63,8 @@ class Job {
       throw InvalidData(
           "to score a one-class model, the target must be 1 for normal rows and -1 for novelties");
     }
-    learner_ =
-        s_.precision == "float" ? make_learner<float>(s_, task_) : make_learner<double>(s_, task_);
+    learner_ = learner_for(s_);
+    if (!s_.test.empty()) test_ = read_test();
     if (task_ == Task::classification && data_.targets.size() > 0 &&
         data_.targets.minCoeff() == data_.targets.maxCoeff()) {
       throw InvalidData(
@@ -80,15 +81,7 @@ class Job {
   }
 
   void cross_validate() {
-    // R^2 means little on a handful of rows, so it is then taken once, over all folds.
-    const bool pools = task_ == Task::regression && data_.rows() < Index{5} * s_.folds;
-    const CrossValidation cv =
-        learner_->cross_validate(data_,
-                                 {.folds = s_.folds,
-                                  .seed = s_.seed,
-                                  .metric = pools ? std::optional(Metric::rmse()) : std::nullopt,
-                                  .threads = s_.threads},
-                                 ProgressLine(s_).control());
+    const CrossValidation cv = run_folds(*learner_, ProgressLine(s_).control());
     result_ = {{"model", s_.model},
                {"task", name_of(task_)},
                {"kernel", s_.kernel},
@@ -96,10 +89,8 @@ class Job {
                {"rows", data_.rows()}};
     result_.update(describe_columns(data_.schema));
     result_["folds"] = s_.folds;
-    result_.update(scores(task_, data_, cv.predictions));
-    if (!pools)
-      result_.update(
-          {{metric(), cv.mean}, {"deviation", cv.deviation}, {"fold_scores", cv.scores}});
+    result_.update(fold_scores(cv));
+    if (!fold_metric()) result_.update({{"deviation", cv.deviation}, {"fold_scores", cv.scores}});
     double seconds = 0;
     for (const FitReport& report : cv.reports) {
       seconds += report.seconds;
@@ -112,14 +103,23 @@ class Job {
   }
 
   void tune() {
-    const auto search = learner_->tune(
-        data_, {.grid = grid_, .folds = s_.folds, .seed = s_.seed, .threads = s_.threads},
-        ProgressLine(s_).control());
+    SearchOptions options{.grid = grid_,
+                          .folds = s_.folds,
+                          .seed = s_.seed,
+                          .metric = fold_metric(),
+                          .threads = s_.threads};
+    for (const auto& [path, value] : s_.parameters) {
+      if (path != "tolerance" && path != "cache_mb") options.fixed.push_back(path);
+    }
+    const auto search = learner_->tune(data_, options, ProgressLine(s_).control());
     if (!s_.plot.empty()) panels_.push_back(heat_map(search));
     adopt(search.best, search.seconds);
-    if (!test_file_) {
+    if (!test_) {
       result_.update({{"scored_on", "the winner's folds"}, {metric(), search.best_score()}});
-      if (task_ == Task::regression) result_["rmse"] = held_out_rmse(search.best_parameters());
+      Settings winner = s_;
+      for (const auto& [path, value] : search.best_parameters()) winner.parameters[path] = value;
+      if (task_ == Task::regression)
+        result_.update(fold_scores(run_folds(*learner_for(winner), {})));
     }
     result_.update({{"best", describe_parameters(search.best_parameters())},
                     {"best_cv_score", search.best_score()},
@@ -163,9 +163,9 @@ class Job {
                     {"objective", model.report().objective}});
     if (s_.model == "mlp") excuse_epochs(model.predict(data_));
 
-    const std::optional<Dataset> test = test_file_ ? std::optional(read_test(model)) : std::nullopt;
-    const Dataset& rows = test ? *test : data_;
-    const std::string which = test ? "test rows" : "training rows";
+    const Dataset& rows = test_ ? *test_ : data_;
+    const std::string which = test_ ? "test rows" : "training rows";
+    if (test_) note_unseen_labels(model, rows, s_);
     const Stopwatch watch;
     const RowMatrix<double> predicted = model.predict(rows.features);
     const double predict_seconds = watch.seconds();
@@ -179,19 +179,23 @@ class Job {
                           : outcome(task_, rows, predicted, which));
   }
 
-  [[nodiscard]] Dataset read_test(const AnyModel& model) const {
+  [[nodiscard]] Dataset read_test() const {
+    const DataFile file = open_data(s_.test);
+    const Input input{data_.schema, data_.features.cols()};
     Settings settings = s_;
-    if (!model.schema().columns.empty()) {  // the schema names the columns now
-      settings.csv = {.missing = s_.csv.missing,
-                      .delimiter = s_.csv.delimiter,
-                      .decimal = s_.csv.decimal,
-                      .header = s_.csv.header,
-                      .skip_lines = s_.csv.skip_lines};
+    settings.csv.target.reset();  // the schema names the columns now
+    settings.csv.ignore = settings.csv.categorical = {};
+    std::optional<Dataset> test;
+    try {
+      test = read_data_for(input, file, settings);
+    } catch (const FileError&) {
+      if (std::exchange(settings.csv.weights, "").empty()) throw;
+      test = read_data_for(input, file, settings);
+      note(s_, file.name() + " has no usable weights, so its rows count equally");
     }
-    Dataset test = read_data_for(model, *test_file_, settings);
-    if (test.targets.size() == 0 && task_ != Task::novelty_detection)
-      throw FileError(test_file_->name(), " lacks the target, which --test needs");
-    return test;
+    if (test->targets.size() == 0 && task_ != Task::novelty_detection)
+      throw FileError(file.name(), " lacks the target, which --test needs");
+    return *test;
   }
 
   /// A network's plan is to run its epochs. That is a failure only if it ends worse than a
@@ -205,13 +209,28 @@ class Job {
     if (has_learned) status_ = FitStatus::converged;
   }
 
-  [[nodiscard]] double held_out_rmse(const Parameters& best) const {
-    Settings settings = s_;
-    for (const auto& [path, value] : best) settings.parameters[path] = value;
-    const auto learner = s_.precision == "float" ? make_learner<float>(settings, task_)
-                                                 : make_learner<double>(settings, task_);
-    return learner->cross_validate(data_, {s_.folds, s_.seed, Metric::rmse(), {}, s_.threads}, {})
-        .mean;
+  [[nodiscard]] std::unique_ptr<Learner> learner_for(const Settings& settings) const {
+    return s_.precision == "float" ? make_learner<float>(settings, task_)
+                                   : make_learner<double>(settings, task_);
+  }
+
+  /// R^2 means little on a handful of rows. Such folds are scored by RMSE, and R^2 is taken over
+  /// all.
+  [[nodiscard]] std::optional<Metric> fold_metric() const {
+    if (task_ == Task::regression && data_.rows() < Index{5} * s_.folds) return Metric::rmse();
+    return std::nullopt;
+  }
+
+  [[nodiscard]] CrossValidation run_folds(const Learner& learner, const FitControl& control) const {
+    return learner.cross_validate(
+        data_, {.folds = s_.folds, .seed = s_.seed, .metric = fold_metric(), .threads = s_.threads},
+        control);
+  }
+
+  [[nodiscard]] Json fold_scores(const CrossValidation& cv) const {
+    Json result = scores(task_, data_, cv.predictions);
+    if (!fold_metric()) result[metric()] = cv.mean;
+    return result;
   }
 
   [[nodiscard]] Json describe_candidates(const SearchReport& search) const {
@@ -234,9 +253,10 @@ class Job {
 
   Settings s_;
   std::vector<Choices> grid_;
-  std::optional<DataFile> test_file_;
+
   Dataset data_;
   Task task_;
+  std::optional<Dataset> test_;
   std::unique_ptr<Learner> learner_;
   Json result_;
   FitStatus status_ = FitStatus::converged;

@@ -22,16 +22,25 @@ Dataset read_queries(const AnyModel& model, Settings settings) {
     throw InvalidParameter(
         "predict writes a line for every row, so it cannot drop any; use --missing fill");
   const DataFile file = open_data(settings.data);
+  const Input input{model.schema(), model.feature_count(), model.summary().takes_any_width};
+  const bool has_columns = !model.schema().columns.empty();
+  if (settings.csv.missing == Missing::fill && !has_columns)
+    throw InvalidParameter("--missing fill needs a model that was trained on a table");
   const Missing missing = std::exchange(settings.csv.missing, Missing::error);
+  std::string reason;
   try {
-    return read_data_for(model, file, settings);
-  } catch (const FileError&) {
-    if (model.schema().columns.empty()) throw;
+    return read_data_for(input, file, settings);
+  } catch (const FileError& error) {
+    if (!has_columns || !settings.csv.target.value_or("").empty() || !settings.csv.weights.empty())
+      throw;
+    reason = error.what();
   }
   settings.csv.missing = missing;
-  settings.csv.weights.clear();
   settings.csv.target = "";
-  return read_data_for(model, file, settings);
+  Dataset data = read_data_for(input, file, settings);
+  if (settings.json || !settings.out.empty())
+    note(settings, "there is no score, because of " + reason.substr(0, reason.find(';')));
+  return data;
 }
 
 Columns probabilities(const AnyModel& model, const Dataset& data) {
@@ -110,6 +119,7 @@ Exit predict(const Settings& settings) {
   std::vector<Columns> blocks{{{"prediction"}, model.predict(data.features)}};
   Json result{{"rows", data.rows()}, {"predict_seconds", watch.seconds()}};
   result.update(scores(model.task(), data, blocks[0].values));
+  note_unseen_labels(model, data, settings);
   for (Index output = 2; output <= blocks[0].values.cols(); ++output)
     blocks[0].names.push_back(concat("prediction_", output));
   if (settings.probabilities) blocks.push_back(probabilities(model, data));
@@ -149,6 +159,11 @@ Exit export_model(const Settings& settings) {
     uninterrupted([&] { export_libsvm(model, settings.libsvm, settings.range); });
   } catch (const InvalidParameter& error) {  // the fault lies with the model, not with the command
     throw FileError(settings.model_file, ": ", error.what());
+  }
+  if (model.schema().width() > std::ssize(model.schema().columns)) {
+    note(settings,
+         "the exported model takes each column of text as one 0/1 feature for each category, in "
+         "sorted order");
   }
   Json result{{"saved_to", settings.libsvm}};
   if (!settings.range.empty()) result["range"] = settings.range;

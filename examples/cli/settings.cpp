@@ -174,6 +174,7 @@ std::optional<Exit> parse_arguments(int argc, char** argv, Settings& s) {
     return bad_usage;
   }
   s.command = app.get_subcommands()[0]->get_name();
+  if (s.command == "predict" && s.out == "-") s.out.clear();
   return std::nullopt;
 }
 

@@ -23,7 +23,7 @@ struct Settings {
   std::string range;
 
   kmlp::CsvOptions csv;
-  int first_index = 1;
+  std::optional<int> first_index;
 
   std::string model;
   std::string kernel = "rbf";

@@ -17,7 +17,7 @@ std::string printable(std::string text) {
   return text;
 }
 
-std::string for_people(const Json& value, bool is_inner = false) {  // NOLINT(misc-no-recursion)
+std::string for_people(const Json& value, bool is_inner = false) {
   if (value.is_string()) return printable(value.get<std::string>());
   if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
   if (value.is_number_float()) {
@@ -120,6 +120,8 @@ void check_outputs(const Settings& s) {
   for (const std::string& output : {s.out, s.plot, s.libsvm, exports ? s.range : ""}) {
     std::error_code error;
     if (output.empty() || (fs::is_other(output, error) && fs::exists(output, error))) continue;
+    if (output == "-")
+      throw kmlp::InvalidParameter("only predictions can go to standard output; name a file");
     const fs::path path = fs::weakly_canonical(fs::absolute(output), error);
     for (const std::string& other : taken) {
       if (other.empty() || other == "-" || path != fs::weakly_canonical(fs::absolute(other), error))

@@ -107,6 +107,16 @@ TEST_CASE("Columns are matched by name, and the user's labels come back as text"
                   ">/dev/null; echo '0 1:3' | kmlp predict m -") == "prediction\n+1\n");
 }
 
+TEST_CASE("What the user fixed in training holds afterwards") {
+  const Shell shell;
+  CHECK(shell.json("kmlp tune $D/wine.csv --c 3")["parameters"]["c"] == 3);
+  CHECK(shell("kmlp train $H/12-zero-based.libsvm --first-index 0 --out m") == 0);
+  CHECK(shell.out("kmlp predict m $H/12-zero-based.libsvm") == "prediction\n1\n-1\n1\n-1\n");
+  const std::string before = shell.read("m");
+  shell.check_fails("kmlp train $D/wine.csv --test $D/sonar.csv --out m", 1, "has no column");
+  CHECK((shell.read("m") == before));
+}
+
 TEST_CASE("The command serves and writes LIBSVM's models") {
   const Shell shell;
   CHECK(shell.out("kmlp predict $H/11-three-class.model $H/11-three-class-test.libsvm") ==

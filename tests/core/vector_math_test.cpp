@@ -58,7 +58,7 @@ TEMPLATE_TEST_CASE("Vector functions saturate, and keep NaN", "", float, double)
 TEMPLATE_TEST_CASE("No product of two flushed numbers is subnormal", "", float, double) {
   for (int exponent = 0; exponent > -1100; --exponent) {
     const TestType x = std::ldexp(TestType{-1.25}, exponent);
-    const TestType flushed = detail::flush_tiny<TestType>(x);
+    const auto flushed = detail::flush_tiny<TestType>(x);
     REQUIRE((flushed == 0 || std::isnormal(flushed * flushed)));
     REQUIRE(std::abs(flushed - x) < 1e-18);
   }

@@ -157,4 +157,16 @@ TEST_CASE("A row of totals is refused, and categories that look alike are remark
   check_contains(notices, "both \"Van\" and \"van.\"");
 }
 
+TEST_CASE("No row of data is taken for a header, a title or a comment, nor the reverse") {
+  const Schema two = table_in("a,b,y\n1,2,3\n4,5,6\n").schema;
+  for (const char* text : {"NA,NA\n1,5\n3,4\n", "NA,\n2,5\n3,4\n"})
+    CHECK(table_in(text, {.missing = Missing::fill, .schema = two}).rows() == 3);
+  CHECK(distance(table_in("a\n1,5\n2,5\n", {.schema = table_in("a,y\n1,2\n").schema}).features,
+                 column({1.5, 2.5})) == 0);
+  CHECK_ERROR(FileError, "`header`", table_in("400,410,420\n1.5,8,9\n2,3,4\n"));
+  CHECK(table_in(",400,410,420\n0,1.5,8,9\n1,2,3,4\n").schema.target == "420");
+  CHECK_ERROR(FileError, "line 3 repeats the header", table_in("a,y\nred,no\na,y\nred,yes\n"));
+  CHECK_ERROR(FileError, "line 3: the row has 2", table_in("id,a,y\n#1,2,3\n#2,4\n#3,5,6\n"));
+}
+
 }  // namespace kmlp::test

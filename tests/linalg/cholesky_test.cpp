@@ -37,8 +37,8 @@ TEMPLATE_TEST_CASE("The Cholesky factor equals a known one, across panels and bl
   }
   CHECK(worst < allowed);
 
-  std::vector<double> last_column;
-  for (Index i = 0; i < size; ++i) last_column.push_back(element(i, size - 1));
+  std::vector<double> last_column(size);
+  for (Index i = 0; i < size; ++i) last_column[i] = element(i, size - 1);
   CHECK(distance(factor.solve(last_column), Vector::Unit(size, size - 1)) < allowed);
 
   Vector inverse = Vector::Constant(size, (1 + r * r) / (1 - r * r));

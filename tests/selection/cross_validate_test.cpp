@@ -37,7 +37,7 @@ TEST_CASE("cross_validate takes a metric and splits of the user's own") {
 
 TEST_CASE("An error in a fold names the fold") {
   const Dataset data = read_csv(hard_case("10-rare-class.csv"));
-  CHECK_ERROR(InvalidData, "fold 9 of 10: every row has the single class 0",
+  CHECK_ERROR(InvalidData, "fold 10 of 10: every row has the single class 0",
               cross_validate(KernelMLPClassifier<RBF>({.epochs = 1}), data, {.folds = 10}));
 }
 

@@ -112,7 +112,7 @@ TEST_CASE("A search computes each value of a costly kernel once") {
       make_kernel([&](const auto& w, const auto& x) { return ++calls, RBF{}.value(w, x); });
   static_cast<void>(
       tune(SVC(kernel), three_class_problem(80), {.grid = {{"c", {1, 4, 16}}}, .refit = false}));
-  CHECK(calls <= 80 * 81);
+  CHECK(calls <= 80L * 81);
 }
 
 TEST_CASE("A grid search reports every candidate, and an edge") {
@@ -152,7 +152,7 @@ TEST_CASE("Halving finds the grid's winner with a fraction of the epochs") {
   CHECK(result.candidates[result.winner].effort == 1);
   CHECK(result.candidates[0].effort < 1);
   CHECK(result.best.epochs == 900);
-  CHECK(*result.best.epochs_run == 5 * (30 * 100 + 10 * 300 + 4 * 900));
+  CHECK(*result.best.epochs_run == 5L * (30 * 100 + 10 * 300 + 4 * 900));
 }
 
 TEST_CASE("A search shows progress, and stops with the best so far") {

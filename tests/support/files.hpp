@@ -28,8 +28,8 @@ class Folder {
   [[nodiscard]] std::string read(const std::string& name) const {
     return detail::read_file(*this / name);
   }
-  std::filesystem::path write(const std::string& name,
-                              std::string_view bytes) const {  // NOLINT(*-nodiscard)
+  // NOLINTNEXTLINE(*-nodiscard)
+  std::filesystem::path write(const std::string& name, std::string_view bytes) const {
     std::ofstream(*this / name, std::ios::binary) << bytes;
     return *this / name;
   }

@@ -33,7 +33,8 @@ struct Schema {
   std::vector<std::string> labels{};       ///< Class `i` stands for `labels[i]`. Empty for numbers.
   std::map<int, std::string> spellings{};  ///< Of numeric classes written like "+1", "01" or "1.0".
   std::vector<std::string>
-      file_columns{};  ///< All that the file had, for reading one without a header.
+      file_columns{};   ///< All that the file had, for reading one without a header.
+  int first_index = 1;  ///< Of the features in a LIBSVM file.
 
   [[nodiscard]] Index width() const {
     Index features = 0;
@@ -55,6 +56,7 @@ struct Schema {
     visit("labels", self.labels);
     visit("spellings", self.spellings);
     visit("file_columns", self.file_columns);
+    visit("first_index", self.first_index);
   }
 };
 

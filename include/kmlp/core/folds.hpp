@@ -45,8 +45,7 @@ inline void check_fold_count(int folds, Index items, std::string_view what) {
   check_fold_count(folds, std::ssize(labels), "rows");
   std::vector<Index> order = first_indices(std::ssize(labels));
   Random{seed}.shuffle(order);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](Index a, Index b) { return labels[a] < labels[b]; });
+  detail::sort_stably(order, [&](Index a, Index b) { return labels[a] < labels[b]; });
   std::vector<Index> fold_of_row(order.size());
   for (Index i = 0; i < std::ssize(order); ++i) fold_of_row[order[i]] = i % folds;
   return folds_from_assignment(fold_of_row, folds);
@@ -78,8 +77,7 @@ inline void check_fold_count(int folds, Index items, std::string_view what) {
   order.reserve(members.size());
   for (const auto& [group, rows] : members) order.push_back(&rows);
   detail::Random{seed}.shuffle(order);
-  std::stable_sort(order.begin(), order.end(),
-                   [](auto* a, auto* b) { return a->size() > b->size(); });
+  detail::sort_stably(order, [](auto* a, auto* b) { return a->size() > b->size(); });
   std::vector<Index> sizes(static_cast<std::size_t>(folds));
   std::vector<Index> fold_of_row(static_cast<std::size_t>(groups.size()));
   for (const std::vector<Index>* rows : order) {

@@ -1,6 +1,8 @@
 #pragma once
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <kmlp/core/types.hpp>
 #include <numbers>
 #include <numeric>
@@ -45,6 +47,22 @@ struct Random {
   std::vector<Index> indices(static_cast<std::size_t>(count));
   std::iota(indices.begin(), indices.end(), Index{0});
   return indices;
+}
+
+/// Keeps equal items in order. `std::stable_sort` takes long to compile, and that of libstdc++ 12
+/// makes clang warn.
+template <class T>
+void sort_stably(std::vector<T>& items,
+                 const std::function<bool(const std::type_identity_t<T>&,
+                                          const std::type_identity_t<T>&)>& less) {
+  std::vector<Index> order = first_indices(std::ssize(items));
+  std::sort(order.begin(), order.end(), [&](Index a, Index b) {
+    return less(items[a], items[b]) || (a < b && !less(items[b], items[a]));
+  });
+  std::vector<T> sorted;
+  sorted.reserve(items.size());
+  for (const Index i : order) sorted.push_back(std::move(items[i]));
+  items = std::move(sorted);
 }
 
 }  // namespace kmlp::detail

@@ -97,7 +97,7 @@ class CachedGram final : public GramSource<Scalar> {
   void compute(Rows rows, ThreadTeam& team) const {
     constexpr Index width = panel_width<Scalar>;
     const auto compute_range = [&](Index first, Index last) {
-      alignas(pack_bytes) std::array<Scalar, tile_rows * width> tile;
+      alignas(pack_bytes) std::array<Scalar, tile_rows * width> tile;  // NOLINT(*-member-init)
       for (Index col = first; col < last; col += width) {
         all_columns_->values(rows, col, col + width, tile.data(), width);
         for (std::size_t i = 0; i < rows.size(); ++i) {

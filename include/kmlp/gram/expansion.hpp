@@ -146,7 +146,7 @@ class KernelExpansion {
 
   void add_kernel_terms(std::span<const Query> queries, double* sums) const {
     constexpr Index stride = tile_width + pack_size<Scalar>;
-    alignas(pack_bytes) std::array<Scalar, tile_height * stride> tile;
+    alignas(pack_bytes) std::array<Scalar, tile_height * stride> tile;  // NOLINT(*-member-init)
     for (Index first = 0; first < set_.size(); first += tile_width) {
       const Index last = std::min(first + tile_width, set_.size());
       set_.values(kernel_, queries, first, whole_panels<Scalar>(last), tile.data(), stride);

@@ -104,7 +104,7 @@ template <class Scalar>
   const Index outputs = std::ssize(solution.intercepts);
   RowMatrix<double> sums = RowMatrix<double>::Zero(outputs, columns.padded_size());
   const RowMatrix<Scalar> weights = solution.coefficients.transpose().template cast<Scalar>();
-  alignas(pack_bytes) std::array<Scalar, tile_rows * width> tile;
+  alignas(pack_bytes) std::array<Scalar, tile_rows * width> tile;  // NOLINT(*-member-init)
   solution.for_each_group([&](Index first, Index last, const Index* output) {
     for (Index row = first; row < last; row += tile_rows) {
       const Rows rows = Rows(solution.rows).subspan(row, std::min(tile_rows, last - row));

@@ -48,7 +48,7 @@ class GramColumns {
     constexpr Index width = panel_width<Scalar>;
     const Index count = std::ssize(rows);
     team.for_each_range(padded_size(), columns_per_task(count), [&](Index first, Index last) {
-      alignas(pack_bytes) std::array<Scalar, tile_rows * width> tile;
+      alignas(pack_bytes) std::array<Scalar, tile_rows * width> tile;  // NOLINT(*-member-init)
       for (Index col = first; col < last; col += width) {
         for (Index row = 0; row < count; row += tile_rows) {
           const Index height = std::min(tile_rows, count - row);

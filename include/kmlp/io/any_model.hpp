@@ -29,7 +29,8 @@ class AnyModel {
 
   AnyModel() = default;
 
-  template <Model M>
+  template <class M>
+    requires(!std::derived_from<M, AnyModel> && Model<M>)
   AnyModel(M model) : held_(std::make_shared<detail::Holder<M>>(std::move(model))) {}
 
   [[nodiscard]] bool is_fitted() const { return held_ != nullptr; }

@@ -122,7 +122,7 @@ class CsvColumn {
       for (const auto& [text, code] : codes_) {
         const auto unit = unit_of(text);
         if (unit && 2 * ++units[*unit] > codes_.size() &&
-            (codes_.size() > 2 || *unit == "" || *unit == "%")) {
+            (codes_.size() > 2 || unit->empty() || *unit == "%")) {
           fail(texts_, in_quotes(texts_.first),
                " and the cells below look like numbers with a unit or another decimal mark",
                advice);

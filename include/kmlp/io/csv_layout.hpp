@@ -64,12 +64,14 @@ class CsvSample {
     const Index shift = std::max<Index>(0, width - row.size());
     Evidence found;
     for (Index col = 0; col < std::min(row.size(), width); ++col)
-      weigh(row.cells[col], at + 1, col + shift, found);
+      weigh(row.cells[col], at, col + shift, found);
     if (found.names > 0) return true;
     if (found.spoiled > 0) return found.numbers == 0 ? std::optional(true) : std::nullopt;
-    if (counts_from_zero(row))
-      return found.fractions || row.cells[0].empty() ? std::optional(true) : std::nullopt;
-    return found.numbers == 0 && found.repeats == 0;
+    if (const auto start = start_of_counting(row)) {
+      if (row.cells[0].empty() || (start == 0 && found.fractions)) return true;
+      if (start == 0 || found.fractions) return std::nullopt;
+    }
+    return found.numbers == 0 && found.repeats == 0 && found.gaps == 0;
   }
 
   std::vector<SampledRecord> rows;
@@ -82,36 +84,45 @@ class CsvSample {
     Index spoiled = 0;  ///< The like of "4kg" above numbers.
     Index numbers = 0;
     Index repeats = 0;  ///< Text that comes again below.
+    Index gaps = 0;     ///< Missing values above numbers.
     bool fractions = false;
   };
 
-  void weigh(const std::string& cell, std::size_t below, Index col, Evidence& found) const {
+  void weigh(const std::string& cell, std::size_t at, Index col, Evidence& found) const {
     Index balance = 0;
     bool repeats = false;
-    for (; below < rows.size(); ++below) {
+    for (std::size_t below = at + 1; below < rows.size(); ++below) {
       if (col >= rows[below].size() || is_missing_marker(rows[below].cells[col])) continue;
       const std::string& other = rows[below].cells[col];
       const bool is_number = looks_numeric(other);
       balance += is_number ? 1 : -1;
-      repeats = repeats || other == cell;
+      repeats = repeats || (other == cell && rows[below].cells != rows[at].cells);
       found.fractions =
           found.fractions || (is_number && other.find_first_of(".,") != std::string::npos);
     }
     if (looks_numeric(cell)) {
       ++found.numbers;
-    } else if (!is_missing_marker(cell)) {
+    } else if (is_missing_marker(cell)) {
+      if (balance > 0 && (col > 0 || !cell.empty())) ++found.gaps;
+    } else {
       if (balance > 0) ++(is_digit(cell[0]) || cell[0] == '-' ? found.spoiled : found.names);
       if (balance <= 0 && repeats) ++found.repeats;
     }
   }
 
-  /// "0,1,2" is the header that pandas gives to columns without names.
-  [[nodiscard]] static bool counts_from_zero(const SampledRecord& row) {
-    const Index first = row.cells[0].empty() ? 1 : 0;
-    for (Index col = first; col < row.size(); ++col) {
-      if (row.cells[col] != concat(col - first)) return false;
+  /// The first of three or more whole numbers that rise in equal steps. pandas names columns
+  /// "0,1,2", and people name them "400,410,420".
+  [[nodiscard]] static std::optional<int> start_of_counting(const SampledRecord& row) {
+    std::vector<Index> numbers;
+    for (Index col = row.cells[0].empty() ? 1 : 0; col < row.size(); ++col) {
+      const auto number = parse_number<int>(row.cells[col]);
+      if (!number) return std::nullopt;
+      if (numbers.size() >= 2 && *number - numbers.back() != numbers[1] - numbers[0])
+        return std::nullopt;
+      numbers.push_back(*number);
     }
-    return row.size() >= 3;
+    if (numbers.size() < 3 || numbers[1] <= numbers[0]) return std::nullopt;
+    return static_cast<int>(numbers[0]);
   }
 };
 
@@ -139,6 +150,7 @@ class CsvSample {
     used = std::max(used, row.size() == sample.width ? row.filled() : 0);
   const auto is_title = [&](const SampledRecord& row) {
     return (used > 1 && row.filled() == 1 && row.numbers() == 0 &&
+            !std::all_of(row.cells.begin(), row.cells.end(), is_missing_marker) &&
             !(row.size() == 2 && row.cells[0].empty())) ||
            (row.cells[0].starts_with('#') && row.size() != sample.width);
   };
@@ -152,8 +164,8 @@ class CsvSample {
       break;
     ++full;
   }
-  const bool names_numbers =
-      rows[full].numbers() == 0 && full + 1 < rows.size() && rows[full + 1].numbers() > 0;
+  const bool names_numbers = rows[full].numbers() == 0 && sample.is_header(full) == true &&
+                             full + 1 < rows.size() && rows[full + 1].numbers() > 0;
   return names_numbers ? full : first;
 }
 
@@ -181,6 +193,10 @@ inline void skip_line(std::string_view& text) {
     delimiter = delimiter.value_or(text[4]);
     skip_line(text);
     ++line;
+  }
+  if (options.schema && options.schema->columns.size() == 1 &&
+      trim(text.substr(0, text.find_first_of("\r\n"))) == options.schema->columns[0].name) {
+    delimiter = delimiter.value_or('\t');  // there is one column, so a comma is part of a cell
   }
   CsvLayout layout{.delimiter = delimiter ? *delimiter : find_delimiter(text, source, line)};
   const CsvSample sample(text, layout.delimiter, source, line);

@@ -20,10 +20,10 @@ class CsvRecords {
 
   /// Moves to the next record. False at the end.
   bool next() {
-    while (at_ < text_.size()) {
+    for (Index blanks = 0; at_ < text_.size(); ++blanks) {
       read_record();
       const auto filled = [](std::string_view field) { return !field.empty(); };
-      if (std::any_of(fields_.begin(), fields_.end(), filled)) return true;
+      if (std::any_of(fields_.begin(), fields_.end(), filled)) return passed_over_ += blanks, true;
     }
     return false;
   }
@@ -35,6 +35,8 @@ class CsvRecords {
   [[nodiscard]] Index line() const { return record_line_; }
   [[nodiscard]] std::string_view from_here() const { return text_.substr(record_start_); }
 
+  /// How many empty records stood before this one.
+  [[nodiscard]] Index passed_over() const { return passed_over_; }
   [[nodiscard]] bool is_last() const {
     return text_.find_first_not_of(" \t\r\n,;|", at_) == std::string_view::npos;
   }
@@ -114,6 +116,7 @@ class CsvRecords {
   std::size_t record_start_ = 0;
   Index line_;
   Index record_line_ = 1;
+  Index passed_over_ = 0;
   std::vector<std::string_view> fields_;
   std::deque<std::string> unescaped_;
 };

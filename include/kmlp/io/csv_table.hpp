@@ -121,47 +121,61 @@ class CsvTable {
     return count == 1;
   }
 
+  /// Why a record is no row of data; empty if it is one.
+  [[nodiscard]] std::string fault_of(const CsvRecords& rows) const {
+    const std::vector<std::string_view>& fields = rows.fields();
+    const std::vector<std::string>& header = layout_.header;
+    if (is_total(rows)) return " looks like a row of totals; remove it";
+    if (!is_whole_row(fields)) {
+      return concat(": the row has ", fields.size(), " fields, but ",
+                    header.empty() ? "the first" : "the header", " has ", layout_.width,
+                    "; correct it, check the options `delimiter` and `skip_lines`");
+    }
+    const bool repeats = std::equal(fields.begin(), fields.end(), header.begin(), header.end()) &&
+                         !std::all_of(fields.begin(), fields.end(), looks_numeric);
+    return repeats ? " repeats the header; remove it, check the option `header`" : "";
+  }
+
   void read_rows() {
     const auto lines =
         static_cast<std::size_t>(std::count(layout_.body.begin(), layout_.body.end(), '\n') + 1);
     const std::size_t expected = std::min(lines * columns_.size(), layout_.body.size() / 2);
     require_memory(16.0 * static_cast<double>(expected), source_, "use fewer rows");
     cells_.reserve(expected);
-    for (CsvRecords rows = records(); rows.next();) {
+    CsvRecords rows = records();
+    while (rows.next()) {
       const std::vector<std::string_view>& fields = rows.fields();
-      if (is_total(rows)) {
+      if (!is_whole_row(fields) && fields[0].starts_with('#') && !layout_.body.starts_with('#'))
+        continue;
+      if (const std::string fault = fault_of(rows); !fault.empty()) {
         if (options_.missing != Missing::drop)
-          rows.fail(" looks like a row of totals; remove it, or set the option `missing` to drop");
+          rows.fail(fault, ", or set the option `missing` to drop");
         ++broken_rows_;
         continue;
-      }
-      if (!is_whole_row(fields)) {
-        if (fields[0].starts_with('#')) continue;
-        if (options_.missing == Missing::drop) {
-          ++broken_rows_;
-          continue;
-        }
-        rows.fail(": the row has ", fields.size(), " fields, but ",
-                  layout_.header.empty() ? "the first" : "the header", " has ", layout_.width,
-                  "; correct it, or see the options `delimiter`, `skip_lines` and `missing`");
       }
       for (Index i = 0; i < width(); ++i)
         cells_.push_back(columns_[i].read(fields[used_[i]], decimal_, rows_, rows.line()));
       if (roles_.target >= 0) spellings_.note(cells_.back(), fields[roles_.target]);
       ++rows_;
     }
+    if (options_.schema && rows.passed_over() > 0)
+      notify(options_, "passed over ", rows.passed_over(), " empty rows");
   }
 
   /// A text that only the first row has, above a few that repeat, may well be a column's name.
   void check_first_row() {
     for (Index i = 0; i < width(); ++i) {
       const Index categories = std::ssize(columns_[i].categories());
-      if (categories == 0 || 10 * categories > rows_ || std::isnan(cell(0, i))) continue;
-      Index row = 1;
-      while (row < rows_ && cell(row, i) != cell(0, i)) ++row;
-      if (row == rows_)
+      if (categories < 2 || 5 * categories > rows_ || std::isnan(cell(0, i))) continue;
+      std::vector<Index> counts(static_cast<std::size_t>(categories));
+      for (Index row = 0; row < rows_; ++row) {
+        if (!std::isnan(cell(row, i))) ++counts[static_cast<std::size_t>(cell(row, i))];
+      }
+      if (counts[static_cast<std::size_t>(cell(0, i))] == 1 &&
+          std::count(counts.begin(), counts.end(), 1) == 1) {
         throw FileError(source_, ", line ", layout_.first_line,
                         " may be a header or a row of data; set the option `header`");
+      }
     }
   }
 

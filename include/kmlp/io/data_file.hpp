@@ -18,17 +18,20 @@ class DataFile {
 
   [[nodiscard]] const std::string& name() const { return name_; }
 
-  /// LIBSVM if the first line with several words is a number and then index:value.
+  /// LIBSVM if, in the first line with several words, most after the first are index:value.
   [[nodiscard]] DataFormat format() const {
-    detail::WordLines lines(text_, name_);
-    while (lines.next_line() && detail::parse_number(lines.word())) {
+    const auto is_pair = [](std::string_view word) {
+      const std::size_t colon = word.find(':');
+      return colon != std::string_view::npos &&
+             (word.starts_with("qid:") || detail::parse_number<Index>(word.substr(0, colon)));
+    };
+    for (detail::WordLines lines(text_, name_); lines.next_line();) {
+      const std::string_view first = lines.word();
+      if (!detail::parse_number(first) && !is_pair(first)) break;
       if (!lines.has_word()) continue;
-      const std::string_view pair = lines.word();
-      const std::size_t colon = pair.find(':');
-      const bool is_pair =
-          colon != std::string_view::npos &&
-          (pair.starts_with("qid:") || detail::parse_number<Index>(pair.substr(0, colon)));
-      return is_pair ? DataFormat::libsvm : DataFormat::csv;
+      Index balance = 0;
+      while (lines.has_word()) balance += is_pair(lines.word()) ? 1 : -1;
+      return balance > 0 ? DataFormat::libsvm : DataFormat::csv;
     }
     return DataFormat::csv;
   }

@@ -16,26 +16,28 @@ inline void append_utf8(std::string& text, std::uint32_t code) {
   for (unsigned i = tail; i-- > 0;) text += static_cast<char>(0x80U | (code >> (6 * i) & 0x3FU));
 }
 
+/// The length of the character that `bytes` starts with, or 0 if that is no UTF-8.
+[[nodiscard]] inline std::size_t utf8_length(std::string_view bytes) {
+  const auto lead = static_cast<unsigned char>(bytes[0]);
+  if (lead < 0x80) return 1;
+  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+  if (lead < 0xC2 || lead > 0xF4 || bytes.size() < length) return 0;
+  // The second byte also rules out overlong forms, surrogates, and codes past U+10FFFF.
+  int low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+  int high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+  for (std::size_t i = 1; i < length; ++i, low = 0x80, high = 0xBF) {
+    const int next = static_cast<unsigned char>(bytes[i]);
+    if (next < low || next > high) return 0;
+  }
+  return length;
+}
+
 [[nodiscard]] inline bool is_utf8(std::string_view bytes) {
   unsigned char high_bits = 0;
   for (const char c : bytes) high_bits |= static_cast<unsigned char>(c);
   if (high_bits < 0x80) return true;
-  for (std::size_t at = 0; at < bytes.size();) {
-    const auto lead = static_cast<unsigned char>(bytes[at++]);
-    if (lead < 0x80) continue;
-    if (lead < 0xC2 || lead > 0xF4) return false;
-    // The second byte also rules out overlong forms, surrogates, and codes past U+10FFFF.
-    int low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-    int high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-    for (int tail = lead < 0xE0   ? 1
-                    : lead < 0xF0 ? 2
-                                  : 3;
-         tail > 0; --tail, low = 0x80, high = 0xBF) {
-      const int next = at < bytes.size() ? static_cast<unsigned char>(bytes[at++]) : 0;
-      if (next < low || next > high) return false;
-    }
-  }
-  return true;
+  while (!bytes.empty() && utf8_length(bytes) > 0) bytes.remove_prefix(utf8_length(bytes));
+  return bytes.empty();
 }
 
 [[nodiscard]] inline std::string from_windows_1252(std::string_view bytes) {

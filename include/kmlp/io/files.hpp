@@ -70,7 +70,7 @@ namespace detail {
 }
 
 inline void write_all(std::ostream& stream, std::string_view bytes) {
-  stream.write(bytes.data(), std::ssize(bytes));
+  stream.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
   if (!stream.flush()) throw FileError("cannot write to the stream");
 }
 

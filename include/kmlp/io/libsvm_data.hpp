@@ -46,7 +46,7 @@ namespace detail {
   return {rows.dense(options.features.value_or(rows.width), source),
           VectorView<double>(targets).vector(),
           {},
-          {.spellings = spellings.take()}};
+          {.spellings = spellings.take(), .first_index = options.first_index}};
 }
 
 [[nodiscard]] inline std::string format_libsvm(const Dataset& data) {

@@ -97,7 +97,7 @@ template <class Scalar>
 template <class Scalar>
 KMLP_TUNED void add_combination(std::span<const Scalar> weights, const Scalar* rows, Index stride,
                                 double* sums) {
-  alignas(pack_bytes) std::array<Scalar, panel_width<Scalar>> partial;
+  alignas(pack_bytes) std::array<Scalar, panel_width<Scalar>> partial;  // NOLINT(*-member-init)
   std::array<Pack<Scalar>, packs_per_panel> packs;
   for_each_pack<Scalar, packs_per_panel>([&](int i, Index) { packs[i] = broadcast<Scalar>(0); });
   for (const Scalar weight : weights) {

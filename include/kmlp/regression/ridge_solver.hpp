@@ -64,6 +64,7 @@ class RidgeSolver {
     const Index size = std::ssize(rows_);
     if (count <= std::clamp<Index>(size / 300, 2, 40)) return fit(lambda, false);
     std::vector<double> roots;
+    roots.reserve(rows_.size());
     for (const Index row : rows_) roots.push_back(std::sqrt(weights_[row]));
     if (!form) {
       require_kernel_matrix(size, sizeof(Scalar));

@@ -106,7 +106,7 @@ template <Model M>
       monitor.report(finished, result.scores[i],
                      static_cast<double>(finished) / static_cast<double>(folds.size()));
     } catch (const Error& error) {
-      error.rethrow_within(detail::concat("fold ", i, " of ", folds.size()));
+      error.rethrow_within(detail::concat("fold ", i + 1, " of ", folds.size()));
     }
   });
 

@@ -105,7 +105,7 @@ class Evaluator {
       groups[found->second].push_back(candidate);
     }
     for (Group& group : groups) {
-      std::stable_sort(group.begin(), group.end(), [&](const Candidate* a, const Candidate* b) {
+      detail::sort_stably(group, [&](const Candidate* a, const Candidate* b) {
         return std::pair{part(a, is_not_c), a->parameters} <
                std::pair{part(b, is_not_c), b->parameters};
       });
@@ -135,7 +135,7 @@ class Evaluator {
     const auto fail = [&](Index i, const Error& error) {
       const std::scoped_lock lock(mutex_);
       finish(i, {.status = CandidateStatus::failed,
-                 .error = concat("fold ", number, ": ", error.what()),
+                 .error = concat("fold ", number + 1, ": ", error.what()),
                  .exception = std::current_exception()});
     };
     const auto take = [&](Index i, const FitReport& report, const RowMatrix<double>& predicted) {

@@ -29,7 +29,15 @@ class Search {
   [[nodiscard]] SearchReport run() {
     const SearchMethod method = options_.method;
     const bool is_default = space_.empty();
-    if (is_default) space_ = default_space(subject_.parameters, subject_.scales(), subject_.task);
+    if (is_default) {
+      std::vector<Parameter> open = subject_.parameters;
+      for (const std::string& name : options_.fixed) {
+        std::erase_if(open, [&](const Parameter& p) {
+          return p.path == find_parameter(subject_.parameters, name).path;
+        });
+      }
+      space_ = default_space(open, subject_.scales(), subject_.task);
+    }
     if (is_default && (method == SearchMethod::random || method == SearchMethod::evolutionary)) {
       for (Dimension& dimension : space_) dimension.values.clear();
     }
@@ -115,8 +123,8 @@ class Search {
       evaluator_.score(add(points), {folds_, from, to});
       for (std::size_t i = 0; i < points.size(); ++i)
         population.emplace_back(known_[points[i]], children[i]);
-      std::stable_sort(population.begin(), population.end(),
-                       [this](auto& a, auto& b) { return is_better(a.first, b.first); });
+      detail::sort_stably(population,
+                          [this](auto& a, auto& b) { return is_better(a.first, b.first); });
 
       children.assign(static_cast<std::size_t>(std::min<Index>(4, trials - done)), {});
       const double width = 0.3 * std::pow(0.1, to);
@@ -172,8 +180,7 @@ class Search {
                  std::lerp(from, to, (round + 1.0) / rounds), effort};
       if (most_epochs && effort < 1) plan.extra["epochs"] = std::ceil(*most_epochs * effort);
       evaluator_.score(batch, plan);
-      std::stable_sort(batch.begin(), batch.end(),
-                       [this](auto* a, auto* b) { return is_better(a, b); });
+      detail::sort_stably(batch, [this](auto* a, auto* b) { return is_better(a, b); });
       batch.resize((batch.size() + 2) / 3);
     }
   }

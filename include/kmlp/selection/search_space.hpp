@@ -94,7 +94,7 @@ using SearchSpace = std::vector<Dimension>;
   add("lambda", scales.kernel_size, -6, 2);
   if (scales.learning_rate > 0) add("learning_rate", scales.learning_rate, -1, 1);
   if (space.empty())
-    throw InvalidParameter("this model has no usual parameters to tune; give a grid or ranges");
+    throw InvalidParameter("none of the usual parameters is left to tune; give a grid or ranges");
   return space;
 }
 

@@ -41,8 +41,9 @@ struct SearchOptions {
   SearchMethod method = SearchMethod::automatic;
   std::vector<Choices> grid{};  ///< With neither grid nor ranges, both are chosen from the data.
   std::vector<Range> ranges{};
-  int trials = 40;  ///< How many candidates are drawn from the ranges.
-  int folds = 5;    ///< Stratified for a classifier, else plain.
+  std::vector<std::string> fixed{};  ///< Parameters that a grid from the data leaves as they are.
+  int trials = 40;                   ///< How many candidates are drawn from the ranges.
+  int folds = 5;                     ///< Stratified for a classifier, else plain.
   std::uint64_t seed = 0;
   std::optional<Metric> metric{};  ///< Unset: R^2 for regression, else accuracy.
   std::vector<Fold> splits{};      ///< If given, these replace `folds`.
