@@ -10,7 +10,9 @@ namespace {
 
 /// Fits on three threads, and then predicts from three at once.
 void check_concurrently(auto model, const Dataset& data) {
-  model.fit(data, {.progress = [calls = 0](const Progress&) mutable { ++calls; }});
+  int calls = 0;
+  model.fit(data, {.progress = [&](const Progress&) { ++calls; }});
+  CHECK(calls > 0);
   const Matrix expected = MatrixView<double>(model.predict(data.features)).matrix();
   std::array<double, 3> differences{};
   {

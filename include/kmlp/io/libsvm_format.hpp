@@ -1,6 +1,7 @@
 #pragma once
 #include <algorithm>
 #include <array>
+#include <kmlp/core/labels.hpp>
 #include <kmlp/io/libsvm_lines.hpp>
 #include <kmlp/preprocessing/scalers.hpp>
 #include <map>
