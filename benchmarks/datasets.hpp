@@ -1,6 +1,7 @@
 #pragma once
 // The data of the workloads, prepared once here for kmlp and for every peer.
 #include <filesystem>
+#include <kmlp/core/folds.hpp>
 #include <kmlp/core/random.hpp>
 #include <kmlp/io/csv.hpp>
 #include <kmlp/io/libsvm_data.hpp>
@@ -61,6 +62,26 @@ inline Split load(const std::filesystem::path& folder, const std::string& name) 
   }
   if (name == "a9a") return a9a(folder);
   return exists(folder / (name + ".csv")) ? regression(folder, name) : classification(folder, name);
+}
+
+inline bool is_regression(const std::string& name) {
+  return name == "concrete" || name == "abalone" || name == "california_housing";
+}
+
+/// Regression as above. Classes use the test file if there is one, else 10 stratified folds.
+inline std::vector<Split> standardized_splits(const std::filesystem::path& folder,
+                                              const std::string& name) {
+  if (is_regression(name)) return {regression(folder, name)};
+  std::vector<Split> splits;
+  if (exists(folder / (name + ".csv"))) {
+    const Dataset data = kmlp::read_csv(folder / (name + ".csv"));
+    for (const kmlp::Fold& fold : kmlp::stratified_folds(data.targets, 10))
+      splits.push_back({subset(data, fold.train), subset(data, fold.test)});
+  } else {
+    splits.push_back(classification(folder, name));
+  }
+  for (Split& split : splits) scale_features(split, kmlp::StandardScaler{});
+  return splits;
 }
 
 /// Two files of raw doubles, PREFIX.train and PREFIX.test: the width, then rows with the target

@@ -11,12 +11,6 @@ namespace bench {
 namespace {
 
 template <kmlp::Model Model>
-double score(const Dataset& test, const kmlp::VectorView<double>& predicted) {
-  return kmlp::Classifier<Model> ? kmlp::accuracy(test.targets, predicted)
-                                 : kmlp::r2(test.targets, predicted);
-}
-
-template <kmlp::Model Model>
 void measure(Model model, const Split& data, benchmark::UserCounters& counters) {
   using Scalar = typename Model::Scalar;
   const kmlp::RowMatrix<Scalar> train = data.train.features.cast<Scalar>();
@@ -31,7 +25,7 @@ void measure(Model model, const Split& data, benchmark::UserCounters& counters) 
   });
   if (!model.report().converged()) throw kmlp::Error(std::string(describe(model.report().status)));
   counters["objective"] = model.report().objective;
-  counters["score"] = score<Model>(data.test, predicted);
+  counters["score"] = score(Model::task, data.test, predicted);
 }
 
 /// A grid search with 5 folds, and the refit.
@@ -45,7 +39,7 @@ void measure_search(const Model& model, const Workload& w, benchmark::UserCounte
     const auto result = tune(searched, w.data.train, options);
     counters["fit"] = result.seconds;
     counters["objective"] = result.best_score();
-    counters["score"] = score<Model>(w.data.test, result.best.predict(w.data.test));
+    counters["score"] = score(Model::task, w.data.test, result.best.predict(w.data.test));
   };
   using Scaler =
       std::conditional_t<kmlp::Classifier<Model>, kmlp::MinMaxScaler, kmlp::StandardScaler>;

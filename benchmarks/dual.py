@@ -1,13 +1,11 @@
 """The report on fits and searches of the dual models, beside LIBSVM, scikit-learn and oneDAL."""
 
 import json
-import subprocess
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
-from harness import Measurement, Setup, print_mean, print_table, run_program
+from harness import Measurement, Setup, print_mean, print_table, run_program, run_python_peer
 
 
 @dataclass(frozen=True)
@@ -52,18 +50,6 @@ WORKLOADS = {
 STAGES = ("fit", "predict", "predict_one")
 
 
-def run_python_peer(setup: Setup, *arguments: str) -> Measurement | None:
-    if not setup.peer_python:
-        return None
-    script = Path(__file__).with_name("peers.py")
-    run = subprocess.run([setup.peer_python, script, *arguments], stdout=subprocess.PIPE)
-    if run.returncode == 3:
-        return None
-    run.check_returncode()
-    measurement: Measurement = json.loads(run.stdout)
-    return measurement
-
-
 def measure(setup: Setup, workload: Workload) -> dict[str, Measurement | None]:
     with tempfile.TemporaryDirectory() as folder:
         prefix = f"{folder}/data"
@@ -80,7 +66,13 @@ def measure(setup: Setup, workload: Workload) -> dict[str, Measurement | None]:
         for library, dtype in workload.python_peers():
             if library in setup.peers:
                 results[f"{library} {dtype}"] = run_python_peer(
-                    setup, library, dtype, prefix, workload.model, json.dumps(workload.parameters)
+                    setup,
+                    "peers.py",
+                    library,
+                    dtype,
+                    prefix,
+                    workload.model,
+                    json.dumps(workload.parameters),
                 )
     return results
 
@@ -101,8 +93,7 @@ def report(setup: Setup, names: list[str]) -> None:
     svm_ratios: dict[tuple[str, str], list[float]] = {}
     for name in names:
         workload = WORKLOADS[name]
-        if not any(setup.data.glob(workload.data.split(":")[0] + "*")):
-            print(f"\n{name}: skipped, since {setup.data} lacks {workload.data}")
+        if not setup.has(workload.data):
             continue
         results = measure(setup, workload)
         ratios = speedups(results)

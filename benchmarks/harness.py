@@ -19,6 +19,13 @@ class Setup:
     peer_python: Path | None  # an interpreter that has scikit-learn
     peers: list[str]
 
+    def has(self, data: str) -> bool:
+        """Whether the folder holds this data set. It says so if not."""
+        found = any(self.data.glob(data.split(":")[0] + "*"))
+        if not found:
+            print(f"\nSkipped {data}, which {self.data} lacks")
+        return found
+
 
 def run_program(setup: Setup, name: str, *arguments: str) -> dict[str, Measurement]:
     """The least times of each benchmark. Repetitions are interleaved against drift."""
@@ -39,6 +46,19 @@ def run_program(setup: Setup, name: str, *arguments: str) -> dict[str, Measureme
         for field in TIMES & run.keys():
             kept[field] = min(kept[field], run[field])
     return best
+
+
+def run_python_peer(setup: Setup, script: str, *arguments: str) -> Measurement | None:
+    """None if the peer is missing."""
+    if not setup.peer_python:
+        return None
+    path = Path(__file__).with_name(script)
+    run = subprocess.run([setup.peer_python, path, *arguments], stdout=subprocess.PIPE)
+    if run.returncode == 3:
+        return None
+    run.check_returncode()
+    measurement: Measurement = json.loads(run.stdout)
+    return measurement
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -35,7 +35,7 @@ inline void measure_libsvm(const Workload& workload, benchmark::UserCounters& co
 
   svm_parameter settings{};
   settings.svm_type = regression ? EPSILON_SVR : C_SVC;
-  settings.kernel_type = RBF;
+  settings.kernel_type = ::RBF;
   settings.gamma = workload["gamma"];
   settings.C = workload["c"];
   settings.p = regression ? workload["epsilon"] : 0;

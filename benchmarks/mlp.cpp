@@ -79,8 +79,9 @@ void add_kmlp(const Problem& problem, const Kernel& kernel) {
   options.tolerance = 0;
   options.threads = 1;
   KernelMLPOptions late_options = options;
-  const int epochs = options.epochs = problem.epochs_for(stretch);
-  late_options.epochs = std::min(late_options.epochs, problem.epochs_for(long_training));
+  const int epochs = problem.epochs_for(stretch);
+  options.epochs = epochs;
+  late_options.epochs = std::min(*late_options.epochs, problem.epochs_for(long_training));
   const auto f = std::make_shared<Fixture>(Fixture{
       problem.samples.cast<Scalar>(), problem.targets.cast<Scalar>(),
       decltype(Fixture::early)(kernel, options), decltype(Fixture::late)(kernel, late_options)});

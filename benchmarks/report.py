@@ -5,9 +5,10 @@ from pathlib import Path
 
 import dual
 import mlp
+import quality
 from harness import Setup
 
-WORKLOADS = ["mlp", *dual.WORKLOADS]
+WORKLOADS = ["mlp", *quality.WORKLOADS, *dual.WORKLOADS]
 
 
 def main() -> None:
@@ -32,6 +33,9 @@ def main() -> None:
     )
     if "mlp" in names:
         mlp.report(setup)
+    for name in names:
+        if name in quality.WORKLOADS:
+            quality.report(setup, name)
     dual.report(setup, [name for name in names if name in dual.WORKLOADS])
 
 

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <functional>
+#include <kmlp/selection/metrics.hpp>
 #include <map>
 #include <sstream>
 #include <string>
@@ -13,16 +14,19 @@ namespace bench {
 
 /// What the report's driver asks for: PROGRAM FOLDER PREFIX MODEL DATA NAME=VALUE[,VALUE...]...
 /// The prepared data is written under PREFIX for the peers that run in Python.
-struct Workload {
+struct Request {
+  std::string folder;
+  std::string prefix;
   std::string model;
-  Split data;
+  std::string name;
   std::map<std::string, std::vector<double>> parameters;
 
-  Workload(int argc, char** argv) {
+  Request(int argc, char** argv) {
     if (argc < 5) throw kmlp::InvalidParameter("run this program through benchmarks/run");
+    folder = argv[1];
+    prefix = argv[2];
     model = argv[3];
-    data = load(argv[1], argv[4]);
-    write_for_peers(data, argv[2]);
+    name = argv[4];
     for (int i = 5; i < argc; ++i) {
       const std::string setting = argv[i];
       const std::size_t equals = setting.find('=');
@@ -32,10 +36,22 @@ struct Workload {
     }
   }
 
-  [[nodiscard]] double operator[](const std::string& name) const {
-    return parameters.at(name).front();
+  [[nodiscard]] double operator[](const std::string& parameter) const {
+    return parameters.at(parameter).front();
   }
 };
+
+struct Workload : Request {
+  Split data = load(folder, name);
+
+  Workload(int argc, char** argv) : Request(argc, argv) { write_for_peers(data, prefix); }
+};
+
+inline double score(kmlp::Task task, const Dataset& test,
+                    const kmlp::VectorView<double>& predicted) {
+  return task == kmlp::Task::classification ? kmlp::accuracy(test.targets, predicted)
+                                            : kmlp::r2(test.targets, predicted);
+}
 
 double seconds_for(const auto& action) {
   const auto start = std::chrono::steady_clock::now();

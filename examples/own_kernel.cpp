@@ -37,8 +37,7 @@ int main() try {
 
   const Dataset data = read_csv(KMLP_EXAMPLE_DATA "/diabetes.csv");
   std::printf("Diabetes progression (Efron et al., 2004), by 5-fold cross-validation\n");
-  score("KernelMLP", KernelMLP(kernel, {.epochs = 100, .hidden_activation = Activation::identity}),
-        data);
+  score("KernelMLP", KernelMLP(kernel), data);
   score("SVR", SVR(kernel), data);
   score("KernelRidge", KernelRidge(kernel), data);
 } catch (const std::exception& error) {

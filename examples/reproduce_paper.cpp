@@ -20,7 +20,7 @@ struct Experiment {
 };
 
 struct Settings {
-  int epochs = KernelMLPOptions::paper().epochs;
+  int epochs = *KernelMLPOptions::paper().epochs;
   std::uint64_t seeds = 0;  ///< 0: three on sets under 1000 rows, else one.
   std::string only{};
 };

@@ -34,8 +34,8 @@ Json describe_model(const AnyModel& model) {
   if (!summary.hidden_kernel.empty()) result["hidden_kernel"] = summary.hidden_kernel;
 
   // A LIBSVM file holds only the kernel's parameters.
-  const std::set<std::string> telling{"c",      "epsilon",      "nu", "lambda", "hidden_units",
-                                      "epochs", "learning_rate"};
+  const std::set<std::string> telling{
+      "c", "epsilon", "nu", "lambda", "hidden_units", "epochs", "learning_rate", "weight_decay"};
   Parameters shown;
   Json chosen = Json::array();
   for (const Parameter& parameter : summary.parameters) {

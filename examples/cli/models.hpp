@@ -43,7 +43,9 @@ inline kmlp::Parameters parameters_for(const std::vector<kmlp::Parameter>& known
   };
   kmlp::Parameters values = settings.parameters;
   values["threads"] = settings.threads;
-  if (settings.probabilities) values["probabilities"] = 1;
+  // A network has probabilities unasked, but for the paper's.
+  if (settings.probabilities && (settings.model != "mlp" || settings.paper))
+    values["probabilities"] = 1;
   for (const char* harmless :
        {"tolerance", "cache_mb"}) {  // a direct solve is exact, and keeps no cache
     if (!has(harmless)) values.erase(harmless);

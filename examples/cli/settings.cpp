@@ -104,6 +104,9 @@ void add_model(CLI::App& app, Settings& s) {
            {"cache-mb", "Memory for kernel values"},
            {"epochs", "Of a network"},
            {"hidden-units", "Of a network"},
+           {"weight-decay", "Of a network"},
+           {"batch-size", "Of a network: above 1, Adam on all threads"},
+           {"validation-fraction", "Of a network: the rows held out for early stopping"},
            {"learning-rate", "Of a network"}}) {
     const auto take = [&s, flag = name](Text text) {
       s.parameters[path_of(flag)] = number_in(text, "--" + flag);

@@ -93,11 +93,12 @@ TEST_CASE("A user's kernel is saved by its named parameters") {
 TEST_CASE("A network resumes training after loading") {
   const Dataset data = three_class_problem(40);
   auto net = trained(KernelMLPClassifier<AnyKernel, AnyKernel>({.epochs = 5}), data);
+  net.train_pattern(data.features.row(0), data.targets[0]);  // leaves steps to be settled
   auto again = from_bytes<decltype(net)>(to_bytes(net));
   net.partial_fit(data.features, data.targets);
   again.partial_fit(data.features, data.targets);
   CHECK(distance(again.hidden_weights(), net.hidden_weights()) == 0);
-  CHECK(again.loss_curve() == net.loss_curve());
+  CHECK((to_bytes(again) == to_bytes(net)));
 }
 
 TEST_CASE("A cut, damaged, newer or mismatched file is called that") {

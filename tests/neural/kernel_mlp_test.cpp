@@ -120,13 +120,12 @@ TEST_CASE("Hard case 15: large targets are learned when scaled, and never diverg
   for (const AnyKernel& kernel : five_kernels()) {
     INFO(kernel.name());
     const auto request = from_data(AnyKernel::named(kernel.name()));
-    auto scaled =
-        standardized(KernelMLP<AnyKernel, AnyKernel>(request, Linear{}, {.epochs = 2000}));
+    auto scaled = standardized(KernelMLP<AnyKernel, AnyKernel>(request, Linear{}));
     scaled.fit(data);
     CHECK(r2(data.targets, scaled.predict(data)) >= 0.95);
 
     for (const std::optional<double> rate : {std::optional<double>(), std::optional(1e6)}) {
-      KernelMLP<AnyKernel, AnyKernel> raw(request, Linear{}, {.learning_rate = rate});
+      KernelMLP<AnyKernel, AnyKernel> raw(request, Linear{}, {.epochs = 20, .learning_rate = rate});
       try {
         const FitReport report = raw.fit(data);
         CHECK((r2(data.targets, raw.predict(data)) >= 0 || !report.converged()));

@@ -37,7 +37,8 @@ TEST_CASE("Threaded fits and concurrent predictions agree") {
   check_concurrently(SVC(ValueOnly<RBF>{}, {.threads = 3}), three_class_problem(600));
   check_concurrently(KernelRidge<RBF>({.lambda = 0.1, .leave_one_out = true, .threads = 3}),
                      smooth_problem(600));
-  check_concurrently(KernelMLP<RBF>({.epochs = 2, .threads = 3}), smooth_problem(3000));
+  check_concurrently(KernelMLP<RBF>({.epochs = 2, .batch_size = 128, .threads = 3}),
+                     smooth_problem(3000));
 }
 
 TEST_CASE("A threaded search equals a serial one") {

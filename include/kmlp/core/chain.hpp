@@ -17,7 +17,8 @@ struct SearchScales {
   Parameters kernel{};     ///< The values that the data suggests, by path.
   double kernel_size = 1;  ///< The mean of |k(x, x)|.
   double target_deviation = 1;
-  double learning_rate = 0;  ///< Of a network.
+  double learning_rate = 0;  ///< Of a network; 0 where it is not to be searched.
+  double weight_decay = 0;
   double epochs = 0;
 };
 

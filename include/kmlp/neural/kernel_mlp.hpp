@@ -10,7 +10,8 @@ namespace kmlp {
 ///
 ///     theta_h = z(k1(w_h, (1, x)))        y_i = z(k2(w_i, (1, theta)))
 ///
-/// It learns a matrix of targets by per-pattern gradient descent on E = |t - y|^2 / 2.
+/// It learns a matrix of targets by per-pattern backpropagation. `KernelMLPOptions::paper()` is the
+/// paper's protocol; the defaults learn better, and sooner.
 template <class InputKernel, class HiddenKernel = Linear, class Scalar = double>
 class KernelMLP : public detail::NetworkModel<KernelMLP<InputKernel, HiddenKernel, Scalar>,
                                               InputKernel, HiddenKernel, Scalar> {
@@ -24,16 +25,16 @@ class KernelMLP : public detail::NetworkModel<KernelMLP<InputKernel, HiddenKerne
   using Base::fit;
   using Base::predict;
 
-  /// Trains from new random weights. Rows of `samples` and `targets` belong together.
+  /// Trains from a new start. Rows of `samples` and `targets` belong together.
   FitReport fit(const MatrixView<Scalar>& samples, const MatrixView<Scalar>& targets,
                 const FitControl& control = {}) {
-    return this->fit_afresh(samples, targets, control);
+    return this->fit_afresh(samples, targets, control.sample_weights, control);
   }
 
   /// One more epoch over these rows. An unfitted network takes its shape from them.
   FitReport partial_fit(const MatrixView<Scalar>& samples, const MatrixView<Scalar>& targets,
                         const FitControl& control = {}) {
-    return this->fit_one_epoch(samples, targets, control);
+    return this->fit_one_epoch(samples, targets, control.sample_weights, control);
   }
 
   /// One step of backpropagation. Returns the pattern's loss before the step.

@@ -25,11 +25,15 @@ class KernelMLPClassifier
   using Base::fit;
   using Base::predict;
 
-  /// Trains from new random weights.
+  /// Trains from a new start.
   FitReport fit(const MatrixView<Scalar>& samples, const VectorView<double>& labels,
                 const FitControl& control = {}) {
-    std::vector<int> classes = classes_in(samples, labels, control);
-    const FitReport report = this->fit_afresh(samples, code(labels, classes, control), control);
+    const std::vector<int> given = checked_labels(samples, labels, control);
+    std::vector<int> classes =
+        detail::classes_that_count(given, control.sample_weights, this->options().class_weights);
+    const SampleWeights weights = weights_of(given, control);
+    const FitReport report =
+        this->fit_afresh(samples, code(given, classes, weights), weights, control);
     classes_ = std::move(classes);
     return report;
   }
@@ -47,8 +51,13 @@ class KernelMLPClassifier
   /// One more epoch over these rows. An unfitted network takes its shape from them.
   FitReport partial_fit(const MatrixView<Scalar>& samples, const VectorView<double>& labels,
                         const FitControl& control = {}) {
-    std::vector<int> present = classes_in(samples, labels, control, classes_);
-    const FitReport report = this->fit_one_epoch(samples, code(labels, present, control), control);
+    const std::vector<int> given = checked_labels(samples, labels, control);
+    std::vector<int> present =
+        classes_.empty() ? detail::find_classes(given, control.sample_weights) : classes_;
+    check_streaming_weights(present);
+    const SampleWeights weights = weights_of(given, control);
+    const FitReport report =
+        this->fit_one_epoch(samples, code(given, present, weights), weights, control);
     classes_ = std::move(present);
     return report;
   }
@@ -58,7 +67,11 @@ class KernelMLPClassifier
     detail::SmallBuffer<Scalar> buffer;
     Scalar* target = buffer.reserve(std::ssize(classes_));
     code_one(label, classes_, target);
-    return this->fit_one_pattern(x, std::span<const Scalar>(target, classes_.size()));
+    check_streaming_weights(classes_);
+    const auto& weights = this->options().class_weights;
+    const auto weight = weights.find(static_cast<int>(label));
+    return this->fit_one_pattern(x, std::span<const Scalar>(target, classes_.size()),
+                                 weight == weights.end() ? 1 : weight->second);
   }
 
   [[nodiscard]] ColumnVector<int> predict(const MatrixView<Scalar>& samples) const {
@@ -78,6 +91,18 @@ class KernelMLPClassifier
     RowMatrix<Scalar> values = this->outputs(samples);
     if (values.cols() > 2) return values;
     return values.col(1) - values.col(0);
+  }
+
+  /// A column for each of `classes()`.
+  [[nodiscard]] RowMatrix<Scalar> predict_proba(const MatrixView<Scalar>& samples) const {
+    if (this->output_activation() != Activation::softmax) {
+      throw InvalidParameter("predict_proba needs a network whose output_activation is softmax");
+    }
+    return this->outputs(samples);
+  }
+
+  [[nodiscard]] bool has_probabilities() const {
+    return this->is_fitted() && this->output_activation() == Activation::softmax;
   }
 
   /// The labels in rising order.
@@ -117,21 +142,41 @@ class KernelMLPClassifier
                "has classes that do not fit its outputs");
   }
 
-  static std::vector<int> classes_in(const MatrixView<Scalar>& samples,
-                                     const VectorView<double>& labels, const FitControl& control,
-                                     const std::vector<int>& known = {}) {
+  static std::vector<int> checked_labels(const MatrixView<Scalar>& samples,
+                                         const VectorView<double>& labels,
+                                         const FitControl& control) {
     detail::check_training_samples(samples);
     detail::check_targets(labels, samples.rows());
     control.sample_weights.validate(samples.rows());
-    if (!known.empty()) return known;
-    return detail::find_classes(detail::to_labels(labels), control.sample_weights);
+    return detail::to_labels(labels);
   }
 
-  [[nodiscard]] RowMatrix<Scalar> code(const VectorView<double>& labels,
+  void check_streaming_weights(const std::vector<int>& classes) const {
+    if (this->options().class_weighting == ClassWeighting::balanced) {
+      throw InvalidParameter("a stream has no class sizes to balance; give class_weights instead");
+    }
+    if (!this->is_fitted()) detail::check_class_weights(this->options().class_weights, classes);
+  }
+
+  /// Each row's weight times that of its class.
+  [[nodiscard]] SampleWeights weights_of(const std::vector<int>& labels,
+                                         const FitControl& control) const {
+    const KernelMLPOptions& options = this->options();
+    if (options.class_weights.empty() && options.class_weighting == ClassWeighting::given)
+      return control.sample_weights;
+    std::map<int, double> classes = detail::weigh_classes(
+        labels, control.sample_weights, options.class_weights, options.class_weighting);
+    std::vector<double> weights(labels.size());
+    for (Index row = 0; row < std::ssize(labels); ++row)
+      weights[row] = control.sample_weights[row] * classes[labels[row]];
+    return weights;
+  }
+
+  [[nodiscard]] RowMatrix<Scalar> code(const std::vector<int>& labels,
                                        const std::vector<int>& classes,
-                                       const FitControl& control) const {
-    RowMatrix<Scalar> targets = RowMatrix<Scalar>::Zero(labels.size(), std::ssize(classes));
-    for (const Index row : control.sample_weights.positive_rows(labels.size())) {
+                                       const SampleWeights& weights) const {
+    RowMatrix<Scalar> targets = RowMatrix<Scalar>::Zero(std::ssize(labels), std::ssize(classes));
+    for (const Index row : weights.positive_rows(targets.rows())) {
       code_one(labels[row], classes, &targets(row, 0));
     }
     return targets;

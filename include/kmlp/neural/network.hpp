@@ -4,7 +4,8 @@
 #include <kmlp/core/checks.hpp>
 #include <kmlp/core/threads.hpp>
 #include <kmlp/core/views.hpp>
-#include <kmlp/neural/layers.hpp>
+#include <kmlp/neural/input_layer.hpp>
+#include <kmlp/neural/output_layer.hpp>
 
 namespace kmlp::detail {
 
@@ -14,14 +15,15 @@ struct NetworkState {
   UnitState<Scalar> output;
 };
 
-/// Two layers: the forward pass, and backpropagation for one pattern.
+/// Two layers, and the forward pass.
 template <class InputKernel, class HiddenKernel, class Scalar>
 struct Network {
   InputLayer<InputKernel, Scalar> hidden;
   OutputLayer<HiddenKernel, Scalar> output;
 
-  [[nodiscard]] NetworkState<Scalar> make_state() const {
-    return {UnitState<Scalar>(hidden.width()), UnitState<Scalar>(padded<Scalar>(output.outputs()))};
+  [[nodiscard]] NetworkState<Scalar> make_state(Index patterns = 1) const {
+    return {UnitState<Scalar>(hidden.width(), patterns, hidden.features()),
+            UnitState<Scalar>(padded<Scalar>(output.outputs()), patterns)};
   }
 
   [[nodiscard]] Index operations_per_pattern() const {
@@ -39,38 +41,27 @@ struct Network {
     return state.output.values();
   }
 
-  /// One step down E = |t - y|^2 / 2 for x, which must have been gathered; then gathers `next`.
-  /// Returns E before the step, and takes no step if that is not finite.
-  Scalar learn(const Scalar* x, const Scalar* t, Scalar rate, const Scalar* next,
-               NetworkState<Scalar>& state) {
-    const Scalar* y = respond(x, state);
-    const Scalar* slopes = state.output.slopes();
-    Scalar* steps = state.output.steps();
-    Scalar loss = 0;
-    for (Index i = 0; i < output.outputs(); ++i) {
-      const Scalar error = t[i] - y[i];
-      loss += error * error;
-      steps[i] = flush_tiny<Scalar>(error * (rate * slopes[i]));
-    }
-    if (std::isfinite(loss)) {
-      output.learn(state.hidden.values(), steps, state.hidden.steps());
-      hidden.learn(x, next, state.hidden);
-    }
-    return loss / 2;
+  /// Calls `take(i, state)` with the response to `sample(i)`, for each i below `count`.
+  void respond_to_each(Index count, int threads, const auto& sample, const auto& take) const {
+    const auto respond_to_range = [&](Index first, Index last) {
+      NetworkState<Scalar> state = make_state();
+      for (Index i = first; i < last; ++i) {
+        hidden.gather(sample(i), state.hidden);
+        respond(sample(i), state);
+        take(i, state);
+      }
+    };
+    ThreadTeam(threads).for_each_range(count, rows_per_task(operations_per_pattern()),
+                                       respond_to_range);
   }
 
   [[nodiscard]] RowMatrix<Scalar> predict(const MatrixView<Scalar>& samples, int threads) const {
-    const Index outputs = output.outputs();
-    RowMatrix<Scalar> result(samples.rows(), outputs);
-    const auto predict_rows = [&](Index first, Index last) {
-      NetworkState<Scalar> state = make_state();
-      for (Index row = first; row < last; ++row) {
-        hidden.gather(samples.row_data(row), state.hidden);
-        std::copy_n(respond(samples.row_data(row), state), outputs, result.data() + row * outputs);
-      }
-    };
-    ThreadTeam(threads).for_each_range(samples.rows(), rows_per_task(operations_per_pattern()),
-                                       predict_rows);
+    RowMatrix<Scalar> result(samples.rows(), output.outputs());
+    respond_to_each(
+        samples.rows(), threads, [&](Index row) { return samples.row_data(row); },
+        [&](Index row, NetworkState<Scalar>& state) {
+          std::copy_n(state.output.values(), result.cols(), &result(row, 0));
+        });
     return result;
   }
 };

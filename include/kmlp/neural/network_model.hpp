@@ -1,9 +1,12 @@
 #pragma once
 #include <kmlp/core/chain.hpp>
+#include <kmlp/core/memory.hpp>
 #include <kmlp/core/model.hpp>
 #include <kmlp/core/state.hpp>
 #include <kmlp/kernels/setting.hpp>
+#include <kmlp/neural/checks.hpp>
 #include <kmlp/neural/initialization.hpp>
+#include <kmlp/neural/learner_state.hpp>
 #include <kmlp/neural/options.hpp>
 #include <kmlp/neural/training.hpp>
 #include <memory>
@@ -53,51 +56,108 @@ class NetworkModel : public ModelBase<Derived> {
   [[nodiscard]] RowMatrix<Scalar> hidden_weights() const { return network().hidden.weights(); }
   /// c x (H + 1): a row for each output, with the weight of the constant 1 first.
   [[nodiscard]] RowMatrix<Scalar> output_weights() const { return network().output.weights(); }
+  /// For each hidden unit, the learned factor on its squared distance: its own gamma over
+  /// `kernel()`'s.
+  [[nodiscard]] ColumnVector<Scalar> distance_scales() const { return scales_in(network().hidden); }
+  /// The learned factor on each feature, before the hidden weights meet it.
+  [[nodiscard]] ColumnVector<Scalar> feature_scales() const {
+    return feature_scales_in(network().hidden);
+  }
+  /// c x 2: the gain and the offset between each output's kernel and its activation.
+  [[nodiscard]] RowMatrix<Scalar> output_gains() const {
+    RowMatrix<Scalar> gains = network().output.gains();
+    if (gains.rows() == 0) gains.setZero(network().output.outputs(), 2).col(0).setOnes();
+    return gains;
+  }
+
+  [[nodiscard]] Activation hidden_activation() const { return network().hidden.activation(); }
+  [[nodiscard]] Activation output_activation() const {
+    return options_.output_activation.value_or(
+        Derived::task == Task::classification ? Activation::softmax : Activation::identity);
+  }
 
   /// The mean loss of each epoch since the last `fit`, taken as the epoch ran.
   [[nodiscard]] const std::vector<double>& loss_curve() const { return learner().loss_curve; }
+  /// The loss on the held-out rows after each epoch of the last `fit`, if it held any out.
+  [[nodiscard]] const std::vector<double>& validation_curve() const {
+    return learner().validation_curve;
+  }
 
  protected:
   using LearnerType = Learner<InputKernel, HiddenKernel, Scalar>;
 
   [[nodiscard]] const auto& network() const { return learner().network; }
 
-  FitReport fit_afresh(const Samples& samples, const Samples& targets, const FitControl& control) {
-    check_training_set(samples, targets, control);
-    return this->finish_fit(train(start(samples, targets.cols(), control.sample_weights), samples,
-                                  targets, control, options_.epochs));
+  /// Training works on a copy, so that the model stays as it was if anything throws. `weights` take
+  /// the place of those in `control`.
+  FitReport fit_afresh(const Samples& samples, const Samples& targets, const SampleWeights& weights,
+                       const FitControl& control) {
+    const Monitor monitor(control);
+    check_training_set(samples, targets, weights);
+    const HoldOut rows = hold_out(weights, samples.rows(), options_);
+    const Index count = std::ssize(rows.training.positive_rows(samples.rows()));
+    LearnerType learner = start(samples, targets, rows.training, count);
+    const FitReport report =
+        Training<LearnerType, Scalar>(learner, samples, targets, rows, options_, monitor)
+            .fit(learner.epochs);
+    learner_.emplace(std::move(learner));
+    return this->finish_fit(report);
   }
 
   FitReport fit_one_epoch(const Samples& samples, const Samples& targets,
-                          const FitControl& control) {
-    check_training_set(samples, targets, control);
+                          const SampleWeights& weights, const FitControl& control) {
+    const Monitor monitor(control);
+    check_training_set(samples, targets, weights);
     if (learner_) check_shapes(samples.cols(), targets.cols());
-    return this->finish_update(
-        train(learner_ ? *learner_ : start(samples, targets.cols(), control.sample_weights),
-              samples, targets, control, 1));
+    const HoldOut rows{weights};
+    LearnerType learner = learner_ ? *learner_ : start(samples, targets, weights, 0);
+    const FitReport report =
+        Training<LearnerType, Scalar>(learner, samples, targets, rows, options_, monitor).stream();
+    learner_.emplace(std::move(learner));
+    return this->finish_update(report);
   }
 
-  Scalar fit_one_pattern(const VectorView<Scalar>& x, const VectorView<Scalar>& t) {
+  Scalar fit_one_pattern(const VectorView<Scalar>& x, const VectorView<Scalar>& t,
+                         double weight = 1) {
     if (x.size() == 0 || t.size() == 0) throw InvalidData("the pattern or its target is empty");
     check_finite("x", x);
     check_finite("t", t);
-    check_reachable(t);
+    check_reachable<Scalar>(as_row(t), {}, output_activation());
     if (learner_) {
       check_shapes(x.size(), t.size());
-      return step(*learner_, x, t);
+      return learner_->learn_one(x.data(), t.data(), weight, options_.schedule);
     }
-    LearnerType learner = start(as_row(x), t.size(), {});
-    const Scalar loss = step(learner, x, t);
+    check_options();
+    LearnerType learner = start(as_row(x), as_row(t), {}, 0);
+    const Scalar loss = learner.learn_one(x.data(), t.data(), weight, options_.schedule);
     learner_.emplace(std::move(learner));
     this->finish_update({.status = FitStatus::iteration_limit, .objective = loss});
     return loss;
   }
 
+  /// A fitted network keeps its gains and its pace, and its scales if the units are as many.
   void assign_weights(const Samples& hidden, const Samples& output) {
-    check_network(kernel(), hidden_kernel(), hidden, output);
+    check_options();
+    check_network<Scalar>(kernel(), hidden_kernel(), hidden, output);
     if (learner_) check_shapes(hidden.cols() - 1, output.rows());
-    LearnerType learner = assemble(kernel(), hidden_kernel(), hidden.matrix(), output.matrix(),
-                                   learner_ ? learner_->random : Random{options_.seed});
+    const Activation activation =
+        options_.hidden_activation.value_or(shape_of<Scalar>(kernel(), hidden.cols()).activation());
+    LearnerType learner{.network = {{kernel(), activation, hidden.matrix()},
+                                    {hidden_kernel(), output_activation(), output.matrix(),
+                                     learner_ ? network().output.gains() : RowMatrix<Scalar>()}},
+                        .random = learner_ ? learner_->random : Random{options_.seed}};
+    if (learner_ && hidden.rows() == network().hidden.units()) {
+      if (learner_->learns_widths()) {
+        learner.network.hidden.set_scales(distance_scales());
+        learner.network.hidden.set_feature_scales(feature_scales());
+      }
+      learner.pace = learner_->pace;
+      learner.patterns_seen = learner_->patterns_seen;
+    } else {
+      const Survey<Scalar> no_data(RowMatrix<Scalar>::Zero(1, hidden.cols() - 1),
+                                   RowMatrix<Scalar>::Zero(1, output.rows()), {}, 0, options_.seed);
+      learner.pace = pace_for(learner.network, no_data, resolved_options(), 0);
+    }
     learner_.emplace(std::move(learner));
     this->finish_update({.status = FitStatus::iteration_limit});
   }
@@ -114,11 +174,6 @@ class NetworkModel : public ModelBase<Derived> {
     return VectorView<Scalar>(outputs(as_row(x))).vector();
   }
 
-  [[nodiscard]] Activation output_activation() const {
-    return options_.output_activation.value_or(
-        Derived::task == Task::classification ? Activation::logistic : Activation::identity);
-  }
-
   void forget() {
     this->forget_fit();
     learner_.reset();
@@ -130,27 +185,16 @@ class NetworkModel : public ModelBase<Derived> {
     out("options", options_);
     out("setting", input_setting_);
     out("hidden_setting", hidden_setting_);
-    out("kernel", kernel());
-    out("hidden_kernel", hidden_kernel());
-    out("hidden_weights", hidden_weights());
-    out("output_weights", output_weights());
-    out("random", learner().random.state);
-    out("loss_curve", loss_curve());
+    save_learner(learner(), out);
   }
 
   void load(const StateReader& in) {
     in.expect("scalar", scalar_name<Scalar>);
     in("options", options_);
-    const auto input_kernel = in.get<InputKernel>("kernel");
-    const auto output_kernel = in.get<HiddenKernel>("hidden_kernel");
+    check_options();
+    learner_.emplace(load_learner<InputKernel, HiddenKernel, Scalar>(in, output_activation()));
     in("setting", input_setting_);
     in("hidden_setting", hidden_setting_);
-    const auto hidden = in.get<RowMatrix<Scalar>>("hidden_weights");
-    const auto output = in.get<RowMatrix<Scalar>>("output_weights");
-    check_network(input_kernel, output_kernel, hidden, output);
-    learner_.emplace(
-        assemble(input_kernel, output_kernel, hidden, output, {in.get<std::uint64_t>("random")}));
-    in("loss_curve", learner_->loss_curve);
     this->load_fit(in);
   }
 
@@ -166,31 +210,27 @@ class NetworkModel : public ModelBase<Derived> {
   void parameters_used(auto&& visit) const {
     visit("kernel", kernel());
     visit("hidden_kernel", hidden_kernel());
-    visit("hidden_units", hidden_weights().rows());
-    visit("learning_rate", learner().learning_rate);
+    visit("hidden_units", network().hidden.units());
+    if (learner().epochs > 0) visit("epochs", learner().epochs);
+    visit("weight_decay", learner().pace.weight_decay);
   }
 
-  [[nodiscard]] SearchScales scales(const Samples& samples, const MatrixView<double>& /*targets*/,
+  /// The targets' coding does not matter here. A gamma that only multiplies w.x is not worth a
+  /// search where the start and the pace make up for it.
+  [[nodiscard]] SearchScales scales(const Samples& samples, const MatrixView<double>& targets,
                                     const SampleWeights& weights) const {
-    NetworkModel probe(from_data(kernel()), hidden_setting_, options_);
-    const LearnerType learner = probe.start(samples, 1, weights);
-    return {.kernel = values_within(learner.network.hidden.kernel(), "kernel"),
-            .learning_rate = learner.learning_rate,
-            .epochs = static_cast<double>(options_.epochs)};
-  }
-
-  void check_network(const InputKernel& input_kernel, const HiddenKernel& output_kernel,
-                     const Samples& hidden, const Samples& output) const {
-    options_.validate();
-    validate_kernel(input_kernel);
-    validate_kernel(output_kernel);
-    if (hidden.rows() < 1 || hidden.cols() < 2 || output.rows() < 1 ||
-        output.cols() != hidden.rows() + 1) {
-      throw InvalidData("the weights must be H x (d + 1) and c x (H + 1), but are ", hidden.rows(),
-                        " x ", hidden.cols(), " and ", output.rows(), " x ", output.cols());
-    }
-    check_finite("the hidden weights", hidden);
-    check_finite("the output weights", output);
+    check_options();
+    const NetworkModel probe(from_data(kernel()), hidden_setting_, options_);
+    const LearnerType learner =
+        probe.start(samples, targets, weights, std::ssize(weights.positive_rows(samples.rows())));
+    const bool gamma_matters = learner.pace.has_hidden_centres || options_.learning_rate ||
+                               options_.initialization != Initialization::from_data;
+    return {.kernel = gamma_matters ? values_within(learner.network.hidden.kernel(), "kernel")
+                                    : Parameters{},
+            .learning_rate = options_.learning_rate.value_or(0),
+            .weight_decay =
+                gamma_matters ? 0 : learner.pace.weight_decay + learner.pace.most_decay / 16,
+            .epochs = static_cast<double>(learner.epochs)};
   }
 
   [[nodiscard]] const LearnerType& learner() const {
@@ -202,24 +242,21 @@ class NetworkModel : public ModelBase<Derived> {
     return {x.data(), 1, x.size()};
   }
 
-  void check_training_set(const Samples& samples, const Samples& targets,
-                          const FitControl& control) const {
-    check_training_samples(samples);
-    check_targets(targets, samples.rows());
-    check_reachable(targets);
-    control.sample_weights.validate(samples.rows());
+  void check_options() const {
+    options_.validate();
+    if (Derived::task != Task::classification &&
+        (!options_.class_weights.empty() || options_.class_weighting != ClassWeighting::given)) {
+      throw InvalidParameter("class weights apply to KernelMLPClassifier only");
+    }
   }
 
-  void check_reachable(const Samples& targets) const {
-    if (output_activation() == Activation::identity) return;
-    const Scalar least = output_activation() == Activation::tanh ? -1 : 0;
-    for (const Scalar target : std::span(targets.data(), targets.size())) {
-      if (target < least || target > 1) {
-        throw InvalidData("the target ", target, " lies outside [", least,
-                          ", 1], the range of the output activation; scale the targets or set "
-                          "output_activation to Activation::identity");
-      }
-    }
+  void check_training_set(const Samples& samples, const Samples& targets,
+                          const SampleWeights& weights) const {
+    check_training_samples(samples);
+    check_targets(targets, samples.rows());
+    weights.validate(samples.rows());
+    check_options();
+    check_reachable<Scalar>(targets, weights, output_activation());
   }
 
   void check_shapes(Index features, Index outputs) const {
@@ -230,51 +267,35 @@ class NetworkModel : public ModelBase<Derived> {
     }
   }
 
-  [[nodiscard]] LearnerType start(const Samples& samples, Index outputs,
-                                  const SampleWeights& weights) const {
-    options_.validate();
-    const Index inputs = samples.cols() + 1;
-    const Index units = options_.hidden_units ? *options_.hidden_units : 2 * inputs;
-    Random random{options_.seed};
-    const RowMatrix<Scalar> hidden = random_unit_rows<Scalar>(units, inputs, random);
-    const RowMatrix<Scalar> output = random_unit_rows<Scalar>(outputs, units + 1, random);
-    const auto input_scale = [&] {
-      return scale_against_unit_weights(1 + scale_of(samples, weights).dot_product, inputs);
-    };
-    const auto hidden_scale = [&] {  // hidden values are about 1/2
-      return scale_against_unit_weights(1 + static_cast<double>(units) / 4, units + 1);
-    };
-    return assemble(input_setting_.resolve(input_scale), hidden_setting_.resolve(hidden_scale),
-                    hidden, output, random);
+  /// With the choices made that depend on the task alone.
+  [[nodiscard]] Options resolved_options() const {
+    Options options = options_;
+    options.output_activation = output_activation();
+    options.widths = options.widths.value_or(
+        Derived::task == Task::classification ? Widths::per_unit : Widths::per_unit_and_feature);
+    return options;
   }
 
-  [[nodiscard]] LearnerType assemble(const InputKernel& input_kernel,
-                                     const HiddenKernel& output_kernel,
-                                     const RowMatrix<Scalar>& hidden,
-                                     const RowMatrix<Scalar>& output, Random random) const {
-    const double usual_rate = output_activation() == Activation::logistic ? 0.2 : 0.02;
-    return {.network = {{input_kernel, options_.hidden_activation, hidden},
-                        {output_kernel, output_activation(), output}},
-            .learning_rate = options_.learning_rate.value_or(usual_rate),
-            .random = random};
-  }
-
-  /// Trains a copy, so that the model stays as it was if anything throws.
-  FitReport train(LearnerType learner, const Samples& samples, const Samples& targets,
-                  const FitControl& control, int epochs) {
-    const FitReport report =
-        Training<LearnerType, Scalar>(learner, samples, targets, options_, control).run(epochs);
-    learner_.emplace(std::move(learner));
-    return report;
-  }
-
-  static Scalar step(LearnerType& learner, const VectorView<Scalar>& x,
-                     const VectorView<Scalar>& t) {
-    learner.network.hidden.gather(x.data(), learner.state.hidden);
-    const Scalar loss = learner.network.learn(
-        x.data(), t.data(), static_cast<Scalar>(learner.learning_rate), x.data(), learner.state);
-    if (!std::isfinite(loss)) learner.throw_diverged();
-    return loss;
+  /// `rows` is the number of rows that count, or 0 for a stream.
+  [[nodiscard]] LearnerType start(const Samples& samples, const Samples& targets,
+                                  const SampleWeights& weights, Index rows) const {
+    const Options options = resolved_options();
+    const Index units = units_for(options, rows, samples.cols());
+    require_memory(
+        4.0 * sizeof(Scalar) * static_cast<double>(units) *
+            static_cast<double>(samples.cols() + targets.cols() + Survey<Scalar>::sample_size),
+        "the network", "lower hidden_units");
+    const Survey<Scalar> survey(samples, targets, weights, units, options.seed);
+    Random random{options.seed};
+    LearnerType learner{.network = options.initialization == Initialization::from_data
+                                       ? network_from_data(input_setting_, hidden_setting_, survey,
+                                                           units, options, random)
+                                       : network_of_unit_length(input_setting_, hidden_setting_,
+                                                                survey, units, options, random),
+                        .random = random,
+                        .epochs = rows > 0 ? epochs_for(options, rows) : 0};
+    learner.pace = pace_for(learner.network, survey, options, rows);
+    return learner;
   }
 
   KernelSetting<InputKernel> input_setting_;

@@ -127,6 +127,25 @@ KMLP_TUNED void input_step(RowMatrix<Scalar>& weights, const Scalar* steps, cons
       backwards);
 }
 
+/// totals[j] += the sum over the units of g (w_j - x_j)^2.
+template <class Scalar>
+KMLP_TUNED void input_spreads(const RowMatrix<Scalar>& weights, const Scalar* steps,
+                              const Scalar* x, Scalar* totals) {
+  const Index features = weights.rows() - 1;
+  for_each_panel<Scalar>(weights.cols(), [&]<int packs>(Index first) {
+    const Scalar* w = weights.data() + first * (features + 1);
+    for (Index feature = 0; feature < features; ++feature) {
+      w += packs * pack_size<Scalar>;
+      const Pack<Scalar> input = broadcast(x[feature]);
+      Pack<Scalar> sum = broadcast<Scalar>(0);
+      for_each_pack<Scalar, packs>([&](int, Index at) {
+        sum += load(steps + first + at) * term<Form::distance>(load(w + at), input);
+      });
+      totals[feature] += sum.sum();
+    }
+  });
+}
+
 /// The output layer's sums for the hidden values `theta`.
 template <Form form, class Scalar>
 KMLP_TUNED void output_sums(const RowMatrix<Scalar>& weights, const Scalar* theta, Scalar* sums) {
@@ -172,6 +191,60 @@ KMLP_TUNED void output_step(RowMatrix<Scalar>& weights, const Scalar* steps, con
     }
     for_each_pack<Scalar, packs>([&](int i, Index at) { store(errors + first + at, error[i]); });
   });
+}
+
+/// One pack's width of a matrix: row k starts at `data + k * stride`.
+template <class Scalar>
+struct PackColumn {
+  Scalar* data = nullptr;
+  Index stride = 0;
+};
+
+/// A matrix of any layout: element (i, k) is `data[i * row_step + k * step]`.
+template <class Scalar>
+struct Numbers {
+  const Scalar* data;
+  Index row_step;
+  Index step;
+  Index rows;
+  Index depth;
+};
+
+/// a b, (a - b)^2, a (c - b) or b (c - a), for a number a and packs b and c.
+enum class Term { product, squared_difference, number_times_offset, pack_times_offset };
+
+/// out(i) = the sum over k of the term of a(i, k), b(k) and c(i): a pack's width of each of the
+/// matrix products in a batch.
+template <Term kind, class Scalar>
+KMLP_TUNED void block_product(const Numbers<Scalar>& a, PackColumn<const Scalar> b,
+                              PackColumn<const Scalar> c, PackColumn<Scalar> out) {
+  using P = Pack<Scalar>;
+  constexpr int height = 8;
+  for (Index first = 0; first < a.rows; first += height) {
+    // Rows past the end repeat the last one.
+    const auto row = [&](int i) { return std::min(first + i, a.rows - 1); };
+    std::array<P, height> sums;
+    std::array<P, height> own;
+    std::array<const Scalar*, height> numbers{};
+    for_each_pack<Scalar, height>([&](int i, Index) {
+      sums[i] = broadcast<Scalar>(0);
+      numbers[i] = a.data + row(i) * a.row_step;
+      if constexpr (kind > Term::squared_difference) own[i] = load(c.data + row(i) * c.stride);
+    });
+    for (Index k = 0; k < a.depth; ++k) {
+      const P pack = load(b.data + k * b.stride);
+      for_each_pack<Scalar, height>([&](int i, Index) {
+        const P number = broadcast(numbers[i][k * a.step]);
+        if constexpr (kind == Term::product) sums[i] += number * pack;
+        if constexpr (kind == Term::squared_difference)
+          sums[i] += term<Form::distance>(pack, number);
+        if constexpr (kind == Term::number_times_offset) sums[i] += number * (own[i] - pack);
+        if constexpr (kind == Term::pack_times_offset) sums[i] += pack * (own[i] - number);
+      });
+    }
+    for_each_pack<Scalar, height>(
+        [&](int i, Index) { store(out.data + row(i) * out.stride, sums[i]); });
+  }
 }
 
 }  // namespace kmlp::detail

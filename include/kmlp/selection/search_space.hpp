@@ -93,6 +93,7 @@ using SearchSpace = std::vector<Dimension>;
   add("nu", 0.15, -1, 1);
   add("lambda", scales.kernel_size, -6, 2);
   if (scales.learning_rate > 0) add("learning_rate", scales.learning_rate, -1, 1);
+  if (scales.weight_decay > 0) add("weight_decay", scales.weight_decay, -1, 1);
   if (space.empty())
     throw InvalidParameter("none of the usual parameters is left to tune; give a grid or ranges");
   return space;

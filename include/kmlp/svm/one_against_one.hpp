@@ -1,5 +1,6 @@
 #pragma once
 #include <algorithm>
+#include <kmlp/core/dataset.hpp>
 #include <kmlp/core/folds.hpp>
 #include <kmlp/svm/findings.hpp>
 #include <kmlp/svm/machines.hpp>
@@ -22,39 +23,21 @@ template <class Options>
 [[nodiscard]] ClassMembers group_by_class(const std::vector<int>& labels,
                                           const SampleWeights& weights, const Options& options) {
   ClassMembers result;
-  result.order = find_classes(labels, weights);
-  for (const auto& [label, weight] : options.class_weights) {
-    require_at_least(concat("class_weights: the weight of class ", label), weight, 0);
-    if (position_of(labels, label) < 0) {
-      throw InvalidParameter("class_weights names class ", label, ", but the classes are ",
-                             comma_list(sorted_distinct(labels)));
-    }
-    if (weight == 0) std::erase(result.order, label);
-  }
-  if (result.order.size() < 2) {
-    throw InvalidParameter("class_weights leaves fewer than two classes with a positive weight");
-  }
+  result.order = classes_that_count(labels, weights, options.class_weights);
   const std::vector<int> sorted = result.order;
   result.members.resize(sorted.size());
-  double total = 0;
   for (const Index row : weights.positive_rows(std::ssize(labels))) {
     const auto found = std::lower_bound(sorted.begin(), sorted.end(), labels[row]);
     if (found == sorted.end() || *found != labels[row]) continue;
     result.members[found - sorted.begin()].push_back({.row = row, .weight = weights[row]});
-    total += weights[row];
   }
   if (sorted.size() == 2) {  // so that the decision value is positive for the larger label
     std::swap(result.order[0], result.order[1]);
     std::swap(result.members[0], result.members[1]);
   }
-  for (std::size_t a = 0; a < sorted.size(); ++a) {
-    const auto given = options.class_weights.find(result.order[a]);
-    double weight = given == options.class_weights.end() ? 1 : given->second;
-    if (options.class_weighting == ClassWeighting::balanced) {
-      weight *= total / (static_cast<double>(sorted.size()) * total_weight(result.members[a]));
-    }
-    result.class_weights.push_back(weight);
-  }
+  const std::map<int, double> class_weights =
+      weigh_classes(labels, weights, options.class_weights, options.class_weighting);
+  for (const int label : result.order) result.class_weights.push_back(class_weights.at(label));
   return result;
 }
 

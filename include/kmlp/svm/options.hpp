@@ -1,5 +1,6 @@
 #pragma once
 #include <cstdint>
+#include <kmlp/core/class_weights.hpp>
 #include <kmlp/core/error.hpp>
 #include <kmlp/core/types.hpp>
 #include <map>
@@ -43,11 +44,6 @@ inline void validate_nu(double nu) {
 }
 
 }  // namespace detail
-
-enum class ClassWeighting {
-  given,     ///< As `class_weights` says, and 1 for the classes that it leaves out.
-  balanced,  ///< Every class gets the same total weight, which `class_weights` then multiplies.
-};
 
 struct SVCOptions {
   double c = 1;  ///< The cost of a margin violation.
