@@ -8,9 +8,10 @@ namespace cli {
 using namespace kmlp;
 
 std::string name_of(Task task) {
-  return task == Task::classification ? "classification"
-         : task == Task::regression   ? "regression"
-                                      : "novelty detection";
+  return task == Task::classification   ? "classification"
+         : task == Task::regression     ? "regression"
+         : task == Task::transformation ? "transformation"
+                                        : "novelty detection";
 }
 
 Json describe_parameters(const Parameters& parameters) {
@@ -24,21 +25,33 @@ Json describe_parameters(const Parameters& parameters) {
 
 Json describe_model(const AnyModel& model) {
   const ModelSummary& summary = model.summary();
-  const std::map<std::string, std::string> names{
-      {"SVC", "svc"},       {"NuSVC", "nu-svc"},           {"SVR", "svr"},
-      {"NuSVR", "nu-svr"},  {"OneClassSVM", "one-class"},  {"KernelRidge", "ridge"},
-      {"KernelMLP", "mlp"}, {"KernelMLPClassifier", "mlp"}};
-  Json result{{"model", names.at(summary.name)},
+  const std::map<std::string, std::string> names{{"SVC", "svc"},
+                                                 {"NuSVC", "nu-svc"},
+                                                 {"SVR", "svr"},
+                                                 {"NuSVR", "nu-svr"},
+                                                 {"OneClassSVM", "one-class"},
+                                                 {"KernelRidge", "ridge"},
+                                                 {"KernelMLP", "mlp"},
+                                                 {"KernelMLPClassifier", "mlp"},
+                                                 {"GaussianProcess", "gp"},
+                                                 {"KernelPCA", "kpca"}};
+  Json result{{"model", names.contains(summary.name) ? names.at(summary.name) : summary.name},
               {"task", name_of(summary.task)},
               {"kernel", summary.kernel}};
   if (!summary.hidden_kernel.empty()) result["hidden_kernel"] = summary.hidden_kernel;
 
   // A LIBSVM file holds only the kernel's parameters.
   const std::set<std::string> telling{
-      "c", "epsilon", "nu", "lambda", "hidden_units", "epochs", "learning_rate", "weight_decay"};
+      "c",      "epsilon",       "nu",           "lambda", "hidden_units",
+      "epochs", "learning_rate", "weight_decay", "noise"};
   Parameters shown;
   Json chosen = Json::array();
+  Json lengths = Json::array();
   for (const Parameter& parameter : summary.parameters) {
+    if (parameter.path.starts_with("kernel.lengths.")) {
+      lengths.push_back(*parameter.value);
+      continue;
+    }
     const bool is_kernels = parameter.path.find('.') != std::string::npos;
     if (!parameter.value ||
         !(is_kernels || (telling.contains(parameter.path) && !summary.takes_any_width)))
@@ -48,6 +61,9 @@ Json describe_model(const AnyModel& model) {
   }
   result["parameters"] = describe_parameters(shown);
   result["chosen_from_data"] = chosen;
+  if (!lengths.empty()) result["lengths"] = lengths;
+  if (summary.jitter) result["jitter"] = *summary.jitter;
+  if (!summary.eigenvalues.empty()) result["eigenvalues"] = summary.eigenvalues;
   result["scale"] = summary.steps.empty()                ? "none"
                     : summary.steps[0] == "MinMaxScaler" ? "minmax"
                                                          : "standard";
@@ -58,7 +74,8 @@ Json describe_model(const AnyModel& model) {
     for (const int label : model.classes())
       result["classes"].push_back(model.schema().label_text(label));
   }
-  if (summary.support_vectors) result["support_vectors"] = *summary.support_vectors;
+  if (summary.support_vectors && summary.task != Task::transformation)
+    result["support_vectors"] = *summary.support_vectors;
   return result;
 }
 
@@ -78,7 +95,8 @@ Json scores(Task task, const Dataset& data, const RowMatrix<double>& predicted) 
     result["novelties"] = (predicted.array() < 0).count();
     if (!data.schema.labels.empty() || (truth.abs() != 1).any()) return result;
   }
-  if (data.targets.size() == 0 || predicted.cols() != 1) return result;
+  if (task == Task::transformation || data.targets.size() == 0 || predicted.cols() != 1)
+    return result;
   if (task != Task::regression) {
     if ((truth == truth.round()).all())
       result["accuracy"] = accuracy(data.targets, predicted, data.weights);

@@ -68,6 +68,28 @@ plot::Panel outcome(Task task, const Dataset& data, const RowMatrix<double>& pre
   return panel;
 }
 
+plot::Panel projections(const Dataset& data, const RowMatrix<double>& values) {
+  constexpr std::array colours{plot::blue, plot::red, plot::green, plot::grey,
+                               "#e08a00",  "#8e44ad", "#17a2b8",   "#8c564b"};
+  const std::set<double> targets(data.targets.begin(), data.targets.end());
+  const bool has_classes = !targets.empty() && targets.size() <= colours.size() &&
+                           guess_task(data) == Task::classification;
+  std::map<int, std::array<plot::Values, 2>> groups;
+  for (Index row = 0; row < data.rows(); row += 1 + data.rows() / 5000) {
+    auto& [x, y] = groups[has_classes ? static_cast<int>(data.targets[row]) : 0];
+    x.push_back(values(row, 0));
+    y.push_back(values.cols() > 1 ? values(row, 1) : 0);
+  }
+  plot::Panel panel({"Kernel principal components", "component 1", "component 2"});
+  const auto* colour = colours.data();
+  for (const auto& [label, points] : groups)
+    panel.points(points[0], points[1],
+                 {.colour = *colour++,
+                  .label = has_classes ? data.schema.label_text(label) : "",
+                  .size = 2});
+  return panel;
+}
+
 plot::Panel sorted_decisions(const RowMatrix<double>& values, const std::string& rows) {
   plot::Values sorted(values.data(), values.data() + values.size());
   std::sort(sorted.begin(), sorted.end());

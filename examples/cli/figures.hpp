@@ -14,6 +14,9 @@ namespace cli {
                                   const std::string& rows);
 [[nodiscard]] plot::Panel sorted_decisions(const kmlp::RowMatrix<double>& values,
                                            const std::string& rows);
+/// The first two components, in a colour for each class if the target has a few.
+[[nodiscard]] plot::Panel projections(const kmlp::Dataset& data,
+                                      const kmlp::RowMatrix<double>& values);
 /// The two parameters with the most values; each cell shows its best candidate.
 [[nodiscard]] plot::Panel heat_map(const kmlp::SearchReport& search);
 

@@ -20,8 +20,13 @@ void settle_model(Settings& s) {
   if (s.data == "-" && s.test == "-")
     throw InvalidParameter("DATA and --test cannot both be standard input");
   require_at_least("--time-limit", std::min(s.time_limit, 1.0), 0);
+  if (s.model == "gp" && s.precision == "float")
+    throw InvalidParameter("--model gp always computes in double");
+  if (s.model == "kpca" && (s.command != "train" || !s.test.empty()))
+    throw InvalidParameter("--model kpca has no score, so it takes neither cv, tune nor --test");
   if (s.model.empty() || s.model == "mlp") return;
   const Task task = s.model == "one-class"     ? Task::novelty_detection
+                    : s.model == "kpca"        ? Task::transformation
                     : s.model.ends_with("svc") ? Task::classification
                                                : Task::regression;
   if (s.csv.task.value_or(task) != task)
@@ -169,12 +174,13 @@ class Job {
     const Stopwatch watch;
     const RowMatrix<double> predicted = model.predict(rows.features);
     const double predict_seconds = watch.seconds();
-    result_["scored_on"] = which;
+    if (task_ != Task::transformation) result_["scored_on"] = which;
     result_.update(scores(task_, rows, predicted));
     result_.update({{"fit_seconds", fit_seconds}, {"predict_seconds", predict_seconds}});
     if (s_.plot.empty()) return;
     if (s_.model == "mlp") panels_.push_back(learning_curve(model.summary().loss_curve));
-    panels_.push_back(task_ == Task::novelty_detection
+    panels_.push_back(task_ == Task::transformation ? projections(rows, predicted)
+                      : task_ == Task::novelty_detection
                           ? sorted_decisions(model.decision_function(rows.features), which)
                           : outcome(task_, rows, predicted, which));
   }

@@ -20,17 +20,23 @@ class LearnerOf final : public Learner {
   [[nodiscard]] kmlp::CrossValidation cross_validate(
       const kmlp::Dataset& data, const kmlp::CrossValidationOptions& options,
       const kmlp::FitControl& control) const override {
-    return kmlp::cross_validate(model_, data, options, control);
+    if constexpr (can_be_scored) return kmlp::cross_validate(model_, data, options, control);
+    return {};
   }
 
   [[nodiscard]] kmlp::SearchResult<std::string> tune(
       const kmlp::Dataset& data, const kmlp::SearchOptions& options,
       const kmlp::FitControl& control) const override {
-    const auto result = kmlp::tune(model_, data, options, control);
-    return {static_cast<const kmlp::SearchReport&>(result), kmlp::to_bytes(result.best)};
+    if constexpr (can_be_scored) {
+      const auto result = kmlp::tune(model_, data, options, control);
+      return {static_cast<const kmlp::SearchReport&>(result), kmlp::to_bytes(result.best)};
+    }
+    return {};
   }
 
  private:
+  static constexpr bool can_be_scored = Model::task != kmlp::Task::transformation;
+
   Model model_;
 };
 
@@ -70,6 +76,27 @@ std::unique_ptr<Learner> configured(Model model, const Settings& settings) {
   return std::make_unique<LearnerOf<std::remove_const_t<decltype(pipeline)>>>(pipeline);
 }
 
+/// What the command line gives is not learned. A given width holds for all features alike.
+template <class Kernel>
+std::unique_ptr<Learner> gaussian_process(const Settings& s) {
+  const Kernel kernel(1, {kmlp::AnyKernel::named(s.kernel)});
+  kmlp::GaussianProcessOptions options{.seed = s.seed};
+  for (const std::string& text : s.grid)
+    options.fixed.push_back(path_of(text.substr(0, text.find('='))));
+  for (const auto& [path, value] : s.parameters) options.fixed.push_back(path);
+  std::erase_if(options.fixed, [](const std::string& path) {
+    return path != "noise" && !path.starts_with("kernel.");
+  });
+  const auto is_width = [](const std::string& path) {
+    return path == "kernel.gamma" || path == "kernel.length" || path == "kernel.period";
+  };
+  if (std::none_of(options.fixed.begin(), options.fixed.end(), is_width))
+    return configured(kmlp::GaussianProcess<Kernel>(kmlp::from_data(kernel), options), s);
+  options.fixed.emplace_back("lengths");
+  options.learn = kmlp::Learn::all;
+  return configured(kmlp::GaussianProcess<Kernel>(kernel, options), s);
+}
+
 template <class Scalar>
 std::unique_ptr<Learner> make_learner(const Settings& s, kmlp::Task task) {
   using namespace kmlp;
@@ -81,6 +108,10 @@ std::unique_ptr<Learner> make_learner(const Settings& s, kmlp::Task task) {
   if (s.model == "nu-svr") return configured(NuSVR<K, Scalar>(kernel), s);
   if (s.model == "one-class") return configured(OneClassSVM<K, Scalar>(kernel), s);
   if (s.model == "ridge") return configured(KernelRidge<K, Scalar>(kernel), s);
+  if (s.model == "kpca") return configured(KernelPCA<K, Scalar>(kernel), s);
+  if constexpr (std::same_as<Scalar, double>) {
+    if (s.model == "gp") return gaussian_process<Scaled<PerFeature<K>>>(s);
+  }
 
   const auto hidden = from_data(K::named(s.hidden_kernel.empty() ? "linear" : s.hidden_kernel));
   KernelMLPOptions options = s.paper ? KernelMLPOptions::paper() : KernelMLPOptions{};

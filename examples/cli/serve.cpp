@@ -122,6 +122,10 @@ Exit predict(const Settings& settings) {
   note_unseen_labels(model, data, settings);
   for (Index output = 2; output <= blocks[0].values.cols(); ++output)
     blocks[0].names.push_back(concat("prediction_", output));
+  for (std::size_t i = 0; model.task() == Task::transformation && i < blocks[0].names.size(); ++i)
+    blocks[0].names[i] = concat("component_", i + 1);
+  if (model.summary().jitter)
+    blocks.push_back({{"std"}, model.predict_std(data.features, Noise::included)});
   if (settings.probabilities) blocks.push_back(probabilities(model, data));
   if (settings.decision) blocks.push_back(decisions(model, data));
 

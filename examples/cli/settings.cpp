@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace cli {
 namespace {
@@ -78,9 +79,11 @@ void add_data(CLI::App& app, Settings& s) {
 
 void add_model(CLI::App& app, Settings& s) {
   app.option_defaults()->group("Model");
-  const CLI::IsMember kernels({"linear", "polynomial", "rbf", "tanh", "logistic"});
+  const CLI::IsMember kernels({"linear", "polynomial", "rbf", "tanh", "logistic", "laplacian",
+                               "matern32", "matern52", "rational-quadratic", "periodic"});
   app.add_option("--model", s.model, "By default svc or svr")
-      ->check(CLI::IsMember({"mlp", "svc", "svr", "nu-svc", "nu-svr", "one-class", "ridge"}));
+      ->check(CLI::IsMember(
+          {"mlp", "svc", "svr", "nu-svc", "nu-svr", "one-class", "ridge", "gp", "kpca"}));
   add_choice<kmlp::Task>(
       app, "--task", s.csv.task,
       {{"classification", kmlp::Task::classification}, {"regression", kmlp::Task::regression}},
@@ -96,10 +99,16 @@ void add_model(CLI::App& app, Settings& s) {
            {"gamma", "The kernel's scale; by default from the data"},
            {"degree", "Of the polynomial kernel"},
            {"coef0", "The constant in the polynomial, tanh and logistic kernels"},
+           {"length", "Of the matern, rational-quadratic and periodic kernels"},
+           {"alpha", "Of the rational-quadratic kernel"},
+           {"period", "Of the periodic kernel"},
            {"c", "The cost of an error in svc, svr and nu-svr"},
            {"epsilon", "Half the width of svr's tube"},
            {"nu", "The share of errors in nu-svc, nu-svr and one-class"},
            {"lambda", "The penalty of ridge; by default from the data"},
+           {"noise", "The noise variance of gp; by default learned"},
+           {"restarts", "Further searches for the parameters of gp"},
+           {"components", "Of kpca"},
            {"tolerance", "Of the stopping rule"},
            {"cache-mb", "Memory for kernel values"},
            {"epochs", "Of a network"},
@@ -128,7 +137,8 @@ void add_model(CLI::App& app, Settings& s) {
 
 std::string path_of(std::string flag) {
   std::replace(flag.begin(), flag.end(), '-', '_');
-  return flag == "gamma" || flag == "degree" || flag == "coef0" ? "kernel." + flag : flag;
+  const std::set<std::string> of_kernels{"gamma", "degree", "coef0", "length", "alpha", "period"};
+  return of_kernels.contains(flag) ? "kernel." + flag : flag;
 }
 
 std::string flag_of(std::string path) {

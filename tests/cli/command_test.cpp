@@ -170,4 +170,33 @@ TEST_CASE("Ctrl-C stops the command and leaves the old model") {
   CHECK(shell.read("m") == "old");
 }
 
+TEST_CASE("A Gaussian process learns its parameters, and predicts with a standard deviation") {
+  const Shell shell;
+  const auto learned = shell.json("kmlp train $D/diabetes.csv --model gp --out m");
+  CHECK(learned["lengths"].size() == 10);
+  CHECK(learned["converged"] == true);
+  const auto table = shell.json("kmlp predict m $D/diabetes.csv");
+  CHECK_THAT(table["std"][0].get<double>(), WithinRel(table["rmse"].get<double>(), 0.1));
+
+  // The optimum for one length, which is 7.37005915004 there.
+  const auto fixed = shell.json(
+      "kmlp train $R/diabetes_train.csv --model gp --scale none --gamma 0.009205093 --out m");
+  CHECK_THAT(fixed["objective"].get<double>(), WithinAbs(361.390862434, 1e-4));
+  const Matrix predicted = shell.table("kmlp predict m $R/diabetes_test.csv");
+  CHECK(distance(predicted.col(1), Expected("gp/gp_optimised_test")["std_noisy"]) < 1e-3);
+  CHECK(shell("kmlp cv $H/02-offset-near.csv --model gp --kernel matern52 --folds 2") == 0);
+}
+
+TEST_CASE("Kernel PCA writes its components") {
+  const Shell shell;
+  CHECK(shell("kmlp train $R/wine_train.csv --model kpca --scale none --gamma 0.2 --components 5 "
+              "--out m --plot p.svg") == 0);
+  const Matrix scores = shell.table("kmlp predict m $R/wine_test.csv");
+  CHECK(distance(scores.col(4), Expected("kpca/kpca_rbf_test")["pc5"]) < 1e-9);
+  check_contains(shell.read("table.csv"), "component_1,component_2");
+  shell.check_fails("kmlp cv $R/wine_train.csv --model kpca", 2, "no score");
+  CHECK(shell("kmlp train $D/wine.csv --kernel laplacian --out m") == 0);
+  shell.check_fails("kmlp export m --libsvm x --range r", 1, "laplacian");
+}
+
 }  // namespace kmlp::test

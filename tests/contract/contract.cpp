@@ -78,7 +78,7 @@ void check_bad_input(const Subject& blank) {
   CHECK_ERROR(InvalidData, "weights", model->fit(x, y, {with(ones, -1)}));
   CHECK_ERROR(InvalidData, "weights", model->fit(x, y, {0 * ones}));
   CHECK_ERROR(InvalidData, "weights", model->fit(x, y, {ones.head(39)}));
-  if (blank.task() != Task::novelty_detection) {
+  if (detail::has_targets(blank.task())) {
     CHECK_ERROR(InvalidData, "y has 39", model->fit(x, y.head(39), {}));
     CHECK_ERROR(InvalidData, "y holds NaN", model->fit(x, with(y, nan), {}));
   }

@@ -50,7 +50,7 @@ class SubjectOf final : public Subject {
     return {};
   }
   FitReport fit(const Matrix& x, const Vector& y, const FitControl& control) override {
-    if constexpr (M::task == Task::novelty_detection) {
+    if constexpr (!detail::has_targets(M::task)) {
       return model_.fit(x, control);
     } else {
       return model_.fit(x, y, control);

@@ -25,10 +25,11 @@ concept Classifier = Model<M> && M::task == Task::classification;
 template <class M>
 concept Regressor = Model<M> && M::task == Task::regression;
 
-/// A step of a `Pipeline`, which learns a map of the features.
+/// A step of a `Pipeline`, which learns a map of the features, with or without the targets.
 template <class T>
-concept Transformer = std::copy_constructible<T> && requires(T step, const typename T::Samples& x) {
-  step.fit(x, FitControl{});
+concept Transformer = std::copy_constructible<T> && requires(T step, const typename T::Samples& x,
+                                                             const MatrixView<double>& y) {
+  requires requires { step.fit(x, FitControl{}); } || requires { step.fit(x, y, FitControl{}); };
   std::as_const(step).transform(x);
 };
 
@@ -56,7 +57,7 @@ template <Model M>
 template <Model M>
 FitReport fit_any(M& model, const typename M::Samples& samples,
                   [[maybe_unused]] const MatrixView<double>& targets, const FitControl& control) {
-  if constexpr (M::task == Task::novelty_detection) {
+  if constexpr (!has_targets(M::task)) {
     return model.fit(samples, control);
   } else {
     return model.fit(samples, targets.matrix(), control);
@@ -75,7 +76,7 @@ FitReport fit_any(M& model, const typename M::Samples& samples,
 
 inline void check_training_dataset(const Dataset& data, Task task) {
   check_schema(data);
-  if (task != Task::novelty_detection && data.targets.size() == 0 && data.rows() > 0) {
+  if (has_targets(task) && data.targets.size() == 0 && data.rows() > 0) {
     throw InvalidData("the Dataset has no targets to learn");
   }
   if (task == Task::regression && !data.schema.labels.empty()) {
@@ -102,7 +103,7 @@ class ModelBase {
   FitReport fit(const Dataset& data, const FitControl& control = {}) {
     check_training_dataset(data, Derived::task);
     Schema schema = data.schema;
-    if constexpr (Derived::task == Task::novelty_detection) {
+    if constexpr (!has_targets(Derived::task)) {
       self().fit(data.features, with_weights_of(data, control));
     } else {
       self().fit(data.features, data.targets, with_weights_of(data, control));

@@ -1,4 +1,5 @@
 #pragma once
+#include <algorithm>
 #include <cmath>
 #include <kmlp/core/access.hpp>
 #include <kmlp/core/error.hpp>
@@ -125,23 +126,35 @@ void assign_parameter(const std::string& path, T& setting, double value) {
                          comma_list(matches));
 }
 
+/// A kernel may have more parameters than its setting, such as a length for each feature.
+inline void note_used(std::vector<Parameter>& all, const Parameter& used) {
+  const auto found =
+      std::find_if(all.begin(), all.end(), [&](const Parameter& p) { return p.path == used.path; });
+  if (found == all.end()) {
+    if (used.path.starts_with("kernel.")) all.push_back({used.path, used.value, true});
+  } else if (used.value && found->value != used.value) {
+    *found = {used.path, used.value, true, found->is_integer};
+  }
+}
+
 }  // namespace detail
 
 /// The numeric settings of a model or kernel. After a fit, they include the values it chose.
 template <class T>
 [[nodiscard]] std::vector<Parameter> parameters_of(const T& model) {
-  Parameters used;
+  std::vector<Parameter> all;
+  detail::for_each_parameter(model, "", [&](const std::string& path, const auto& setting) {
+    all.push_back(detail::describe_parameter(path, setting));
+  });
   const auto note = [&](std::string_view name, const auto& part) {
-    used.merge(detail::values_within(part, std::string(name)));
+    detail::for_each_parameter(part, std::string(name),
+                               [&](const std::string& path, const auto& used) {
+                                 detail::note_used(all, detail::describe_parameter(path, used));
+                               });
   };
   if constexpr (requires { detail::Access::parameters_used(model, note); }) {
     if (model.is_fitted()) detail::Access::parameters_used(model, note);
   }
-  std::vector<Parameter> all;
-  detail::for_each_parameter(model, "", [&](const std::string& path, const auto& setting) {
-    all.push_back(detail::describe_parameter(path, setting));
-    if (!all.back().value && used.contains(path)) all.back().value = used[path];
-  });
   return all;
 }
 

@@ -27,7 +27,22 @@ using ColumnVector = Eigen::Matrix<Scalar, Eigen::Dynamic, 1>;
 template <class T>
 concept RealScalar = std::same_as<T, float> || std::same_as<T, double>;
 
+/// Whether a standard deviation is that of the function, or of a new observation of it.
+enum class Noise { excluded, included };
+
 /// What a model predicts, which decides how it is split into folds and scored.
-enum class Task { classification, regression, novelty_detection };
+enum class Task { classification, regression, novelty_detection, transformation };
+
+namespace detail {
+
+/// `double`, but dependent on `Scalar`, so that only a program which uses one of Eigen's
+/// decompositions pays to compile it.
+template <class Scalar>
+using Wide = std::common_type_t<Scalar, double>;
+
+[[nodiscard]] constexpr bool has_targets(Task task) {
+  return task == Task::classification || task == Task::regression;
+}
+}  // namespace detail
 
 }  // namespace kmlp

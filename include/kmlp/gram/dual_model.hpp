@@ -91,8 +91,8 @@ class DualModel : public ModelBase<Derived> {
     options_.validate();
     Set::check_training(samples);
     weights.validate(samples.rows());
-    if (Derived::task != Task::novelty_detection) check_targets(targets, samples.rows());
-    Kernel kernel = setting_.resolve([&] { return data_scale(samples, weights); });
+    if (has_targets(Derived::task)) check_targets(targets, samples.rows());
+    Kernel kernel = resolve_on(setting_, samples, weights);
 
     DualFit<Findings> fit;
     {
@@ -121,15 +121,6 @@ class DualModel : public ModelBase<Derived> {
  private:
   friend Access;
   using Set = Landmarks<Kernel, Scalar>;
-
-  static DataScale data_scale([[maybe_unused]] const Samples& samples,
-                              [[maybe_unused]] const SampleWeights& weights) {
-    if constexpr (OnFeatures<Kernel>) {
-      return scale_of(samples, weights);
-    } else {
-      return {};
-    }
-  }
 
   /// Null unless the samples are rows of features.
   static const MatrixView<Scalar>* features_of([[maybe_unused]] const Samples& samples) {
@@ -161,36 +152,25 @@ class DualModel : public ModelBase<Derived> {
     out("scalar", scalar_name<Scalar>);
     out("options", options_);
     out("setting", setting_);
-    out("kernel", kernel());
-    out("solution", solution());
     out("findings", findings_);
-    expansion().landmarks().save(out);
-    out("any_width", expansion().takes_any_width());
+    expansion().save(out);
   }
 
   void load(const StateReader& in) {
     in.expect("scalar", scalar_name<Scalar>);
-    Kernel kernel = setting_.given();
-    in("kernel", kernel);
-    in("setting", setting_);
     in("options", options_);
-    in("findings", findings_);
-    validate_kernel(kernel);
     options_.validate();
-    auto solution = in.get<DualSolution>("solution");
-    in.require(solution.is_consistent() && Method::accepts(findings_, solution),
+    expansion_.emplace(KernelExpansion<Kernel, Scalar>::load(in, setting_.given()));
+    in("setting", setting_);
+    in("findings", findings_);
+    in.require(Method::accepts(findings_, expansion_->solution()),
                "has parts that do not fit together");
-    Set landmarks = Set::load(in, kernel, solution.rows);
-    expansion_.emplace(std::move(kernel), std::move(landmarks), std::move(solution),
-                       in.get<bool>("any_width"));
     this->load_fit(in);
   }
 
   [[nodiscard]] SearchScales scales(const Samples& samples, const MatrixView<double>& targets,
                                     const SampleWeights& weights) const {
-    const Kernel kernel = KernelSetting<Kernel>(from_data(setting_.given())).resolve([&] {
-      return data_scale(samples, weights);
-    });
+    const Kernel kernel = resolve_on<Kernel>(from_data(setting_.given()), samples, weights);
     double size = 0;
     for (Index row = 0; row < samples.rows(); ++row)
       size += std::abs(Set::diagonal(kernel, samples, row));
@@ -207,7 +187,7 @@ class DualModel : public ModelBase<Derived> {
     const SampleWeights weights = chain.weights.only(chain.fold.train, samples.rows());
     weights.validate(samples.rows());
     const KernelSetting<Kernel>& setting = static_cast<const DualModel&>(models[0]).setting_;
-    const Kernel kernel = setting.resolve([&] { return data_scale(samples, weights); });
+    const Kernel kernel = resolve_on(setting, samples, weights);
     const auto gram =
         SharedGram<Kernel, Scalar>::of(chain, kernel, setting.depends_on_data(), samples);
     const auto held_out = gram->source().columns(chain.fold.test);

@@ -124,6 +124,24 @@ class KernelExpansion {
     return result;
   }
 
+  void save(const StateWriter& out) const {
+    out("kernel", kernel_);
+    out("solution", solution_);
+    set_.save(out);
+    out("any_width", any_width_);
+  }
+
+  /// The file's parameters are read into `kernel`.
+  [[nodiscard]] static KernelExpansion load(const StateReader& in, Kernel kernel) {
+    in("kernel", kernel);
+    validate_kernel(kernel);
+    auto solution = in.get<DualSolution>("solution");
+    in.require(solution.is_consistent(), "has parts that do not fit together");
+    Set landmarks = Set::load(in, kernel, solution.rows);
+    return {std::move(kernel), std::move(landmarks), std::move(solution),
+            in.get<bool>("any_width")};
+  }
+
  private:
   static constexpr Index tile_height = 8;
   static constexpr Index tile_width = 2048 / sizeof(Scalar);

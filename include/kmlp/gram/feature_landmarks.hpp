@@ -4,7 +4,7 @@
 #include <kmlp/core/random.hpp>
 #include <kmlp/core/state.hpp>
 #include <kmlp/gram/queries.hpp>
-#include <kmlp/kernels/concepts.hpp>
+#include <kmlp/kernels/lanes.hpp>
 #include <span>
 
 namespace kmlp::detail {
@@ -47,7 +47,18 @@ KMLP_TUNED void sums_to_values(const Kernel& given, Scalar* block, Index rows, I
   }
 }
 
-/// Rows of numbers: in panels for a kernel with a fast form, else one after another.
+/// One panel's values for a kernel that has `on_lanes`.
+template <class Kernel, class Scalar>
+KMLP_TUNED void panel_values(const Kernel& kernel, const Scalar* x, const Scalar* panel,
+                             Index features, Scalar* out) {
+  for (Index at = 0; at < panel_width<Scalar>; at += pack_size<Scalar>) {
+    store(out + at,
+          Lanes::values(kernel, Pairs<Scalar>{{panel + at, panel_width<Scalar>}, {x}, features},
+                        nullptr));
+  }
+}
+
+/// Rows of numbers: in panels for a kernel with a vectorised path, else one after another.
 template <class Kernel, class Scalar>
 class FeatureLandmarks {
  public:
@@ -56,32 +67,32 @@ class FeatureLandmarks {
   using Queries = FeatureQueries<Scalar>;
   using Query = FeatureQuery<Scalar>;
 
-  FeatureLandmarks(const Kernel& kernel, const Samples& samples, std::span<const Index> rows)
-      : size_(std::ssize(rows)), features_(samples.cols()), lanes_(lanes_for(kernel)) {
-    const Index padded_size = round_up(size_, lanes_);
+  FeatureLandmarks(const Kernel& /*kernel*/, const Samples& samples, std::span<const Index> rows)
+      : size_(std::ssize(rows)), features_(samples.cols()) {
+    const Index padded_size = round_up(size_, lanes);
     data_.resize(padded_size * features_);
     for (Index col = 0; col < padded_size; ++col) {
       const Scalar* from = samples.row_data(rows[std::min(col, size_ - 1)]);
       Scalar* to = data_.data() + start_of(col);
-      for (Index k = 0; k < features_; ++k) to[k * lanes_] = from[k];
+      for (Index k = 0; k < features_; ++k) to[k * lanes] = from[k];
     }
-    if (lanes_ == 1 || Query::room_for(features_) < 0) return;
+    if (lanes == 1 || Query::room_for(features_) < 0) return;
     norms_.setZero(padded_size);
     for (Index col = 0; col < padded_size; col += pack_size<Scalar>) {
       Pack<Scalar> norm = broadcast<Scalar>(0);
       for (Index k = 0; k < features_; ++k)
-        norm += detail::load(&data_[start_of(col) + k * lanes_]).square();
+        norm += detail::load(&data_[start_of(col) + k * lanes]).square();
       store(&norms_[col], norm);
     }
   }
 
   /// Whether computing a value again is faster than fetching it from memory.
   [[nodiscard]] static bool is_cheap(const Kernel& kernel, const Samples& samples) {
-    return lanes_for(kernel) > 1 && samples.cols() <= 16 * pack_size<Scalar>;
+    return has_fast_form(kernel) && samples.cols() <= 16 * pack_size<Scalar>;
   }
   /// The same for a matrix that many fits read. Measured, like `is_cheap`.
   [[nodiscard]] static bool is_worth_storing(const Kernel& kernel, const Samples& samples) {
-    return lanes_for(kernel) == 1 || samples.cols() > 8 * pack_size<Scalar>;
+    return !has_fast_form(kernel) || samples.cols() > 8 * pack_size<Scalar>;
   }
   [[nodiscard]] static Scalar diagonal(const Kernel& kernel, const Samples& samples, Index row) {
     return one_value(kernel, samples.row_data(row), samples.row_data(row), samples.cols());
@@ -90,7 +101,7 @@ class FeatureLandmarks {
 
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] Index features() const { return features_; }
-  [[nodiscard]] Index cost_per_value() const { return lanes_ > 1 ? features_ + 16 : 400; }
+  [[nodiscard]] Index cost_per_value() const { return lanes > 1 ? features_ + 16 : 400; }
   void check(const Samples& queries) const { check_queries(queries, features_); }
   void with_query(const OneSample& x, const auto& action) const {
     check_vector("x", x, features_);
@@ -98,10 +109,13 @@ class FeatureLandmarks {
     action(Query::of(x.data(), features_, room.reserve(Query::room_for(features_))));
   }
 
+  /// The panel that starts with landmark `col`.
+  [[nodiscard]] const Scalar* panel_at(Index col) const { return data_.data() + col * features_; }
+
   [[nodiscard]] RowMatrix<Scalar> samples() const {
     RowMatrix<Scalar> rows(size_, features_);
     for (Index col = 0; col < size_; ++col) {
-      for (Index k = 0; k < features_; ++k) rows(col, k) = data_[start_of(col) + k * lanes_];
+      for (Index k = 0; k < features_; ++k) rows(col, k) = data_[start_of(col) + k * lanes];
     }
     return rows;
   }
@@ -127,7 +141,13 @@ class FeatureLandmarks {
               Scalar* out, Index stride) const {
     with_concrete(any, [&]<class K>(const K& kernel) {
       constexpr Form form = value_form<K, Scalar>;
-      if constexpr (form == Form::general) {
+      if constexpr (form == Form::general && Lanes::serve<K>()) {
+        for (Index col = first; col < last; col += panel_width<Scalar>) {
+          for (Index row = 0; row < std::ssize(queries); ++row)
+            panel_values(kernel, queries[row].dense, panel_at(col), features_,
+                         out + row * stride + col - first);
+        }
+      } else if constexpr (form == Form::general) {
         fill_block(queries, first, last, size_, out, stride, [&](Query query, Index col) {
           return one_value(kernel, data_.data() + col * features_, query.dense, features_);
         });
@@ -139,6 +159,11 @@ class FeatureLandmarks {
   }
 
  private:
+  /// Samples side by side: a power of two.
+  static constexpr Index lanes =
+      value_form<Kernel, Scalar> != Form::general || Lanes::serve<Kernel>() ? panel_width<Scalar>
+                                                                            : 1;
+
   template <Form form>
   void sums(std::span<const Query> queries, Index first, Index last, Scalar* out,
             Index stride) const {
@@ -146,7 +171,7 @@ class FeatureLandmarks {
     std::array<const Scalar*, tile_rows> dense;  // NOLINT(*-member-init)
     for (Index row = 0; row < count; ++row) dense[row] = queries[row].dense;
     for (Index col = first; col < last; col += panel_width<Scalar>) {
-      const Scalar* panel = data_.data() + col * features_;
+      const Scalar* panel = panel_at(col);
       for (Index row = 0, end = 1; row < count; row = end++) {
         Scalar* to = out + row * stride + col - first;
         if (queries[row].is_sparse()) {
@@ -160,14 +185,13 @@ class FeatureLandmarks {
     }
   }
 
-  [[nodiscard]] static Index lanes_for(const Kernel& kernel) {
-    return with_concrete(kernel, []<class K>(const K&) {
-      return value_form<K, Scalar> == Form::general ? Index{1} : panel_width<Scalar>;
-    });
+  [[nodiscard]] static bool has_fast_form(const Kernel& kernel) {
+    return with_concrete(kernel,
+                         []<class K>(const K&) { return value_form<K, Scalar> != Form::general; });
   }
 
   [[nodiscard]] Index start_of(Index col) const {
-    const Index lane = col & (lanes_ - 1);
+    const Index lane = col & (lanes - 1);
     return (col - lane) * features_ + lane;
   }
 
@@ -183,7 +207,7 @@ class FeatureLandmarks {
 
   Index size_;
   Index features_;
-  Index lanes_;  ///< Samples side by side: a power of two.
+
   ColumnVector<Scalar> data_;
   ColumnVector<Scalar> norms_;  ///< Squared, for sparse queries.
 };

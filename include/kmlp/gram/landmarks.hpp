@@ -5,6 +5,7 @@
 #include <kmlp/gram/feature_landmarks.hpp>
 #include <kmlp/kernels/concepts.hpp>
 #include <kmlp/kernels/precomputed.hpp>
+#include <kmlp/kernels/setting.hpp>
 #include <kmlp/linalg/panels.hpp>
 #include <span>
 #include <vector>
@@ -140,5 +141,16 @@ using Landmarks =
     std::conditional_t<OnFeatures<Kernel>, FeatureLandmarks<Kernel, Scalar>,
                        std::conditional_t<OnObjects<Kernel>, ObjectLandmarks<Kernel, Scalar>,
                                           PrecomputedLandmarks<Scalar>>>;
+
+/// The kernel to fit on these samples.
+template <class Kernel>
+[[nodiscard]] Kernel resolve_on(const KernelSetting<Kernel>& setting,
+                                [[maybe_unused]] const auto& samples,
+                                [[maybe_unused]] const SampleWeights& weights) {
+  return setting.resolve([&] {
+    if constexpr (OnFeatures<Kernel>) return scale_of(samples, weights);
+    return DataScale{};
+  });
+}
 
 }  // namespace kmlp::detail

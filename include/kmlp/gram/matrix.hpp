@@ -26,24 +26,70 @@ void fill_rows(const GramColumns<Scalar>& columns, Rows rows, Index first, Index
 }
 
 /// The lower triangle of the kernel matrix of `rows`, ready to factor. `check` may throw to stop.
+/// The first `skipped` panels are left for the caller to fill.
 template <class Scalar>
 [[nodiscard]] Cholesky<Scalar> kernel_triangle(const GramSource<Scalar>& gram, Rows rows,
-                                               ThreadTeam& team,
-                                               const std::function<void()>& check) {
+                                               ThreadTeam& team, const std::function<void()>& check,
+                                               Index skipped = 0) {
   constexpr Index width = panel_width<Scalar>;
   require_kernel_matrix(std::ssize(rows), sizeof(Scalar) / 2.0);
   Cholesky<Scalar> triangle(std::ssize(rows));
   const auto columns = gram.columns(rows);
-  team.for_each_range(triangle.panels(), 256 / width, [&](Index first, Index last) {
-    check();
-    for (Index p = first; p < last; ++p) {
-      const Index depth = std::min((p + 1) * width, std::ssize(rows));
-      fill_rows(*columns, rows.first(depth), p * width, (p + 1) * width, triangle.panel(p), width);
-      std::fill(triangle.panel(p) + depth * width, triangle.panel(p + 1), Scalar{0});
-      if (!all_finite(triangle.panel(p), depth * width)) throw_kernel_overflow();
-    }
-  });
+  team.for_each_range(
+      triangle.panels(), std::max<Index>(1, 128 / width), [&](Index first, Index last) {
+        check();
+        for (Index p = std::max(first, skipped); p < last; ++p) {
+          const Index depth = std::min((p + 1) * width, std::ssize(rows));
+          fill_rows(*columns, rows.first(depth), p * width, (p + 1) * width, triangle.panel(p),
+                    width);
+          std::fill(triangle.panel(p) + depth * width, triangle.panel(p + 1), Scalar{0});
+          if (!all_finite(triangle.panel(p), depth * width)) throw_kernel_overflow();
+        }
+      });
   return triangle;
+}
+
+/// K(rows[r], columns[c]) in double.
+template <class Scalar>
+[[nodiscard]] RowMatrix<double> kernel_block(const GramColumns<Scalar>& columns, Rows rows,
+                                             ThreadTeam& team) {
+  RowMatrix<double> block(std::ssize(rows), columns.size());
+  team.for_each_range(block.rows(), tile_rows, [&](Index first, Index last) {
+    RowMatrix<Scalar> tile(last - first, columns.padded_size());
+    columns.values(rows.subspan(first, last - first), 0, tile.cols(), tile.data(), tile.cols());
+    for (Index i = first; i < last; ++i)
+      std::copy_n(&tile(i - first, 0), block.cols(), &block(i, 0));
+  });
+  if (!all_finite(block)) throw_kernel_overflow();
+  return block;
+}
+
+/// Each row of `vectors` times K(rows, columns), which is never held whole.
+template <class Scalar>
+[[nodiscard]] RowMatrix<double> times_kernel(const RowMatrix<double>& vectors, Rows rows,
+                                             const GramColumns<Scalar>& columns, ThreadTeam& team,
+                                             const std::function<void()>& check) {
+  constexpr Index width = panel_width<Scalar>;
+  constexpr Index depth = 2 * tile_rows;
+  const RowMatrix<Scalar> weights = -vectors.cast<Scalar>();  // since `panel_sums` subtracts
+  RowMatrix<double> result = RowMatrix<double>::Zero(vectors.rows(), columns.size());
+  team.for_each_range(columns.padded_size(), width, [&](Index col, Index end) {
+    check();
+    RowMatrix<Scalar> tile(depth, width);
+    RowMatrix<Scalar> sums = RowMatrix<Scalar>::Zero(weights.rows(), width);
+    std::vector<const Scalar*> parts(static_cast<std::size_t>(weights.rows()));
+    for (Index first = 0; first < std::ssize(rows); first += depth) {
+      const Index count = std::min(depth, std::ssize(rows) - first);
+      fill_rows(columns, rows.subspan(first, count), col, end, tile.data(), width);
+      for (Index v = 0; v < weights.rows(); ++v) parts[v] = &weights(v, first);
+      panel_sums<Form::dot_product, Write::subtract, 1, Scalar>(parts, tile.data(), count,
+                                                                sums.data(), width);
+    }
+    for (Index v = 0; v < weights.rows(); ++v)
+      std::copy_n(&sums(v, 0), std::min(width, columns.size() - col), &result(v, col));
+  });
+  if (!all_finite(result)) throw_kernel_overflow();
+  return result;
 }
 
 }  // namespace kmlp::detail

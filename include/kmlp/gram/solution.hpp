@@ -50,6 +50,11 @@ struct DualSolution {
     return dense;
   }
 
+  /// As `make_one_group` leaves it.
+  [[nodiscard]] bool is_one_group() const {
+    return group_sizes.size() == 1 && outputs == first_indices(std::ssize(intercepts));
+  }
+
   [[nodiscard]] bool has_one_output() const {
     return intercepts.size() == 1 && outputs.size() == 1;
   }

@@ -1,14 +1,19 @@
 #pragma once
 #include <kmlp/core/model.hpp>
 #include <kmlp/core/state.hpp>
+#include <kmlp/decomposition/kernel_pca.hpp>
 #include <kmlp/io/model_file.hpp>
 #include <kmlp/io/model_holder.hpp>
 #include <kmlp/kernels/any_kernel.hpp>
+#include <kmlp/neural/kernel_adaline.hpp>
 #include <kmlp/neural/kernel_mlp.hpp>
 #include <kmlp/neural/kernel_mlp_classifier.hpp>
+#include <kmlp/neural/kernel_perceptron.hpp>
 #include <kmlp/preprocessing/any_scaler.hpp>
 #include <kmlp/preprocessing/pipeline.hpp>
+#include <kmlp/regression/gaussian_process.hpp>
 #include <kmlp/regression/kernel_ridge.hpp>
+#include <kmlp/regression/rbf_network.hpp>
 #include <kmlp/svm/one_class_svm.hpp>
 #include <kmlp/svm/svc.hpp>
 #include <kmlp/svm/svr.hpp>
@@ -22,7 +27,8 @@ template <class Reader>
 }  // namespace detail
 
 /// A fitted model or pipeline of any type, for prediction. `load<AnyModel>` opens every file whose
-/// kernels are built in. Copies share the model, which never changes.
+/// kernels an `AnyKernel` can hold, behind any scalers, and a Gaussian process with a factor and
+/// lengths around one. Copies share the model, which never changes.
 class AnyModel {
  public:
   using Samples = MatrixView<double>;
@@ -63,6 +69,12 @@ class AnyModel {
     return held().predict_proba(samples);
   }
 
+  /// Of a Gaussian process.
+  [[nodiscard]] ColumnVector<double> predict_std(const Samples& samples,
+                                                 Noise noise = Noise::excluded) const {
+    return held().predict_std(samples, noise);
+  }
+
  private:
   friend detail::Access;
 
@@ -98,10 +110,16 @@ template <class Scalar, class Reader>
   };
   using K = AnyKernel;
   using std::type_identity;
-  try_each(type_identity<SVC<K, Scalar>>{}, type_identity<NuSVC<K, Scalar>>{},
-           type_identity<SVR<K, Scalar>>{}, type_identity<NuSVR<K, Scalar>>{},
-           type_identity<OneClassSVM<K, Scalar>>{}, type_identity<KernelRidge<K, Scalar>>{},
-           type_identity<KernelMLP<K, K, Scalar>>{},
+  if (name == "GaussianProcess" && in.template get<std::string>("kernel") == "scaled") {
+    try_each(type_identity<GaussianProcess<Scaled<PerFeature<K>>, Scalar>>{});
+    return held;
+  }
+  try_each(type_identity<GaussianProcess<K, Scalar>>{}, type_identity<KernelPCA<K, Scalar>>{},
+           type_identity<RBFNetwork<K, Scalar>>{}, type_identity<KernelAdaline<K, Scalar>>{},
+           type_identity<KernelPerceptron<K, Scalar>>{}, type_identity<SVC<K, Scalar>>{},
+           type_identity<NuSVC<K, Scalar>>{}, type_identity<SVR<K, Scalar>>{},
+           type_identity<NuSVR<K, Scalar>>{}, type_identity<OneClassSVM<K, Scalar>>{},
+           type_identity<KernelRidge<K, Scalar>>{}, type_identity<KernelMLP<K, K, Scalar>>{},
            type_identity<KernelMLPClassifier<K, K, Scalar>>{});
   if (!held)
     throw FileError("the file holds a ", in_quotes(name),
@@ -127,6 +145,7 @@ std::shared_ptr<const HeldModel> load_any(const Reader& in) {
   const auto task = in.template get<Task>("task");
   if (task == Task::classification) return load_pipeline<Task::classification>(in);
   if (task == Task::regression) return load_pipeline<Task::regression>(in);
+  if (task == Task::transformation) return load_pipeline<Task::transformation>(in);
   return load_pipeline<Task::novelty_detection>(in);
 }
 

@@ -25,13 +25,17 @@ struct ModelSummary {
   /// The labels that each column of `decision_function` is for and against, in a model of pairs.
   std::vector<std::pair<int, int>> pairs{};
   std::vector<double> loss_curve{};
+  std::vector<double> eigenvalues{};  ///< Of a kernel PCA.
+  std::optional<double> jitter{};  ///< Set for a Gaussian process, which alone has `predict_std`.
 };
 
 namespace detail {
 
 template <class T>
 [[nodiscard]] std::string name_of([[maybe_unused]] const T& object) {
-  if constexpr (HasName<T>) {
+  if constexpr (requires { requires std::tuple_size_v<typename T::Parts> == 1; }) {
+    return name_of(object.kernel);
+  } else if constexpr (HasName<T>) {
     return std::string(T::name);
   } else if constexpr (requires { object.name(); }) {
     return std::string(object.name());
@@ -64,6 +68,8 @@ template <class M>
       summary.takes_any_width = model.takes_any_width();
     if constexpr (requires { model.pairs(); }) summary.pairs = model.pairs();
     if constexpr (requires { model.loss_curve(); }) summary.loss_curve = model.loss_curve();
+    if constexpr (requires { model.eigenvalues(); }) summary.eigenvalues = model.eigenvalues();
+    if constexpr (requires { model.jitter(); }) summary.jitter = model.jitter();
   }
   if constexpr (requires { model.feature_count(); }) summary.features = model.feature_count();
   return summary;
@@ -82,6 +88,8 @@ struct HeldModel {
       const MatrixView<double>& samples) const = 0;
   [[nodiscard]] virtual RowMatrix<double> predict_proba(
       const MatrixView<double>& samples) const = 0;
+  [[nodiscard]] virtual ColumnVector<double> predict_std(const MatrixView<double>& samples,
+                                                         Noise noise) const = 0;
   virtual void save(const StateWriter& out) const = 0;
 
   ModelSummary summary;
@@ -134,6 +142,13 @@ class Holder final : public HeldModel {
     if constexpr (requires { model_.predict_proba(samples); })
       return widened(model_.predict_proba(samples));
     throw InvalidParameter(summary.name, " has no probabilities");
+  }
+
+  [[nodiscard]] ColumnVector<double> predict_std([[maybe_unused]] const MatrixView<double>& samples,
+                                                 [[maybe_unused]] Noise noise) const override {
+    if constexpr (requires { model_.predict_std(samples); })
+      return widened(model_.predict_std(samples, noise));
+    throw InvalidParameter(summary.name, " has no standard deviations");
   }
 
   void save(const StateWriter& out) const override { out("", model_); }

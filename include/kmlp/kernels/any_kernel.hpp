@@ -3,9 +3,13 @@
 #include <kmlp/core/access.hpp>
 #include <kmlp/core/error.hpp>
 #include <kmlp/kernels/concepts.hpp>
+#include <kmlp/kernels/laplacian.hpp>
 #include <kmlp/kernels/linear.hpp>
 #include <kmlp/kernels/logistic.hpp>
+#include <kmlp/kernels/matern.hpp>
+#include <kmlp/kernels/periodic.hpp>
 #include <kmlp/kernels/polynomial.hpp>
+#include <kmlp/kernels/rational_quadratic.hpp>
 #include <kmlp/kernels/rbf.hpp>
 #include <kmlp/kernels/tanh.hpp>
 #include <string_view>
@@ -30,7 +34,8 @@ template <class... Kernels>
 /// layer, never for an element.
 class AnyKernel {
  public:
-  using Alternatives = std::variant<RBF, Linear, Polynomial, Tanh, Logistic>;
+  using Alternatives = std::variant<RBF, Linear, Polynomial, Tanh, Logistic, Laplacian, Matern32,
+                                    Matern52, RationalQuadratic, Periodic>;
 
   AnyKernel() = default;
 
@@ -81,11 +86,7 @@ class AnyKernel {
     std::visit([&](auto& kernel) { kernel.parameters(kernel, visit); }, self.held_);
   }
   void adapt(const DataScale& scale) {
-    std::visit(
-        [&]<class Kernel>(Kernel& kernel) {
-          if constexpr (AdaptiveKernel<Kernel>) kernel.adapt(scale);
-        },
-        held_);
+    std::visit([&](auto& kernel) { detail::adapt_kernel(kernel, scale); }, held_);
   }
   void validate() const {
     visit([](const auto& kernel) { detail::validate_kernel(kernel); });

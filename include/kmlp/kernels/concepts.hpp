@@ -4,6 +4,7 @@
 #include <kmlp/core/pack.hpp>
 #include <kmlp/core/types.hpp>
 #include <string_view>
+#include <vector>
 
 namespace kmlp {
 
@@ -39,10 +40,11 @@ concept NamedKernel = requires {
 };
 
 /// The typical sizes of what a kernel will be given, from which it may choose its parameters.
-/// Both are positive.
+/// All are positive.
 struct DataScale {
   double variance = 1;     ///< Half the mean of |w - x|^2: the sum of the features' variances.
   double dot_product = 1;  ///< The size of a large w.x: in a dual model, the mean of |x|^2.
+  std::vector<double> deviations{};  ///< Of each feature, and 1 for a constant one. May be empty.
 };
 
 /// Optional: `adapt(scale)` sets the parameters that depend on the scale of the data.
@@ -85,6 +87,16 @@ template <class K, class A>
   } else {
     return kernel.dot_product_slope(sums, values);
   }
+}
+
+/// f and f' at one number.
+template <class Scalar>
+[[nodiscard]] Scalar value_at(const auto& kernel, Scalar sum) {
+  return value_from_sums(kernel, broadcast(sum))[0];
+}
+template <class Scalar>
+[[nodiscard]] Scalar slope_at(const auto& kernel, Scalar sum) {
+  return slope_from_sums(kernel, broadcast(sum), value_from_sums(kernel, broadcast(sum)))[0];
 }
 
 /// Calls `action` with the kernel itself, or with the one that an `AnyKernel` holds. Tuned code

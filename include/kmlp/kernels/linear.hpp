@@ -25,6 +25,9 @@ struct Linear {
     return A::Constant(1);
   }
 
+  template <class A>
+  void parameter_slopes(const A& /*dot*/, const A& /*k*/, A* /*out*/) const {}
+
   static constexpr std::string_view name = "linear";
   static void parameters(auto& /*self*/, auto&& /*visit*/) {}
 };

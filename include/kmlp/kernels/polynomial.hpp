@@ -32,6 +32,13 @@ struct Polynomial {
     return Polynomial{degree - 1, gamma, coef0}.from_dot_product(dot) * Scalar(degree * gamma);
   }
 
+  /// dk/dgamma and dk/dcoef0.
+  template <class A, class Scalar = typename A::Scalar>
+  void parameter_slopes(const A& dot, const A& k, A* out) const {
+    out[1] = dot_product_slope(dot, k) * Scalar(1 / gamma);
+    out[0] = out[1] * dot;
+  }
+
   static constexpr std::string_view name = "polynomial";
   static void parameters(auto& self, auto&& visit) {
     visit("degree", self.degree);

@@ -35,6 +35,12 @@ struct RBF {
     return k * Scalar(-gamma);
   }
 
+  /// dk/dgamma.
+  template <class A>
+  void parameter_slopes(const A& d2, const A& k, A* out) const {
+    out[0] = -k * d2;
+  }
+
   static constexpr std::string_view name = "rbf";
   static void parameters(auto& self, auto&& visit) { visit("gamma", self.gamma); }
   void adapt(const DataScale& scale) { gamma = 1 / scale.variance; }

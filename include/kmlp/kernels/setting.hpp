@@ -39,9 +39,15 @@ class KernelSetting {
 
   [[nodiscard]] const Kernel& given() const { return kernel_; }
 
+  /// Whether the kernel was left to the data, and the parameter at `path` was not set since.
+  [[nodiscard]] bool leaves_open(const std::string& path) const {
+    return adapts_ && position_of(pinned_, path) < 0;
+  }
+
   /// Whether `resolve` may give another kernel for other data.
   [[nodiscard]] bool depends_on_data() const {
-    return AdaptiveKernel<Kernel> && adapts_ && (pinned_.empty() || !chosen_paths().empty());
+    return AdaptiveKernel<Kernel> && adapts_ &&
+           (pinned_.empty() || !chosen_paths().empty() || has_lengths());
   }
 
   /// The kernel to fit with. `scale()` gives the `DataScale`, and is called only if needed.
@@ -85,6 +91,11 @@ class KernelSetting {
     return kernel;
   }
 
+  /// Whether there is a parameter for each feature, which only data can tell.
+  [[nodiscard]] bool has_lengths() const {
+    return values_within(adapted({.deviations = {2}})).size() > values_within(kernel_).size();
+  }
+
   /// The parameters that differ between two scales of data.
   [[nodiscard]] std::vector<std::string> chosen_paths() const {
     std::vector<std::string> paths;
@@ -118,11 +129,13 @@ template <class Scalar>
 [[nodiscard]] DataScale scale_of(const MatrixView<Scalar>& samples, const SampleWeights& weights) {
   double variance = 0;
   double squared_norm = 0;
+  std::vector<double> deviations;
   for (const ColumnSummary& column : summarize_columns(samples, weights)) {
     if (!column.is_constant()) variance += column.deviation * column.deviation;
     squared_norm += column.deviation * column.deviation + column.mean * column.mean;
+    deviations.push_back(column.is_constant() ? 1 : column.deviation);
   }
-  return {variance > 0 ? variance : 1, squared_norm > 0 ? squared_norm : 1};
+  return {variance > 0 ? variance : 1, squared_norm > 0 ? squared_norm : 1, deviations};
 }
 
 }  // namespace detail

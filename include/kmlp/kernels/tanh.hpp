@@ -32,6 +32,13 @@ struct Tanh {
     return (Scalar(1) - k * k) * Scalar(gamma);
   }
 
+  /// dk/dgamma and dk/dcoef0.
+  template <class A, class Scalar = typename A::Scalar>
+  void parameter_slopes(const A& dot, const A& k, A* out) const {
+    out[1] = dot_product_slope(dot, k) * Scalar(1 / gamma);
+    out[0] = out[1] * dot;
+  }
+
   static constexpr std::string_view name = "tanh";
   static void parameters(auto& self, auto&& visit) {
     visit("gamma", self.gamma);

@@ -30,11 +30,13 @@ class Cholesky {
 
   /// Element (p * width + i, j) is at `panel(p)[j * width + i]`, for j < (p + 1) * width.
   [[nodiscard]] Scalar* panel(Index p) { return data_.data() + offset(p); }
+  [[nodiscard]] const Scalar* panel(Index p) const { return data_.data() + offset(p); }
   [[nodiscard]] Scalar& operator()(Index i, Index j) { return data_[position(i, j)]; }
   [[nodiscard]] const Scalar& operator()(Index i, Index j) const { return data_[position(i, j)]; }
 
-  /// False if a pivot is lost in rounding: the matrix is singular or indefinite.
-  [[nodiscard]] bool factor(ThreadTeam& team, const Checkpoint& checkpoint) {
+  /// False if a pivot is lost in rounding: the matrix is singular or indefinite. The first `done`
+  /// panels already hold the factor of their rows.
+  [[nodiscard]] bool factor(ThreadTeam& team, const Checkpoint& checkpoint, Index done = 0) {
     std::vector<Scalar> least_pivot;
     for (Index i = 0; i < padded_size(); ++i) {
       for (Index j = 0; i >= size_ && j < padded_size(); ++j) (*this)(i, j) = i == j ? 1 : 0;
@@ -46,15 +48,16 @@ class Cholesky {
       const Index end = std::min(begin + block, padded_size());
       team.for_each((end - begin) / width, [&](Index i) {
         const Index p = begin / width + i;
-        subtract_earlier(std::array{panel(p)}, 0, begin, (p + 1) * width);
+        if (p >= done) subtract_earlier(std::array{panel(p)}, 0, begin, (p + 1) * width);
       });
-      for (Index p = begin / width; p < end / width; ++p) {
+      for (Index p = std::max(done, begin / width); p < end / width; ++p) {
         substitute(panel(p), begin, p * width);
         if (!factor_diagonal(p, begin, least_pivot)) return false;
       }
-      team.for_each_range(panels_ - end / width, group, [&](Index first, Index last) {
+      const Index rest = std::max(done, end / width);
+      team.for_each_range(panels_ - rest, group, [&](Index first, Index last) {
         std::vector<Scalar*> below;
-        for (Index i = first; i < last; ++i) below.push_back(panel(end / width + i));
+        for (Index i = first; i < last; ++i) below.push_back(panel(rest + i));
         solve_block(below, 0, begin, end);
       });
     }
@@ -102,22 +105,47 @@ class Cholesky {
     std::vector<double> diagonal(static_cast<std::size_t>(padded_size()));
     team.for_each_range(panels_, group, [&](Index first, Index last) {
       check();
-      RowMatrix<Scalar> units = RowMatrix<Scalar>::Zero(last - first, padded_size() * width);
-      std::vector<Scalar*> panels;
-      for (Index p = first; p < last; ++p) {
-        panels.push_back(&units(p - first, 0));
-        for (Index i = 0; i < width; ++i) panels.back()[(p * width + i) * width + i] = 1;
-      }
-      solve_lower(panels, first * width);
+      RowMatrix<Scalar> columns(last - first, padded_size() * width);
+      invert_lower(first, last, columns.data());
       for (Index p = first; p < last; ++p) {
         for (Index j = p * width; j < padded_size(); ++j) {
-          const Scalar* values = panels[p - first] + j * width;
+          const Scalar* values = &columns(p - first, j * width);
           for (Index i = 0; i < width; ++i) diagonal[p * width + i] += values[i] * values[i];
         }
       }
     });
     diagonal.resize(static_cast<std::size_t>(size_));
     return diagonal;
+  }
+
+  /// The lower triangle of A^-1 = L^-T L^-1.
+  [[nodiscard]] Cholesky inverse(ThreadTeam& team) const {
+    RowMatrix<Scalar> columns(panels_, padded_size() * width);
+    team.for_each_range(panels_, group, [&](Index first, Index last) {
+      invert_lower(first, last, &columns(first, 0));
+    });
+    Cholesky result(size_);
+    team.for_each(panels_, [&](Index p) {
+      // It subtracts, stretch by stretch, and so changes the sign at the end.
+      Eigen::Map<ColumnVector<Scalar>> sums(result.panel(p), (p + 1) * width * width);
+      sums.setZero();
+      std::vector<const Scalar*> rows(static_cast<std::size_t>((p + 1) * width));
+      for (Index from = p * width; from < padded_size(); from += stretch) {
+        for (Index j = 0; j < std::ssize(rows); ++j)
+          rows[j] = &columns(j / width, from * width + j % width);
+        panel_sums<Form::dot_product, Write::subtract, width, Scalar>(
+            rows, &columns(p, from * width), std::min(stretch, padded_size() - from), sums.data(),
+            width);
+      }
+      sums = -sums;
+    });
+    return result;
+  }
+
+  [[nodiscard]] double log_determinant() const {
+    double sum = 0;
+    for (Index i = 0; i < size_; ++i) sum += 2 * std::log(static_cast<double>((*this)(i, i)));
+    return sum;
   }
 
  private:
@@ -128,6 +156,17 @@ class Cholesky {
   [[nodiscard]] static Index offset(Index p) { return width * width * (p * (p + 1) / 2); }
   [[nodiscard]] static Index position(Index i, Index j) {
     return offset(i / width) + j * width + i % width;
+  }
+
+  /// Writes the panels [first, last) of the columns of L^-1, one after another.
+  void invert_lower(Index first, Index last, Scalar* out) const {
+    std::fill_n(out, (last - first) * padded_size() * width, Scalar{0});
+    std::vector<Scalar*> panels;
+    for (Index p = first; p < last; ++p, out += padded_size() * width) {
+      panels.push_back(out);
+      for (Index i = 0; i < width; ++i) out[(p * width + i) * width + i] = 1;
+    }
+    solve_lower(panels, first * width);
   }
 
   /// v_j -= the sum over k in [from, to) of L_jk v_k, for `count` elements j from `first`.

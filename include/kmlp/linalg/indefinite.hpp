@@ -39,10 +39,8 @@ class IndefiniteSolver {
   }
 
  private:
-  // Dependent on Scalar, so that only a program that uses this class pays to compile Eigen's LU.
-  using Wide = std::common_type_t<Scalar, double>;
-  using Matrix = Eigen::Matrix<Wide, Eigen::Dynamic, Eigen::Dynamic>;
-  using Vector = ColumnVector<Wide>;
+  using Matrix = Eigen::Matrix<Wide<Scalar>, Eigen::Dynamic, Eigen::Dynamic>;
+  using Vector = ColumnVector<Wide<Scalar>>;
 
   static Matrix mirrored(const Cholesky<Scalar>& triangle) {
     Matrix matrix(triangle.size(), triangle.size());

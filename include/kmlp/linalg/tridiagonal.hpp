@@ -96,7 +96,7 @@ class Tridiagonal {
   /// Row i keeps u with |u|^2 = 2, for the reflection I - uu'.
   void reflect(Index i, std::vector<double>& x) const {
     const auto u = Eigen::Map<const Vector>(data_.data() + starts_[i], i).template cast<double>();
-    Eigen::Map<ColumnVector<std::common_type_t<Scalar, double>>> head(x.data(), i);
+    Eigen::Map<ColumnVector<Wide<Scalar>>> head(x.data(), i);
     head -= head.dot(u) * u;
   }
 

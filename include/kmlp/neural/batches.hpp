@@ -3,16 +3,11 @@
 #include <kmlp/core/memory.hpp>
 #include <kmlp/core/threads.hpp>
 #include <kmlp/neural/learner.hpp>
+#include <kmlp/neural/visits.hpp>
 #include <span>
 #include <vector>
 
 namespace kmlp::detail {
-
-/// A row's turn in an epoch. Weights are relative: 1 takes the plain step.
-struct Visit {
-  Index row;
-  double weight;
-};
 
 /// Mini-batch training. A batch is cut into shards that depend on its size alone, and their
 /// gradients are added in order, so the result does not depend on the threads.

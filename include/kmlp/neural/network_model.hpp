@@ -64,11 +64,7 @@ class NetworkModel : public ModelBase<Derived> {
     return feature_scales_in(network().hidden);
   }
   /// c x 2: the gain and the offset between each output's kernel and its activation.
-  [[nodiscard]] RowMatrix<Scalar> output_gains() const {
-    RowMatrix<Scalar> gains = network().output.gains();
-    if (gains.rows() == 0) gains.setZero(network().output.outputs(), 2).col(0).setOnes();
-    return gains;
-  }
+  [[nodiscard]] RowMatrix<Scalar> output_gains() const { return network().output.all_gains(); }
 
   [[nodiscard]] Activation hidden_activation() const { return network().hidden.activation(); }
   [[nodiscard]] Activation output_activation() const {

@@ -32,9 +32,15 @@ class OutputLayer {
 
   [[nodiscard]] const Kernel& kernel() const { return kernel_; }
   [[nodiscard]] Activation activation() const { return activation_; }
+  [[nodiscard]] Index inputs() const { return inputs_; }
   [[nodiscard]] Index outputs() const { return weights_.rows(); }
   [[nodiscard]] RowMatrix<Scalar> weights() const { return weights_.leftCols(inputs_); }
   [[nodiscard]] const RowMatrix<Scalar>& gains() const { return gains_; }
+  [[nodiscard]] RowMatrix<Scalar> all_gains() const {
+    RowMatrix<Scalar> gains = gains_;
+    if (gains.rows() == 0) gains.setZero(outputs(), 2).col(0).setOnes();
+    return gains;
+  }
   [[nodiscard]] const RowMatrix<Scalar>& padded_weights() const { return weights_; }
   [[nodiscard]] std::span<Scalar> storage() { return std::span(weights_.data(), weights_.size()); }
 

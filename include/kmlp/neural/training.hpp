@@ -10,21 +10,6 @@
 
 namespace kmlp::detail {
 
-/// The turns of one epoch. A row heavier than the mean gets several, since one long step could
-/// overshoot.
-[[nodiscard]] inline std::vector<Visit> visits_for(const SampleWeights& weights, Index rows) {
-  const std::vector<Index> positive = weights.positive_rows(rows);
-  const double mean = weights.total(rows) / static_cast<double>(positive.size());
-  std::vector<Visit> visits;
-  visits.reserve(positive.size());
-  for (const Index row : positive) {
-    const double weight = weights[row] / mean;
-    const double turns = std::max(1.0, std::ceil(weight - 1e-6));
-    visits.insert(visits.end(), static_cast<std::size_t>(turns), {row, weight / turns});
-  }
-  return visits;
-}
-
 /// The weights of the rows that train, and of those that judge when to stop.
 struct HoldOut {
   SampleWeights training;

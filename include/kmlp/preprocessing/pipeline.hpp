@@ -19,6 +19,17 @@ struct PipelineOptions {
   static void fields(auto& self, auto&& visit) { visit("target_scaling", self.target_scaling); }
 };
 
+namespace detail {
+template <class Samples>
+struct OneOf {
+  using Type = VectorView<double>;
+};
+template <class Sample>
+struct OneOf<SampleView<Sample>> {
+  using Type = Sample;
+};
+}  // namespace detail
+
 /// A transformer followed by a model, and itself a model: `fit` fits both, so cross-validation
 /// refits the transformer in each fold. Nest pipelines for more steps.
 template <Transformer Step, Model Final>
@@ -28,6 +39,7 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
  public:
   using Scalar = typename Final::Scalar;
   using Samples = typename Step::Samples;
+  using OneSample = typename detail::OneOf<Samples>::Type;
   using Options = PipelineOptions;
   static constexpr Task task = Final::task;
   static constexpr std::string_view name = "Pipeline";
@@ -42,13 +54,13 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
 
   FitReport fit(const Samples& samples, const MatrixView<double>& targets,
                 const FitControl& control = {})
-    requires(task != Task::novelty_detection)
+    requires(detail::has_targets(task))
   {
     return refit(samples, targets, control);
   }
 
   FitReport fit(const Samples& samples, const FitControl& control = {})
-    requires(task == Task::novelty_detection)
+    requires(!detail::has_targets(task))
   {
     return refit(samples, std::span<const double>{}, control);
   }
@@ -57,14 +69,44 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     return in_target_units(model().predict(features(samples)));
   }
 
-  [[nodiscard]] auto predict_one(const VectorView<double>& x) const {
+  [[nodiscard]] auto predict_one(const OneSample& x) const {
     this->require_fitted();
-    detail::SmallBuffer<double> buffer;
+    [[maybe_unused]] detail::SmallBuffer<double> buffer;
     if constexpr (requires { transformer().transform_one(x, buffer); }) {
       return in_target_units(model().predict_one(transformer().transform_one(x, buffer)));
-    } else {
+    } else if constexpr (requires { transformer().transform_one(x); }) {
+      return in_target_units(model().predict_one(transformer().transform_one(x)));
+    } else if constexpr (requires { x.vector(); }) {
       return in_target_units(model().predict_one(features(x.vector().transpose())));
+    } else {
+      return in_target_units(model().predict_one(features(std::span(&x, 1))));
     }
+  }
+
+  /// A pipeline that ends in a transformer is itself one.
+  [[nodiscard]] auto transform(const Samples& samples) const
+    requires(task == Task::transformation)
+  {
+    return predict(samples);
+  }
+
+  /// These three are those of a Gaussian process, in the targets' own units.
+  [[nodiscard]] auto predict_std(const Samples& samples, Noise noise = Noise::excluded) const
+    requires requires(const Final& m, const RowMatrix<double>& x) { m.predict_std(x); }
+  {
+    return times_target_unit(model().predict_std(features(samples), noise), 1);
+  }
+
+  [[nodiscard]] auto predict_covariance(const Samples& samples) const
+    requires requires(const Final& m, const RowMatrix<double>& x) { m.predict_covariance(x); }
+  {
+    return times_target_unit(model().predict_covariance(features(samples)), 2);
+  }
+
+  [[nodiscard]] auto sample(const Samples& samples, Index count = 1, std::uint64_t seed = 0) const
+    requires requires(const Final& m, const RowMatrix<double>& x) { m.sample(x); }
+  {
+    return in_target_units(model().sample(features(samples), count, seed));
   }
 
   [[nodiscard]] auto decision_function(const Samples& samples) const
@@ -124,12 +166,19 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
   }
 
   void parameters_used(auto&& visit) const {
+    const auto in_transformer = [&](std::string_view path, const auto& part) {
+      visit(detail::join_path("transformer", path), part);
+    };
+    if constexpr (requires { detail::Access::parameters_used(transformer(), in_transformer); })
+      detail::Access::parameters_used(transformer(), in_transformer);
     if constexpr (requires { detail::Access::parameters_used(model(), visit); })
       detail::Access::parameters_used(model(), visit);
   }
 
   void forget() {
     this->forget_fit();
+    if constexpr (requires { detail::Access::forget(parts_.transformer); })
+      detail::Access::forget(parts_.transformer);
     if constexpr (requires { detail::Access::forget(parts_.model); })
       detail::Access::forget(parts_.model);
   }
@@ -158,7 +207,13 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     if (scales_targets() && task != Task::regression) {
       throw InvalidParameter("target_scaling applies to regression models only");
     }
-    parts.transformer.fit(samples, control);
+    FitControl quiet = control;  // progress is the last step's
+    quiet.progress = nullptr;
+    if constexpr (requires { parts.transformer.fit(samples, control); }) {
+      parts.transformer.fit(samples, quiet);
+    } else {
+      parts.transformer.fit(samples, targets.matrix(), quiet);
+    }
     if (!scales_targets()) return;
     detail::check_targets(targets, samples.rows());
     parts.target_scaler.fit(targets, control);
@@ -175,8 +230,14 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
                                             const SampleWeights& weights) const {
     Parts parts = parts_;
     prepare(parts, samples, targets, {weights});
-    return detail::scales_of(model(), parts.transformer.transform(samples),
-                             in_model_units(parts, targets), weights);
+    detail::SearchScales all = detail::scales_of(model(), parts.transformer.transform(samples),
+                                                 in_model_units(parts, targets), weights);
+    if constexpr (Model<Step>) {
+      for (const auto& [path, value] :
+           detail::scales_of(parts_.transformer, samples, targets, weights).kernel)
+        all.kernel["transformer." + path] = value;
+    }
+    return all;
   }
 
   /// The transformer is fitted once for the whole chain, on the fold's training rows.
@@ -224,6 +285,14 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
         unscale(result.data(), result.size());
       }
     }
+    return result;
+  }
+
+  template <class Result>
+  [[nodiscard]] Result times_target_unit(Result result, int power) const {
+    if (scales_targets())
+      result *=
+          static_cast<typename Result::Scalar>(std::pow(target_scaler().columns()[0].unit, power));
     return result;
   }
 

@@ -66,8 +66,7 @@ struct RidgeMethod {
     std::copy(values.begin(), values.end(), out);
   }
   static bool accepts(const Findings& /*findings*/, const DualSolution& solution) {
-    return solution.group_sizes.size() == 1 &&
-           solution.coefficients.cols() == std::ssize(solution.intercepts);
+    return solution.is_one_group();
   }
 
  private:

@@ -87,6 +87,7 @@ using SearchSpace = std::vector<Dimension>;
   };
   for (const auto& [path, value] : scales.kernel) {
     if (path.ends_with(".gamma")) add(path, value, -2, 2);
+    if (path.ends_with(".length")) add(path, value, -1, 1);
   }
   add("c", scales.target_deviation / scales.kernel_size, -1, task == Task::regression ? 3 : 4);
   add("epsilon", 0.1 * scales.target_deviation, -1, 1);

@@ -1,0 +1,44 @@
+#pragma once
+#include <cmath>
+#include <kmlp/core/error.hpp>
+#include <kmlp/core/vector_math.hpp>
+#include <kmlp/kernels/concepts.hpp>
+#include <limits>
+
+namespace kmlp {
+
+/// Laplacian kernel, k(w, x) = exp(-gamma |w - x|) with the Euclidean distance. Positive definite.
+struct Laplacian {
+  double gamma = 1.0;  ///< Inverse width; finite and > 0.
+
+  template <class W, class X, class Scalar = typename W::Scalar>
+  [[nodiscard]] Scalar value(const W& w, const X& x) const {
+    return std::exp(Scalar(-gamma) * (w - x).norm());
+  }
+  /// dk/dw = -gamma k (w - x) / |w - x|, and 0 at the peak.
+  template <class W, class X, class Scalar = typename W::Scalar>
+  [[nodiscard]] ColumnVector<Scalar> weight_gradient(const W& w, const X& x) const {
+    const Scalar r = (w - x).norm();
+    return (r > 0 ? Scalar(-gamma) * value(w, x) / r : 0) * (w - x);
+  }
+
+  template <class A, class Scalar = typename A::Scalar>
+  [[nodiscard]] A from_squared_distance(const A& d2) const {
+    return detail::exp_of_negative<A>(d2.sqrt() * Scalar(-gamma));
+  }
+  template <class A, class Scalar = typename A::Scalar>
+  [[nodiscard]] A squared_distance_slope(const A& d2, const A& k) const {
+    return k * Scalar(-gamma / 2) * (d2.sqrt() / d2.max(std::numeric_limits<Scalar>::min()));
+  }
+  template <class A>
+  void parameter_slopes(const A& d2, const A& k, A* out) const {
+    out[0] = -k * d2.sqrt();
+  }
+
+  static constexpr std::string_view name = "laplacian";
+  static void parameters(auto& self, auto&& visit) { visit("gamma", self.gamma); }
+  void adapt(const DataScale& scale) { gamma = 1 / std::sqrt(scale.variance); }
+  void validate() const { require_positive("Laplacian::gamma", gamma); }
+};
+
+}  // namespace kmlp

@@ -1,0 +1,52 @@
+#pragma once
+#include <cmath>
+#include <kmlp/kernels/lanes.hpp>
+#include <limits>
+#include <tuple>
+#include <utility>
+
+namespace kmlp {
+
+/// k(w, x) / sqrt(k(w, w) k(x, x)): the cosine of the angle in the kernel's feature space, and 0
+/// for a sample with k(x, x) = 0. The inner kernel's parameters keep their names.
+template <class Kernel>
+struct Normalized : detail::SameSample<Kernel> {
+  Kernel kernel{};
+
+  Normalized() = default;
+  explicit Normalized(Kernel inner) : kernel(std::move(inner)) {}
+
+  template <class W, class X>
+  [[nodiscard]] auto value(const W& w, const X& x) const -> decltype(1.0F * kernel.value(w, x)) {
+    return kernel.value(w, x) * inverse_length(w) * inverse_length(x);
+  }
+  /// The derivative of k(w, w) is 2 weight_gradient(w, w), since k is symmetric.
+  template <class W, class X, class Scalar = typename W::Scalar>
+    requires DifferentiableKernel<Kernel, Scalar>
+  [[nodiscard]] ColumnVector<Scalar> weight_gradient(const W& w, const X& x) const {
+    const Scalar inverse = inverse_length(w);
+    return inverse * inverse_length(x) *
+           (kernel.weight_gradient(w, x) -
+            kernel.value(w, x) * inverse * inverse * kernel.weight_gradient(w, w));
+  }
+
+  static constexpr std::string_view name = "normalized";
+  static void parameters(auto& self, auto&& visit) { visit("", self.kernel); }
+  static void fields(auto& self, auto&& visit) { visit("kernel", self.kernel); }
+  void adapt(const DataScale& scale) { detail::adapt_kernel(kernel, scale); }
+  void validate() const { detail::validate_kernel(kernel); }
+
+ private:
+  /// NaN where k(x, x) < 0, which the models report.
+  [[nodiscard]] auto inverse_length(const auto& x) const {
+    const auto squared = 1.0F * kernel.value(x, x);
+    return squared == 0 ? 0 : 1 / std::sqrt(squared);
+  }
+};
+
+template <class Kernel>
+[[nodiscard]] Normalized<Kernel> normalized(Kernel kernel) {
+  return Normalized<Kernel>(std::move(kernel));
+}
+
+}  // namespace kmlp

@@ -1,0 +1,57 @@
+#pragma once
+#include <cmath>
+#include <kmlp/core/error.hpp>
+#include <kmlp/core/vector_math.hpp>
+#include <kmlp/kernels/concepts.hpp>
+
+namespace kmlp {
+
+/// Rational quadratic kernel, k(w, x) = (1 + u)^-alpha with u = |w - x|^2 / (2 alpha length^2): a
+/// mixture of RBFs of many widths. Positive definite.
+struct RationalQuadratic {
+  double length = 1.0;  ///< Finite and > 0.
+  double alpha = 1.0;   ///< Finite and > 0. The larger, the nearer to one RBF.
+
+  template <class W, class X, class Scalar = typename W::Scalar>
+  [[nodiscard]] Scalar value(const W& w, const X& x) const {
+    return detail::value_at(*this, (w - x).squaredNorm());
+  }
+  template <class W, class X, class Scalar = typename W::Scalar>
+  [[nodiscard]] ColumnVector<Scalar> weight_gradient(const W& w, const X& x) const {
+    return 2 * detail::slope_at(*this, (w - x).squaredNorm()) * (w - x);
+  }
+
+  template <class A, class Scalar = typename A::Scalar>
+  [[nodiscard]] A from_squared_distance(const A& d2) const {
+    return detail::exp_of_negative<A>(scaled(d2).log1p() * Scalar(-alpha));
+  }
+  template <class A, class Scalar = typename A::Scalar>
+  [[nodiscard]] A squared_distance_slope(const A& d2, const A& k) const {
+    return k / (scaled(d2) + Scalar(1)) * Scalar(-0.5 / (length * length));
+  }
+  template <class A, class Scalar = typename A::Scalar>
+  void parameter_slopes(const A& d2, const A& k, A* out) const {
+    const A u = scaled(d2);
+    out[0] = squared_distance_slope(d2, k) * d2 * Scalar(-2 / length);
+    out[1] = k * (u / (u + Scalar(1)) - u.log1p());
+  }
+
+  static constexpr std::string_view name = "rational-quadratic";
+  static void parameters(auto& self, auto&& visit) {
+    visit("length", self.length);
+    visit("alpha", self.alpha);
+  }
+  void adapt(const DataScale& scale) { length = std::sqrt(scale.variance / 2); }
+  void validate() const {
+    require_positive("RationalQuadratic::length", length);
+    require_positive("RationalQuadratic::alpha", alpha);
+  }
+
+ private:
+  template <class A, class Scalar = typename A::Scalar>
+  [[nodiscard]] A scaled(const A& d2) const {
+    return d2 * Scalar(0.5 / (alpha * length * length));
+  }
+};
+
+}  // namespace kmlp

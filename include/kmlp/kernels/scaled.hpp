@@ -1,0 +1,99 @@
+#pragma once
+#include <kmlp/core/error.hpp>
+#include <kmlp/kernels/lanes.hpp>
+#include <tuple>
+#include <utility>
+
+namespace kmlp {
+
+/// factor k(w, x), which `factor * kernel` gives. In a Gaussian process, the factor on a kernel
+/// with k(x, x) = 1 is the signal's variance. The inner kernel's parameters keep their names.
+template <class Kernel>
+struct Scaled : detail::SameSample<Kernel> {
+  using Parts = std::tuple<Kernel>;
+
+  double factor = 1.0;  ///< Finite and > 0.
+  Kernel kernel{};
+
+  Scaled() = default;
+  Scaled(double by, Kernel inner) : factor(by), kernel(std::move(inner)) {}
+
+  template <class W, class X>
+  [[nodiscard]] auto value(const W& w, const X& x) const -> decltype(1.0F * kernel.value(w, x)) {
+    const auto inner = 1.0F * kernel.value(w, x);
+    return static_cast<decltype(inner)>(factor) * inner;
+  }
+  template <class W, class X, class Scalar = typename W::Scalar>
+    requires DifferentiableKernel<Kernel, Scalar>
+  [[nodiscard]] ColumnVector<Scalar> weight_gradient(const W& w, const X& x) const {
+    return Scalar(factor) * kernel.weight_gradient(w, x);
+  }
+
+  template <class A, class Scalar = typename A::Scalar>
+    requires(detail::value_form<Kernel, Scalar> == detail::Form::distance)
+  [[nodiscard]] A from_squared_distance(const A& d2) const {
+    return detail::value_from_sums(kernel, d2) * Scalar(factor);
+  }
+  template <class A, class Scalar = typename A::Scalar>
+    requires(detail::value_form<Kernel, Scalar> == detail::Form::dot_product)
+  [[nodiscard]] A from_dot_product(const A& dot) const {
+    return detail::value_from_sums(kernel, dot) * Scalar(factor);
+  }
+  template <class A, class Scalar = typename A::Scalar>
+    requires detail::HasSlope<Kernel, Scalar>
+  [[nodiscard]] A squared_distance_slope(const A& sums, const A& k) const {
+    return detail::slope_from_sums<Kernel, A>(kernel, sums, k * Scalar(1 / factor)) *
+           Scalar(factor);
+  }
+  template <class A, class Scalar = typename A::Scalar>
+    requires detail::HasSlope<Kernel, Scalar>
+  [[nodiscard]] A dot_product_slope(const A& sums, const A& k) const {
+    return squared_distance_slope(sums, k);
+  }
+  template <class A>
+    requires detail::HasParameterSlopes<Kernel>
+  void parameter_slopes(const A& sums, const A& /*k*/, A* out) const {
+    static_cast<void>(scale<A>(&out, [&] { return detail::Lanes::from_sums(kernel, sums, &out); }));
+  }
+
+  static constexpr std::string_view name = "scaled";
+  static void parameters(auto& self, auto&& visit) {
+    visit("factor", self.factor);
+    visit("", self.kernel);
+  }
+  static void fields(auto& self, auto&& visit) {
+    visit("factor", self.factor);
+    visit("kernel", self.kernel);
+  }
+  void adapt(const DataScale& scale) { detail::adapt_kernel(kernel, scale); }
+  void validate() const {
+    require_positive("Scaled::factor", factor);
+    detail::validate_kernel(kernel);
+  }
+
+ private:
+  friend detail::Lanes;
+
+  template <class Scalar, class Out>
+  [[nodiscard]] detail::Pack<Scalar> on_lanes(const detail::Pairs<Scalar>& pairs,
+                                              Out slopes) const {
+    return scale<detail::Pack<Scalar>>(
+        slopes, [&] { return detail::Lanes::values(kernel, pairs, slopes); });
+  }
+
+  /// `inner()` gives the inner kernel's values, and writes its slopes.
+  template <class P, class Out>
+  [[nodiscard]] P scale([[maybe_unused]] Out slopes, const auto& inner) const {
+    const auto by = static_cast<typename P::Scalar>(factor);
+    if constexpr (detail::wants_slopes<Out>) {
+      P* own = (*slopes)++;
+      *own = inner();
+      for (P* slope = own + 1; slope != *slopes; ++slope) *slope *= by;
+      return *own * by;
+    } else {
+      return inner() * by;
+    }
+  }
+};
+
+}  // namespace kmlp
