@@ -18,7 +18,9 @@ class Workload:
         return self.model in ("svc", "svr")
 
     def python_peers(self) -> list[tuple[str, str]]:
-        if self.model == "ridge":
+        if self.model == "gp":
+            return [("scikit-learn", "float64")]
+        if self.model in ("ridge", "kpca"):
             return [("scikit-learn", "float32"), ("scikit-learn", "float64")]
         return [("scikit-learn", "float64"), ("oneDAL", "float32"), ("oneDAL", "float64")]
 
@@ -46,6 +48,8 @@ WORKLOADS = {
     "search-abalone": Workload("search-svr", "abalone", ABALONE_GRID),
     "search-satimage-scaled": Workload("search-svc", "satimage", {**SATIMAGE_GRID, "scaled": 1}),
     "search-abalone-scaled": Workload("search-svr", "abalone", {**ABALONE_GRID, "scaled": 1}),
+    "gp-concrete": Workload("gp", "concrete", {"noise": 0.1}),
+    "kpca-pendigits": Workload("kpca", "pendigits", {"gamma": 0.4, "components": 10}),
 }
 STAGES = ("fit", "predict", "predict_one")
 
@@ -55,7 +59,7 @@ def measure(setup: Setup, workload: Workload) -> dict[str, Measurement | None]:
         prefix = f"{folder}/data"
         own = run_program(
             setup,
-            "dual",
+            "methods" if workload.model in ("gp", "kpca") else "dual",
             *(str(setup.data), prefix, workload.model, workload.data),
             *(f"{name}={str(value).strip('[]')}" for name, value in workload.parameters.items()),
             "--benchmark_filter=" + "|".join(["kmlp", *setup.peers]),

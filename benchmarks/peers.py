@@ -13,6 +13,8 @@ from typing import Any, TypeVar
 
 try:
     import numpy as np
+    from sklearn.decomposition import KernelPCA
+    from sklearn.gaussian_process import GaussianProcessRegressor, kernels
     from sklearn.kernel_ridge import KernelRidge
     from sklearn.metrics import accuracy_score, r2_score
     from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
@@ -79,7 +81,12 @@ def make_search(machine: Estimator, name: str, p: dict[str, Any]) -> Estimator:
     return GridSearchCV(Pipeline(steps), grid, cv=folds, n_jobs=-1)
 
 
-def make_model(library: str, name: str, p: dict[str, Any]) -> Estimator:
+def make_model(library: str, name: str, p: dict[str, Any], features: int) -> Estimator:
+    if name == "gp":
+        signal = kernels.ConstantKernel(1) * kernels.RBF(np.ones(features))
+        return GaussianProcessRegressor(signal + kernels.WhiteKernel(p["noise"]))
+    if name == "kpca":
+        return KernelPCA(p["components"], kernel="rbf", gamma=p["gamma"], eigen_solver="arpack")
     if name == "ridge":
         return KernelRidge(kernel="rbf", gamma=p["gamma"], alpha=p["lambda"])
     try:
@@ -98,15 +105,22 @@ def main() -> None:
     parameters = json.loads(sys.argv[5])
     x, y = read(prefix + ".train", dtype)
     queries, truth = read(prefix + ".test", dtype)
-    model = make_model(library, name, parameters)
+    model = make_model(library, name, parameters, x.shape[1])
     result: dict[str, float] = {}
     result["fit"], _ = timed(lambda: model.fit(x, y))
+    if name == "kpca":
+        result["predict"], projections = timed(lambda: model.transform(queries))
+        result["score"] = float(np.abs(projections).mean())
+        print(json.dumps({**result, "objective": float(model.eigenvalues_.sum())}))
+        return
     result["predict"], predicted = timed(lambda: model.predict(queries))
     result["score"] = float(
         (accuracy_score if name.endswith("svc") else r2_score)(truth, predicted)
     )
     if name.startswith("search"):
         result["objective"] = float(model.best_score_)
+    elif name == "gp":
+        result["objective"] = float(model.log_marginal_likelihood_value_)
     elif name == "ridge":
         result["objective"] = parameters["lambda"] * float(model.dual_coef_ @ y)
     else:

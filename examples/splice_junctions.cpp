@@ -37,9 +37,9 @@ int main(int argc, char** argv) try {
   };
   const WeightedDegree kernel{.degree = 5};
   score("SVC, weighted degree", SVC(kernel));
-  score("Kernel MLP on 800 Nystroem features",
-        Pipeline(Nystroem(kernel, {.landmarks = 800}),
-                 KernelMLPClassifier<Linear, Linear, float>({.hidden_units = 64, .epochs = 10})));
+  score("Kernel MLP on 1000 Nystroem features",
+        Pipeline(Nystroem(WeightedDegree{.degree = 3}, {.landmarks = 1000}),
+                 KernelMLPClassifier<Linear, Linear, float>()));
 
   KernelPCA pca(kernel, {.components = 4});
   pca.fit(data.letters);

@@ -1,6 +1,7 @@
 #include <kmlp/gram/cache.hpp>
 #include <kmlp/gram/kernel_gram.hpp>
 #include <kmlp/gram/matrix.hpp>
+#include <kmlp/gram/product.hpp>
 
 #include "support/data.hpp"
 #include "support/kernels.hpp"
@@ -53,6 +54,21 @@ TEST_CASE("The cache keeps to its budget and returns what the kernel would") {
   }
   CHECK(worst < 1e-15);
   CHECK(cache.rows_held() == 40);
+}
+
+TEMPLATE_TEST_CASE("The product with a kernel matrix equals the plain one", "", float, double) {
+  const Matrix x = random_matrix(150, 3, 1);
+  const Matrix vectors = random_matrix(19, 150, 2);
+  const MatrixView<TestType> samples(x);
+  const AnyKernel kernel = RBF{};
+  const detail::KernelGram<AnyKernel, TestType> gram(kernel, samples);
+  const std::vector<Index> rows = detail::first_indices(150);
+  detail::ThreadTeam team(2);
+  for (const double bytes : {0.0, 1e9}) {
+    const detail::KernelProduct<TestType> product(gram, rows, team, [] {}, bytes);
+    CHECK(distance(product.times(vectors), vectors.lazyProduct(plain_gram(kernel, x, x))) <
+          200 * std::numeric_limits<TestType>::epsilon());
+  }
 }
 
 }  // namespace kmlp::test

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cmath>
 #include <kmlp/gram/matrix.hpp>
+#include <kmlp/gram/product.hpp>
 #include <kmlp/gram/solution.hpp>
-#include <kmlp/gram/stored.hpp>
 #include <kmlp/linalg/eigenpairs.hpp>
 #include <limits>
 #include <optional>
@@ -121,19 +121,14 @@ class ComponentFinder {
     return all_eigenpairs(matrix);
   }
 
-  /// The kernel matrix is computed anew for each product, unless that is slow and it fits in 1 GB.
   [[nodiscard]] Eigenpairs<T> leading(Index count) {
-    std::optional<StoredGram<Scalar>> stored;
-    if (!task_.gram.is_cheap() &&
-        StoredGram<Scalar>::fits(task_.gram.size(), std::min(1024.0, memory_limit() / 0x1p22)))
-      stored.emplace(task_.gram);
-    const auto columns = stored ? stored->columns(rows_) : task_.gram.columns(rows_);
+    const KernelProduct<Scalar> matrix(task_.gram, rows_, task_.team, [this] { check(); });
     Index passes = 0;
     const auto apply = [&](const Matrix& block) {
       Matrix vectors = uncentred(block);
       if (passes == 0)
         vectors.conservativeResize(block.rows() + 1, size()), vectors.bottomRows(1) = shares_;
-      const Matrix images = times_kernel(vectors, rows_, *columns, task_.team, [this] { check(); });
+      const Matrix images = matrix.times(vectors);
       if (passes++ == 0) means_ = images.bottomRows(1);
       task_.monitor.report(passes, 0, 1 - std::pow(0.75, passes));
       return centred(images.topRows(block.rows()));

@@ -64,32 +64,4 @@ template <class Scalar>
   return block;
 }
 
-/// Each row of `vectors` times K(rows, columns), which is never held whole.
-template <class Scalar>
-[[nodiscard]] RowMatrix<double> times_kernel(const RowMatrix<double>& vectors, Rows rows,
-                                             const GramColumns<Scalar>& columns, ThreadTeam& team,
-                                             const std::function<void()>& check) {
-  constexpr Index width = panel_width<Scalar>;
-  constexpr Index depth = 2 * tile_rows;
-  const RowMatrix<Scalar> weights = -vectors.cast<Scalar>();  // since `panel_sums` subtracts
-  RowMatrix<double> result = RowMatrix<double>::Zero(vectors.rows(), columns.size());
-  team.for_each_range(columns.padded_size(), width, [&](Index col, Index end) {
-    check();
-    RowMatrix<Scalar> tile(depth, width);
-    RowMatrix<Scalar> sums = RowMatrix<Scalar>::Zero(weights.rows(), width);
-    std::vector<const Scalar*> parts(static_cast<std::size_t>(weights.rows()));
-    for (Index first = 0; first < std::ssize(rows); first += depth) {
-      const Index count = std::min(depth, std::ssize(rows) - first);
-      fill_rows(columns, rows.subspan(first, count), col, end, tile.data(), width);
-      for (Index v = 0; v < weights.rows(); ++v) parts[v] = &weights(v, first);
-      panel_sums<Form::dot_product, Write::subtract, 1, Scalar>(parts, tile.data(), count,
-                                                                sums.data(), width);
-    }
-    for (Index v = 0; v < weights.rows(); ++v)
-      std::copy_n(&sums(v, 0), std::min(width, columns.size() - col), &result(v, col));
-  });
-  if (!all_finite(result)) throw_kernel_overflow();
-  return result;
-}
-
 }  // namespace kmlp::detail

@@ -1,0 +1,65 @@
+#pragma once
+#include <algorithm>
+#include <array>
+#include <kmlp/core/forms.hpp>
+#include <kmlp/core/pack.hpp>
+
+/// The tuned product of matrices in any layout, one pack of columns at a time.
+namespace kmlp::detail {
+
+/// One pack's width of a matrix: row k starts at `data + k * stride`.
+template <class Scalar>
+struct PackColumn {
+  Scalar* data = nullptr;
+  Index stride = 0;
+};
+
+/// A matrix of any layout: element (i, k) is `data[i * row_step + k * step]`.
+template <class Scalar>
+struct Numbers {
+  const Scalar* data;
+  Index row_step;
+  Index step;
+  Index rows;
+  Index depth;
+};
+
+/// a b, (a - b)^2, a (c - b) or b (c - a), for a number a and packs b and c.
+enum class Term { product, squared_difference, number_times_offset, pack_times_offset };
+
+/// out(i) = the sum over k of the term of a(i, k), b(k) and c(i). A plain product has no use
+/// for c(i), and adds it to the sum if it is given.
+template <Term kind, class Scalar>
+KMLP_TUNED void block_product(const Numbers<Scalar>& a, PackColumn<const Scalar> b,
+                              PackColumn<const Scalar> c, PackColumn<Scalar> out) {
+  using P = Pack<Scalar>;
+  constexpr int height = 8;
+  for (Index first = 0; first < a.rows; first += height) {
+    // Rows past the end repeat the last one.
+    const auto row = [&](int i) { return std::min(first + i, a.rows - 1); };
+    std::array<P, height> sums;
+    std::array<P, height> own;
+    std::array<const Scalar*, height> numbers{};
+    for_each_pack<Scalar, height>([&](int i, Index) {
+      sums[i] =
+          kind == Term::product && c.data ? load(c.data + row(i) * c.stride) : broadcast<Scalar>(0);
+      numbers[i] = a.data + row(i) * a.row_step;
+      if constexpr (kind > Term::squared_difference) own[i] = load(c.data + row(i) * c.stride);
+    });
+    for (Index k = 0; k < a.depth; ++k) {
+      const P pack = load(b.data + k * b.stride);
+      for_each_pack<Scalar, height>([&](int i, Index) {
+        const P number = broadcast(numbers[i][k * a.step]);
+        if constexpr (kind == Term::product) sums[i] += number * pack;
+        if constexpr (kind == Term::squared_difference)
+          sums[i] += term<Form::distance>(pack, number);
+        if constexpr (kind == Term::number_times_offset) sums[i] += number * (own[i] - pack);
+        if constexpr (kind == Term::pack_times_offset) sums[i] += pack * (own[i] - number);
+      });
+    }
+    for_each_pack<Scalar, height>(
+        [&](int i, Index) { store(out.data + row(i) * out.stride, sums[i]); });
+  }
+}
+
+}  // namespace kmlp::detail
