@@ -7,6 +7,8 @@ target_compile_definitions(kmlp_test_main PUBLIC KMLP_SOURCE_DIR="${PROJECT_SOUR
 # Optimising Catch2 and the contract's checks only costs time.
 target_compile_options(kmlp_test_main PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
 
+add_custom_target(kmlp_tests)
+
 # Instantiation is what takes the compiler's time, so files that test the same models share one
 # translation unit.
 function(kmlp_add_tests name)
@@ -18,16 +20,23 @@ function(kmlp_add_tests name)
   target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O1>)
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   catch_discover_tests(${name} PROPERTIES TIMEOUT 300)
+  add_dependencies(kmlp_tests ${name})
 endfunction()
 
-kmlp_add_tests(test_dual svm/* regression/kernel_ridge selection/tune)
-kmlp_add_tests(test_methods regression/gaussian_process regression/rbf_network decomposition/*)
-kmlp_add_tests(test_files io/model_file io/libsvm_model)
-kmlp_add_tests(test_neural neural/* preprocessing/* selection/cross_validate selection/metrics)
-kmlp_add_tests(test_foundation core/* kernels/* linalg/* gram/* io/csv* io/libsvm_data)
-
-# The sanitizers have an operator new of their own.
-if(NOT CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=")
+set(dual svm/* regression/kernel_ridge selection/tune)
+set(methods regression/gaussian_process regression/rbf_network decomposition/*)
+set(files io/model_file io/libsvm_model)
+set(neural neural/* preprocessing/* selection/cross_validate selection/metrics)
+set(foundation core/* kernels/* linalg/* gram/* io/csv* io/libsvm_data)
+if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=")
+  # These builds are always whole, so fewer units are quicker.
+  kmlp_add_tests(test_files ${files} ${dual})
+  kmlp_add_tests(test_foundation ${foundation} ${neural} ${methods})
+else()
+  foreach(group dual methods files neural foundation)
+    kmlp_add_tests(test_${group} ${${group}})
+  endforeach()
+  # The sanitizers have an operator new of their own.
   kmlp_add_tests(test_allocation allocation/*)
 endif()
 if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=thread" )

@@ -220,6 +220,34 @@ TEST_CASE("Files of format 1 open") {
     return with_weights(blank);
   });
   CHECK(distance(classifier.predict(Matrix{{0.1}, {0.5}}), column({4, 9})) == 0);
+
+  const ReferenceInput diabetes("diabetes");
+  const AnyModel gp = fixture("gp", [&] {
+    return trained(
+        GaussianProcess(1.5 * PerFeature(AnyKernel(RBF{0.5}), {2, 3, 4, 5, 6, 7, 8, 9, 10, 11}),
+                        {.noise = 0.5}),
+        diabetes.train);
+  });
+  CHECK(distance(gp.predict_std(diabetes.test.features), Expected("gp/gp_ard_test")["std_latent"]) <
+        1e-7);
+  const ReferenceInput wine("wine");
+  const AnyModel pca = fixture("kpca", [&] {
+    return trained(KernelPCA<AnyKernel>(RBF{0.2}, {.components = 5}), wine.train);
+  });
+  CHECK(distance(pca.predict(wine.test).col(4), Expected("kpca/kpca_rbf_test")["pc5"]) < 1e-7);
+  const AnyModel network = fixture(
+      "rbf_network", [&] { return trained(RBFNetwork<AnyKernel>(Linear{}, {.lambda = 0}), line); });
+  CHECK_THAT(network.predict_one({10}), WithinAbs(30, 1e-9));
+  const AnyModel adaline = fixture("adaline", [&] {
+    return trained(KernelAdaline<AnyKernel>(Linear{}, {.epochs = 2000, .learning_rate = 0.05}),
+                   line);
+  });
+  CHECK_THAT(adaline.predict_one({10}), WithinAbs(30, 1e-9));
+  const AnyModel perceptron = fixture("perceptron", [&] {
+    return trained(KernelPerceptron<AnyKernel>(Linear{}),
+                   Dataset{Matrix{{-1}, {1}}, column({4, 9})});
+  });
+  CHECK(perceptron.predict_one({5}) == 9);
 }
 
 }  // namespace kmlp::test

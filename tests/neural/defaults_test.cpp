@@ -88,15 +88,15 @@ TEST_CASE("The defaults do not depend on the units of the features or the target
 TEST_CASE("One learned width recovers from a gamma that is far off") {
   const Matrix samples = random_matrix(300, 3, 1);
   const Vector targets = (-3 * samples.rowwise().squaredNorm()).array().exp();
-  for (const double gamma : {0.01, 300.0}) {
-    const auto score = [&](Widths widths) {
-      KernelMLP net(RBF{gamma}, {.hidden_units = 20, .widths = widths});
-      net.fit(samples, targets);
-      return r2(targets, net.predict(samples));
-    };
+  for (const double gamma : {0.1, 3000.0}) {
     INFO(gamma);
-    CHECK(score(Widths::fixed) < 0.8);
-    CHECK(score(Widths::per_layer) > 0.95);
+    KernelMLP fixed(RBF{gamma}, {.hidden_units = 20, .widths = Widths::fixed});
+    KernelMLP learned(RBF{gamma}, {.hidden_units = 20, .widths = Widths::per_layer});
+    fixed.fit(samples, targets);
+    learned.fit(samples, targets);
+    CHECK(r2(targets, fixed.predict(samples)) < 0.5);
+    CHECK(r2(targets, learned.predict(samples)) > 0.99);
+    CHECK_THAT(gamma * learned.distance_scales()[0], WithinRel(3.0, 0.3));  // that of the targets
   }
 }
 

@@ -19,7 +19,8 @@ Matrix with_ones(const Matrix& samples) {
 
 TEMPLATE_TEST_CASE("The model contract holds for one layer", "", KernelAdaline<AnyKernel>,
                    KernelPerceptron<AnyKernel>) {
-  check_model_contract([](int threads) { return TestType({.threads = threads}); });
+  check_model_contract(
+      [](int threads) { return TestType(from_data(Tanh{}), {.threads = threads}); });
 }
 
 TEST_CASE("With the linear kernel, the Adaline is the rule of Widrow and Hoff") {

@@ -39,6 +39,8 @@ TEST_CASE("Threaded fits and concurrent predictions agree") {
                      smooth_problem(600));
   check_concurrently(KernelMLP<RBF>({.epochs = 2, .batch_size = 128, .threads = 3}),
                      smooth_problem(3000));
+  check_concurrently(GaussianProcess<RBF>({.max_iterations = 2, .threads = 3}),
+                     smooth_problem(200));
 }
 
 TEST_CASE("A threaded search equals a serial one") {

@@ -1,6 +1,7 @@
 #pragma once
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <kmlp/core/error.hpp>
 #include <limits>
 #include <string_view>
@@ -8,6 +9,9 @@
 #if __has_include(<sys/resource.h>) && __has_include(<unistd.h>)
 #include <sys/resource.h>
 #include <unistd.h>
+#endif
+#ifdef __linux__
+#include <sys/mman.h>
 #endif
 
 namespace kmlp::detail {
@@ -32,6 +36,16 @@ inline void require_memory(double bytes, std::string_view what, std::string_view
   const auto megabytes = [](double size) { return std::llround(size / 0x1p20); };
   throw OutOfMemory(what, " needs ", megabytes(bytes), " MB, but this process may use ",
                     megabytes(memory_limit()), " MB; ", advice);
+}
+
+/// For a large matrix that is about to be filled: small pages would cost as much as filling it.
+inline void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t page = std::size_t{1} << 21U;
+  const std::size_t skip = page - reinterpret_cast<std::uintptr_t>(data) % page;
+  if (bytes > 16 * page)
+    madvise(static_cast<char*>(data) + skip, (bytes - skip) / page * page, MADV_HUGEPAGE);
+#endif
 }
 
 }  // namespace kmlp::detail

@@ -55,9 +55,8 @@ class KernelProduct {
       const Scalar* tile = stored_ ? &(*stored_)(top, first) : computed.data();
       const auto add = [&](const Numbers<Scalar>& values, Index from, Index to) {
         for (Index at = 0; at < x.cols(); at += pack_size<Scalar>) {
-          block_product<Term::product, Scalar>(values, {&x(from, at), x.cols()},
-                                               {&sums(to, at), x.cols()},
-                                               {&sums(to, at), x.cols()});
+          block_product<Term::added_product, Scalar>(values, {&x(from, at), x.cols()}, {},
+                                                     {&sums(to, at), x.cols()});
         }
       };
       if (first < top) add({tile, width, 1, count, width}, top, first);

@@ -24,11 +24,17 @@ struct Numbers {
   Index depth;
 };
 
-/// a b, (a - b)^2, a (c - b) or b (c - a), for a number a and packs b and c.
-enum class Term { product, squared_difference, number_times_offset, pack_times_offset };
+/// a b, (a - b)^2, a (c - b) or b (c - a), for a number a and packs b and c. `added_product` adds
+/// to what `out` holds.
+enum class Term {
+  product,
+  added_product,
+  squared_difference,
+  number_times_offset,
+  pack_times_offset
+};
 
-/// out(i) = the sum over k of the term of a(i, k), b(k) and c(i). A plain product has no use
-/// for c(i), and adds it to the sum if it is given.
+/// out(i) = the sum over k of the term of a(i, k), b(k) and c(i).
 template <Term kind, class Scalar>
 KMLP_TUNED void block_product(const Numbers<Scalar>& a, PackColumn<const Scalar> b,
                               PackColumn<const Scalar> c, PackColumn<Scalar> out) {
@@ -42,7 +48,7 @@ KMLP_TUNED void block_product(const Numbers<Scalar>& a, PackColumn<const Scalar>
     std::array<const Scalar*, height> numbers{};
     for_each_pack<Scalar, height>([&](int i, Index) {
       sums[i] =
-          kind == Term::product && c.data ? load(c.data + row(i) * c.stride) : broadcast<Scalar>(0);
+          kind == Term::added_product ? load(out.data + row(i) * out.stride) : broadcast<Scalar>(0);
       numbers[i] = a.data + row(i) * a.row_step;
       if constexpr (kind > Term::squared_difference) own[i] = load(c.data + row(i) * c.stride);
     });
@@ -50,7 +56,7 @@ KMLP_TUNED void block_product(const Numbers<Scalar>& a, PackColumn<const Scalar>
       const P pack = load(b.data + k * b.stride);
       for_each_pack<Scalar, height>([&](int i, Index) {
         const P number = broadcast(numbers[i][k * a.step]);
-        if constexpr (kind == Term::product) sums[i] += number * pack;
+        if constexpr (kind <= Term::added_product) sums[i] += number * pack;
         if constexpr (kind == Term::squared_difference)
           sums[i] += term<Form::distance>(pack, number);
         if constexpr (kind == Term::number_times_offset) sums[i] += number * (own[i] - pack);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <kmlp/core/memory.hpp>
 #include <kmlp/core/threads.hpp>
 #include <kmlp/linalg/panels.hpp>
 #include <limits>
@@ -22,7 +23,9 @@ class Cholesky {
 
   /// The elements are left for the caller to fill, through `panel`.
   explicit Cholesky(Index size)
-      : size_(size), panels_(whole_panels<Scalar>(size) / width), data_(offset(panels_)) {}
+      : size_(size), panels_(whole_panels<Scalar>(size) / width), data_(offset(panels_)) {
+    prefer_huge_pages(data_.data(), data_.size() * sizeof(Scalar));
+  }
 
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] Index panels() const { return panels_; }

@@ -45,8 +45,9 @@ class Lanczos {
   /// Multiplies each row by the matrix.
   using Operator = std::function<Matrix(const Matrix&)>;
 
+  /// A block is one short of a multiple of 8, which leaves the operator a lane for its own use.
   Lanczos(Index size, Index count)
-      : size_(size), count_(count), block_(std::min(size, (count + 9) / 8 * 8)) {}
+      : size_(size), count_(count), block_(std::min(size, (count + 10) / 8 * 8 - 1)) {}
 
   /// Ends when each residual is below `tolerance` times the largest eigenvalue, plus `noise`, or
   /// when the basis spans the whole space.

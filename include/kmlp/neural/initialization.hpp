@@ -132,10 +132,12 @@ template <class Kernel, class Scalar>
   return layer;
 }
 
-/// For each output, the mean of the hidden values `theta` of the rows with a high target.
+/// For each output, the mean of the hidden values `theta` of the rows with a high target. The
+/// bias, which sets the height of the peak, lies off the constant 1, where it would have no
+/// gradient.
 template <class Scalar>
 [[nodiscard]] RowMatrix<Scalar> output_centres(const RowMatrix<Scalar>& theta,
-                                               const Survey<Scalar>& survey) {
+                                               const Survey<Scalar>& survey, double reach) {
   RowMatrix<Scalar> centres(survey.targets.cols(), theta.cols());
   for (Index output = 0; output < centres.rows(); ++output) {
     std::vector<double> weights;
@@ -146,6 +148,7 @@ template <class Scalar>
     Scalar* out = &centres(output, 0);
     for (const ColumnSummary& column : summarize_columns<Scalar>(theta, weights))
       *out++ = static_cast<Scalar>(column.mean);
+    centres(output, 0) += static_cast<Scalar>(reach / 2);
   }
   return centres;
 }
@@ -190,7 +193,7 @@ template <class Kernel, class Scalar>
     return {kernel, activation, weights};
   }
   return {kernel, activation,
-          shape.is_local ? output_centres(theta, survey)
+          shape.is_local ? output_centres(theta, survey, shape.reach)
                          : random_rows<Scalar>(outputs, theta.cols(), shape.reach / 2, random),
           output_gains<Scalar>(shape, activation, survey.outputs)};
 }
