@@ -30,7 +30,7 @@ TEST_CASE("Kernel CCA equals the reference values") {
                    Expected("kcca/kcca_linear_" + form + "_correlations")["rho"]) < 1e-7);
     check_scores(linear, linnerud, 3, "kcca/kcca_linear_" + form + "_train");
 
-    AnyCCA rbf(RBF{0.5}, RBF{0.5}, {3, 0.5, regularization});
+    AnyCCA rbf(RBF{0.5}, {3, 0.5, regularization});
     rbf.fit(wine.train.features.leftCols(6), wine.train.features.rightCols(7));
     CHECK(distance(rbf.correlations(), Expected("kcca/kcca_rbf_" + form + "_correlations")["rho"]) <
           1e-7);

@@ -83,6 +83,7 @@ TEST_CASE("The further kernels follow their formulas") {
              near(6 / std::numbers::e + 9 * std::exp(-2)));
   CHECK_THAT(normalized(Polynomial{.degree = 2}).value(w, x), near(1.0 / (6 * 21)));
   CHECK(normalized(Linear{}).value(w, Vector(0 * w)) == 0);
+  CHECK(std::isnan(normalized(Polynomial{}).value(w, Vector(1e60 * w))));
   CHECK_ERROR(InvalidParameter, "3 lengths for 2 features",
               PerFeature(RBF{}, {1, 2, 3}).value(w, x));
   CHECK_ERROR(InvalidParameter, "factor", (-1.0 * RBF{} + Linear{}).validate());

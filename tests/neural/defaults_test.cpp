@@ -195,4 +195,16 @@ TEST_CASE("A network refuses options that do not fit together") {
               KernelMLPClassifier<RBF>(KernelMLPOptions::paper()).predict_proba(data.features));
 }
 
+TEST_CASE("Class weights count alike in both ways of streaming") {
+  KernelMLPClassifier<RBF> by_rows({.widths = Widths::fixed, .class_weights = {{1, 100}}});
+  by_rows.declare_classes({0, 1});
+  KernelMLPClassifier<RBF> by_patterns = by_rows;
+  for (int i = 0; i < 400; ++i) {
+    by_rows.partial_fit(Matrix{{0.5}}, column({i % 2 == 0 ? 0.0 : 1.0}));
+    by_patterns.train_pattern({0.5}, i % 2);
+  }
+  CHECK(distance(by_rows.output_weights(), by_patterns.output_weights()) < 1e-12);
+  CHECK_THAT(by_rows.predict_proba(Matrix{{0.5}})(0, 1), WithinAbs(100.0 / 101, 0.005));
+}
+
 }  // namespace kmlp::test

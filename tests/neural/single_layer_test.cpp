@@ -68,4 +68,12 @@ TEST_CASE("A composed kernel learns in a network") {
   CHECK(r2(test.targets, net.predict(test)) > 0.9);
 }
 
+TEST_CASE("A kernel that is bounded on one side reaches the whole range of the targets") {
+  const Matrix x = random_matrix(100, 1, 1);
+  KernelAdaline<AnyKernel> square(Polynomial{.degree = 2}, {.epochs = 500});
+  square.fit(x, x.array() + 0.2 * x.array().square());
+  CHECK(square.predict_one({-1})[0] < -0.7);
+  CHECK(detail::shape_of<double>(AnyKernel(Periodic{1, 0.7}), 2).is_bounded);
+}
+
 }  // namespace kmlp::test

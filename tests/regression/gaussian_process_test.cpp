@@ -170,4 +170,27 @@ TEST_CASE("A Gaussian process learns from strings") {
   CHECK_THAT(gp.kernel().factor, WithinRel(0.5, 1e-2));  // |w|^2 over the two dimensions
 }
 
+TEST_CASE("A Gaussian process keeps what was set, and learns at any size of the targets") {
+  Dataset data = smooth_problem(40);
+  data.targets += 0.1 * random_matrix(40, 1, 7);
+  AnyGP set = with_parameters(AnyGP(), {{"factor", 1}});
+  set.fit(data);
+  CHECK(set.kernel().factor == 1);
+
+  AnyGP gp = gp_of(RBF{}, {.learn = Learn::all, .fixed = {"lengths"}});
+  gp.fit(data);
+  const double noise = gp.noise();
+  gp.fit(data.features, 1e-6 * data.targets);
+  CHECK(gp.jitter() == 0);
+  CHECK_THAT(gp.noise(), WithinRel(1e-12 * noise, 0.01));
+}
+
+TEST_CASE("A Gaussian process converges on targets without noise") {
+  const Dataset data = smooth_problem(GENERATE(30, 150));
+  auto gp = standardized(AnyGP());
+  CHECK(gp.fit(data).converged());
+  gp.add_points(Matrix{{0, 0.5, 0}}, column({0.25}));
+  CHECK_THAT(gp.predict_one({0.5, 0, 0}), WithinAbs(std::sin(1), 0.01));
+}
+
 }  // namespace kmlp::test

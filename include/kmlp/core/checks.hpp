@@ -1,4 +1,5 @@
 #pragma once
+#include <algorithm>
 #include <cmath>
 #include <kmlp/core/error.hpp>
 #include <kmlp/core/views.hpp>
@@ -22,6 +23,12 @@ template <class Scalar>
 template <class Matrix>
 [[nodiscard]] bool all_finite(const Matrix& matrix) {
   return all_finite(matrix.data(), matrix.size());
+}
+
+/// Whether there are values, all finite and above 0.
+[[nodiscard]] inline bool all_positive(const std::vector<double>& values) {
+  return !values.empty() && all_finite(values.data(), std::ssize(values)) &&
+         *std::min_element(values.begin(), values.end()) > 0;
 }
 
 template <class Scalar>

@@ -128,6 +128,10 @@ class KernelCCA : public detail::ModelBase<KernelCCA<Kernel, SecondKernel, Scala
 
   KernelCCA() = default;
   explicit KernelCCA(const Options& options) : options_(options) {}
+  /// The same kernel for both views.
+  explicit KernelCCA(detail::KernelSetting<Kernel> kernel, const Options& options = {})
+    requires std::same_as<Kernel, SecondKernel>
+      : setting_(kernel), second_setting_(std::move(kernel)), options_(options) {}
   KernelCCA(detail::KernelSetting<Kernel> kernel, detail::KernelSetting<SecondKernel> second_kernel,
             const Options& options = {})
       : setting_(std::move(kernel)), second_setting_(std::move(second_kernel)), options_(options) {}
@@ -236,6 +240,9 @@ class KernelCCA : public detail::ModelBase<KernelCCA<Kernel, SecondKernel, Scala
     in("setting", setting_);
     in("second_setting", second_setting_);
     in("correlations", correlations_);
+    in.require(views_->first.outputs() == std::ssize(correlations_) &&
+                   views_->second.outputs() == std::ssize(correlations_),
+               "has parts that do not fit together");
     this->load_fit(in);
   }
 
@@ -246,6 +253,8 @@ class KernelCCA : public detail::ModelBase<KernelCCA<Kernel, SecondKernel, Scala
   std::vector<double> correlations_;
 };
 
+template <class Kernel>
+KernelCCA(Kernel, KernelCCAOptions = {}) -> KernelCCA<detail::KernelFor<Kernel>>;
 template <class Kernel, class SecondKernel>
 KernelCCA(Kernel, SecondKernel, KernelCCAOptions = {})
     -> KernelCCA<detail::KernelFor<Kernel>, detail::KernelFor<SecondKernel>>;

@@ -53,7 +53,8 @@ struct PCAMethod {
   }
 
   static bool accepts(const Findings& findings, const DualSolution& solution) {
-    return solution.is_one_group() && !solution.rows.empty() &&
+    return solution.is_one_group() && all_positive(findings.eigenvalues) &&
+           all_positive(findings.weights) &&
            findings.eigenvalues.size() == solution.intercepts.size() &&
            findings.weights.size() == solution.rows.size();
   }

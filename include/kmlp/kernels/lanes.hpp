@@ -34,14 +34,19 @@ template <class Out>
 inline constexpr bool wants_slopes = !std::is_null_pointer_v<Out>;
 
 template <class K>
-concept HasParameterSlopes =
-    requires(const K& kernel, Pack<double> a) { kernel.parameter_slopes(a, a, &a); };
+concept HasParameterSlopes = HasParameters<const K> && requires(const K& kernel, Pack<double> a) {
+  kernel.parameter_slopes(a, a, &a);
+};
 
 /// The number of parameters of type `double`, which are those that have a slope.
 [[nodiscard]] Index count_reals(const auto& owner) {
   using T = std::remove_cvref_t<decltype(owner)>;
   Index count = std::same_as<T, double> ? 1 : 0;
-  if constexpr (std::same_as<T, std::vector<double>>) count = std::ssize(owner);
+  if constexpr (requires {
+                  requires std::same_as<typename T::value_type, double>;
+                  owner.data();
+                })
+    count = std::ssize(owner);
   if constexpr (HasParameters<const T>) {
     Access::parameters(owner,
                        [&](std::string_view, const auto& part) { count += count_reals(part); });

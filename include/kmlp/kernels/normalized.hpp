@@ -37,10 +37,10 @@ struct Normalized : detail::SameSample<Kernel> {
   void validate() const { detail::validate_kernel(kernel); }
 
  private:
-  /// NaN where k(x, x) < 0, which the models report.
+  /// NaN where k(x, x) is negative or has overflowed, which the models report.
   [[nodiscard]] auto inverse_length(const auto& x) const {
     const auto squared = 1.0F * kernel.value(x, x);
-    return squared == 0 ? 0 : 1 / std::sqrt(squared);
+    return squared == 0 ? 0 : std::sqrt(squared) / squared;
   }
 };
 

@@ -62,7 +62,7 @@ class KernelSetting {
   static void parameters(Self& self, auto&& visit) {
     const std::vector<std::string> chosen = self.chosen_paths();
     for_each_parameter(self.kernel_, "", [&]<class T>(const std::string& path, T& value) {
-      if (position_of(chosen, path) < 0) return visit(path, value);
+      if (std::is_const_v<Self> && position_of(chosen, path) < 0) return visit(path, value);
       std::optional<std::remove_const_t<T>> given;
       visit(path, given);
       if constexpr (!std::is_const_v<Self>) {

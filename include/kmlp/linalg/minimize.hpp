@@ -62,7 +62,7 @@ class Minimizer {
       } else if (!history_.empty()) {  // once more, straight downhill
         history_.clear();
         continue;
-      } else if (options_.least_gain == 0) {
+      } else {
         break;
       }
       gain = before - result.point.value;

@@ -164,7 +164,10 @@ template <class Scalar>
     const ColumnSummary wanted = is_direct ? targets[output] : ColumnSummary{0, 1, -5, 5};
     double gain = wanted.deviation;
     double offset = wanted.mean - gain * shape.at_zero;
-    if (shape.is_bounded) {
+    if (!shape.is_bounded) {  // it may still be so on one side, as an even power is
+      offset = std::min(offset, wanted.least - wanted.deviation - gain * shape.low);
+      offset = std::max(offset, wanted.most + wanted.deviation - gain * shape.high);
+    } else {
       gain = 2 * (wanted.most - wanted.least) / (shape.high - shape.low);
       offset = (wanted.least + wanted.most - gain * (shape.low + shape.high)) / 2;
     }

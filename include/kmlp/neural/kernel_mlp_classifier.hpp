@@ -54,8 +54,7 @@ class KernelMLPClassifier
     const std::vector<int> given = checked_labels(samples, labels, control);
     std::vector<int> present =
         classes_.empty() ? detail::find_classes(given, control.sample_weights) : classes_;
-    check_streaming_weights(present);
-    const SampleWeights weights = weights_of(given, control);
+    const SampleWeights weights = weights_of(given, control, heaviest_in_stream(present));
     const FitReport report =
         this->fit_one_epoch(samples, code(given, present, weights), weights, control);
     classes_ = std::move(present);
@@ -67,11 +66,11 @@ class KernelMLPClassifier
     detail::SmallBuffer<Scalar> buffer;
     Scalar* target = buffer.reserve(std::ssize(classes_));
     code_one(label, classes_, target);
-    check_streaming_weights(classes_);
+    const double heaviest = heaviest_in_stream(classes_);
     const auto& weights = this->options().class_weights;
     const auto weight = weights.find(static_cast<int>(label));
     return this->fit_one_pattern(x, std::span<const Scalar>(target, classes_.size()),
-                                 weight == weights.end() ? 1 : weight->second);
+                                 (weight == weights.end() ? 1 : weight->second) / heaviest);
   }
 
   [[nodiscard]] ColumnVector<int> predict(const MatrixView<Scalar>& samples) const {
@@ -151,16 +150,22 @@ class KernelMLPClassifier
     return detail::to_labels(labels);
   }
 
-  void check_streaming_weights(const std::vector<int>& classes) const {
+  /// In a stream, the heaviest class takes the plain step.
+  [[nodiscard]] double heaviest_in_stream(const std::vector<int>& classes) const {
     if (this->options().class_weighting == ClassWeighting::balanced) {
       throw InvalidParameter("a stream has no class sizes to balance; give class_weights instead");
     }
-    if (!this->is_fitted()) detail::check_class_weights(this->options().class_weights, classes);
+    const std::map<int, double>& given = this->options().class_weights;
+    if (!this->is_fitted()) detail::check_class_weights(given, classes);
+    double heaviest = 0;
+    for (const int label : classes)
+      heaviest = std::max(heaviest, given.contains(label) ? given.at(label) : 1);
+    return heaviest > 0 ? heaviest : 1;
   }
 
-  /// Each row's weight times that of its class.
-  [[nodiscard]] SampleWeights weights_of(const std::vector<int>& labels,
-                                         const FitControl& control) const {
+  /// Each row's weight times that of its class, over `divisor`.
+  [[nodiscard]] SampleWeights weights_of(const std::vector<int>& labels, const FitControl& control,
+                                         double divisor = 1) const {
     const KernelMLPOptions& options = this->options();
     if (options.class_weights.empty() && options.class_weighting == ClassWeighting::given)
       return control.sample_weights;
@@ -168,7 +173,7 @@ class KernelMLPClassifier
         labels, control.sample_weights, options.class_weights, options.class_weighting);
     std::vector<double> weights(labels.size());
     for (Index row = 0; row < std::ssize(labels); ++row)
-      weights[row] = control.sample_weights[row] * classes[labels[row]];
+      weights[row] = control.sample_weights[row] * classes[labels[row]] / divisor;
     return weights;
   }
 

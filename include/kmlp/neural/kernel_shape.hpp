@@ -14,7 +14,7 @@ struct KernelShape {
   bool is_linear = false;
   bool is_bounded = false;
   double at_zero = 0;  ///< The value at the distance, or the dot product, 0.
-  double low = 0;      ///< The range of a bounded kernel.
+  double low = 0;      ///< The range of the values seen.
   double high = 0;
   double change = 1;  ///< A clear change of the value: 38% of the range, as in tanh(1), or else 1.
   double reach = 1;   ///< The distance, or the dot product, that brings it about.
@@ -33,12 +33,15 @@ struct KernelShape {
     const double end = is_local ? far : far * far;
     const double growth = change_at(2 * end) / change_at(end);
     is_linear = !is_local && std::abs(growth - 2) < 0.01;
-    is_bounded = std::abs(growth - 1) < 0.01;
-    if (is_bounded) {
-      low = std::min({profile(-end), at_zero, profile(end)});
-      high = std::max({profile(-end), at_zero, profile(end)});
-      change = 0.38 * (high - low);
+    low = high = at_zero;
+    double near_range = 0;
+    for (double at = 1 / end; at < end; at *= 3) {
+      low = std::min({low, profile(at), profile(-at)});
+      high = std::max({high, profile(at), profile(-at)});
+      if (at < end / 100) near_range = high - low;
     }
+    is_bounded = std::isfinite(high - low) && high > low && high - low <= 2 * near_range;
+    if (is_bounded) change = 0.38 * (high - low);
     double r = 1 / end;
     while (r < end && !(change_at(r) >= change)) r *= 4;
     if (r >= end) return;

@@ -65,7 +65,7 @@ struct Learner {
     return loss;
   }
 
-  /// The next pattern of a stream.
+  /// The next pattern of a stream, with a weight of at most 1.
   Scalar learn_one(const Scalar* x, const Scalar* t, double weight, Schedule schedule) {
     network.hidden.gather(x, state.hidden);
     const Scalar loss = learn(x, t, x, weight * streaming_share(schedule));

@@ -104,8 +104,12 @@ class NetworkModel : public ModelBase<Derived> {
                           const SampleWeights& weights, const FitControl& control) {
     const Monitor monitor(control);
     check_training_set(samples, targets, weights);
+    const SampleWeights& given = control.sample_weights;
     if (learner_) check_shapes(samples.cols(), targets.cols());
-    const HoldOut rows{weights};
+    const HoldOut rows{weights,
+                       {},
+                       given.total(samples.rows()) /
+                           static_cast<double>(given.positive_rows(samples.rows()).size())};
     LearnerType learner = learner_ ? *learner_ : start(samples, targets, weights, 0);
     const FitReport report =
         Training<LearnerType, Scalar>(learner, samples, targets, rows, options_, monitor).stream();

@@ -13,7 +13,8 @@ namespace kmlp::detail {
 /// The weights of the rows that train, and of those that judge when to stop.
 struct HoldOut {
   SampleWeights training;
-  SampleWeights validation{};  ///< Empty without early stopping.
+  SampleWeights validation{};    ///< Empty without early stopping.
+  std::optional<double> unit{};  ///< The weight of a plain step, unless that is the mean.
 };
 
 [[nodiscard]] inline HoldOut hold_out(const SampleWeights& weights, Index rows,
@@ -44,7 +45,7 @@ class Training {
         rows_(rows),
         options_(options),
         monitor_(monitor),
-        visits_(visits_for(rows.training, samples.rows())) {
+        visits_(visits_for(rows.training, samples.rows(), rows.unit)) {
     double squares = 0;
     for (const auto [row, weight] : visits_) {
       total_weight_ += weight;

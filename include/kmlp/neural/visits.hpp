@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <kmlp/core/weights.hpp>
+#include <optional>
 #include <vector>
 
 namespace kmlp::detail {
@@ -12,11 +13,12 @@ struct Visit {
   double weight;
 };
 
-/// The turns of one epoch. A row heavier than the mean gets several, since one long step could
-/// overshoot.
-[[nodiscard]] inline std::vector<Visit> visits_for(const SampleWeights& weights, Index rows) {
+/// The turns of one epoch. A row heavier than `unit`, or else the mean, gets several, since one
+/// long step could overshoot.
+[[nodiscard]] inline std::vector<Visit> visits_for(const SampleWeights& weights, Index rows,
+                                                   std::optional<double> unit = {}) {
   const std::vector<Index> positive = weights.positive_rows(rows);
-  const double mean = weights.total(rows) / static_cast<double>(positive.size());
+  const double mean = unit.value_or(weights.total(rows) / static_cast<double>(positive.size()));
   std::vector<Visit> visits;
   visits.reserve(positive.size());
   for (const Index row : positive) {

@@ -45,6 +45,14 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
   static constexpr std::string_view name = "Pipeline";
   static constexpr bool shares_work = detail::SharesWork<Final>;
 
+  /// The steps with parameters, from this one on. The last of them is "transformer" in a path, the
+  /// one before it "transformer2", and so on.
+  static constexpr int tunable_steps = [] {
+    int count = detail::HasParameters<Step> ? 1 : 0;
+    if constexpr (requires { Final::tunable_steps; }) count += Final::tunable_steps;
+    return count;
+  }();
+
   Pipeline() = default;
   Pipeline(Step transformer, Final model, const Options& options = {})
       : parts_{std::move(transformer), std::move(model)}, options_(options) {}
@@ -88,6 +96,16 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     requires(task == Task::transformation)
   {
     return predict(samples);
+  }
+
+  /// The scalers stay as they were fitted.
+  void add_points(const Samples& samples, const MatrixView<double>& targets,
+                  const SampleWeights& weights = {})
+    requires requires(Final& m, const RowMatrix<double>& x) { m.add_points(x, x); }
+  {
+    const auto transformed = features(samples);
+    parts_.model.add_points(transformed, in_model_units(parts_, targets), weights);
+    this->finish_update(model().report());
   }
 
   /// These three are those of a Gaussian process, in the targets' own units.
@@ -160,14 +178,18 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
 
   friend detail::Access;
 
+  [[nodiscard]] static std::string step_path() {
+    return tunable_steps > 1 ? detail::concat("transformer", tunable_steps) : "transformer";
+  }
+
   static void parameters(auto& self, auto&& visit) {
-    visit("transformer", self.parts_.transformer);
+    visit(step_path(), self.parts_.transformer);
     visit("", self.parts_.model);
   }
 
   void parameters_used(auto&& visit) const {
     const auto in_transformer = [&](std::string_view path, const auto& part) {
-      visit(detail::join_path("transformer", path), part);
+      visit(detail::join_path(step_path(), path), part);
     };
     if constexpr (requires { detail::Access::parameters_used(transformer(), in_transformer); })
       detail::Access::parameters_used(transformer(), in_transformer);
@@ -235,7 +257,7 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     if constexpr (Model<Step>) {
       for (const auto& [path, value] :
            detail::scales_of(parts_.transformer, samples, targets, weights).kernel)
-        all.kernel["transformer." + path] = value;
+        all.kernel[detail::join_path(step_path(), path)] = value;
     }
     return all;
   }

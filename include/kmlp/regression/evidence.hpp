@@ -142,6 +142,17 @@ void fill_lengths(auto& owner, Index features) {
     Access::parameters(owner, [&](std::string_view, auto& part) { fill_lengths(part, features); });
 }
 
+/// Multiplies `factors` alike, so that the kernel's `size()` is about `wanted`. In a product, each
+/// counts toward the power with which the size follows them.
+inline void start_at_size(const std::vector<double*>& factors, double wanted,
+                          const std::function<double()>& size) {
+  if (factors.empty()) return;
+  const double before = size();
+  for (double* factor : factors) *factor *= 2;
+  const double ratio = std::pow(wanted / before, 1 / std::max(1.0, std::log2(size() / before)));
+  for (double* factor : factors) *factor *= (std::isnormal(ratio) ? ratio : 1) / 2;
+}
+
 /// Learns what `options` and `setting` leave open, in `kernel` and `data.noise`.
 template <class Kernel>
 [[nodiscard]] FitReport learn_hyperparameters(const KernelSetting<Kernel>& setting,
@@ -166,44 +177,46 @@ template <class Kernel>
            position_of(fixed, path.substr(0, path.rfind('.'))) >= 0;
   };
 
-  // A factor that is left to the data starts at the targets' size, and so does the noise.
-  const auto size_of = [&] {
-    double sum = 0;
-    for (Index i = 0; i < data.size(); ++i)
-      sum += std::abs(Landmarks<Kernel, double>::diagonal(kernel, samples, i));
-    return sum > 0 ? sum / static_cast<double>(data.size()) : 1;
-  };
-  const double ratio = data.power() / size_of();
   const ColumnSummary y = summarize_columns<double>(data.targets)[0];
   const double variance = y.is_constant() ? data.power() : y.deviation * y.deviation;
   data.noise = options.noise.value_or(variance / 10);
 
   std::vector<EvidenceSearch::Free> free;
+  std::vector<double*> factors;
   Index position = 0;
   for_each_real(kernel, [&](const std::string& path, double& value) {
     if ((all || setting.leaves_open(path)) && value > 0 && !is_fixed("kernel." + path)) {
-      if (setting.leaves_open(path) && path.ends_with("factor")) value *= ratio;
+      if (setting.leaves_open(path) && ("." + path).ends_with(".factor")) factors.push_back(&value);
       free.push_back({&value, position});
     }
     ++position;
   });
-  if ((all || !options.noise) && data.noise > 0 && !is_fixed("noise"))
+  start_at_size(factors, data.power(), [&] {
+    double sum = 0;
+    for (Index i = 0; i < data.size(); ++i)
+      sum += std::abs(Landmarks<Kernel, double>::diagonal(kernel, samples, i));
+    return sum / static_cast<double>(data.size());
+  });
+  const bool learns_noise = (all || !options.noise) && data.noise > 0 && !is_fixed("noise");
+  if (learns_noise)
     free.push_back({&data.noise, position, std::min(1e-6 * variance, data.noise / 2)});
   if (free.empty()) return {};
 
   // The search needs a start at which the likelihood exists.
   static_cast<void>(Posterior<double>::with_jitter(KernelGram<Kernel, double>(kernel, samples),
                                                    data, team, [] {}));
+  if (learns_noise) data.noise += std::exchange(data.jitter, 0);
   require_kernel_matrix(data.size(), 2 * sizeof(double));
-  return EvidenceSearch(free,
-                        [&](std::vector<double>& gradient) {
-                          const auto posterior = Posterior<double>::of(
-                              KernelGram<Kernel, double>(kernel, samples), data, team, [] {});
-                          if (!posterior) return -std::numeric_limits<double>::infinity();
-                          gradient = likelihood_gradient(kernel, samples, data, *posterior, team);
-                          return posterior->log_likelihood;
-                        })
-      .run(options, monitor);
+  const FitReport report =
+      EvidenceSearch(free, [&](std::vector<double>& gradient) {
+        const auto posterior =
+            Posterior<double>::of(KernelGram<Kernel, double>(kernel, samples), data, team, [] {});
+        if (!posterior) return -std::numeric_limits<double>::infinity();
+        gradient = likelihood_gradient(kernel, samples, data, *posterior, team);
+        return posterior->log_likelihood;
+      }).run(options, monitor);
+  data.jitter = 0;
+  return report;
 }
 
 }  // namespace detail

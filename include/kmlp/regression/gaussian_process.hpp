@@ -282,7 +282,9 @@ class GaussianProcess : public detail::ModelBase<GaussianProcess<Kernel, ScalarT
     Mean mean = Mean::load(in, setting_.given());
     in("setting", setting_);
     auto data = in.get<detail::Observations>("observations");
-    in.require(mean.solution().has_one_output() && !mean.takes_any_width() && data.size() > 0 &&
+    in.require(mean.solution().has_one_output() && !mean.takes_any_width() &&
+                   detail::all_positive(data.weights) &&
+                   detail::all_finite(data.targets.data(), data.size()) &&
                    data.size() == mean.landmarks().size() &&
                    data.weights.size() == data.targets.size() && data.noise >= 0 &&
                    data.jitter >= 0,

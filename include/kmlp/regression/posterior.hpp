@@ -69,15 +69,16 @@ struct Posterior {
     constexpr double epsilon = std::numeric_limits<double>::epsilon();
     double largest = std::numeric_limits<double>::min();
     for (Index i = 0; i < data.size(); ++i) largest = std::max(largest, std::abs(gram.diagonal(i)));
-    for (; data.jitter <= 1e-5 * largest; earlier = nullptr) {
+    do {
       if (auto posterior = of(gram, data, team, check, earlier)) {
         double rounding = 0;
         for (Index i = 0; i < data.size(); ++i)
           rounding = std::hypot(rounding, epsilon * posterior->alpha[i] * gram.diagonal(i));
         if (rounding <= 1e-6 * std::sqrt(data.power())) return std::move(*posterior);
       }
+      earlier = nullptr;
       data.jitter = std::max(10 * data.jitter, 20 * epsilon * largest);
-    }
+    } while (data.jitter <= 1e-5 * largest);
     throw NumericalError("the kernel matrix plus noise = ", data.noise,
                          " has no Cholesky factor: the kernel is not positive semi-definite, which "
                          "a Gaussian process needs");
