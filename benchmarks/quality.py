@@ -7,7 +7,17 @@ from statistics import fmean
 from dual import WORKLOADS as SVM_WORKLOADS
 from harness import Measurement, Setup, print_table, run_program, run_python_peer
 
-PAPER_SETS = "breast_cancer glass pendigits pima satimage shuttle sonar vehicle wine".split()
+PAPER_SETS = [
+    "breast_cancer",
+    "glass",
+    "pendigits",
+    "pima",
+    "satimage",
+    "shuttle",
+    "sonar",
+    "vehicle",
+    "wine",
+]
 REGRESSION_SETS = ["concrete", "abalone", "california_housing"]
 WORKLOADS = ["mlp-defaults", "mlp-kernels", "mlp-tuned", "mlp-cost"]
 

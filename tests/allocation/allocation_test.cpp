@@ -56,9 +56,10 @@ TEST_CASE("Training allocates nothing for a pattern") {
   const Eigen::MatrixXd by_columns = few.features;
   KernelMLPClassifier<AnyKernel, AnyKernel, float> net(RBF{}, Tanh{}, {.epochs = 1});
   net.fit(few);
-  CHECK(allocations_in([&] {
-          for (int i = 0; i < 100; ++i) net.train_pattern(by_columns.row(3), 7);
-        }) == 0);
+  const auto stream = [&] {
+    for (int i = 0; i < 100; ++i) net.train_pattern(by_columns.row(3), 7);
+  };
+  CHECK(allocations_in(stream) == 0);
 
   // An epoch's allocations do not grow with its rows.
   const long for_few = allocations_in([&] { net.partial_fit(few.features, few.targets); });

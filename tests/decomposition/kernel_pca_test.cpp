@@ -128,7 +128,7 @@ TEST_CASE("Kernel PCA is searched as a step of a pipeline") {
 }
 
 TEST_CASE("The steps of nested pipelines have their own parameters") {
-  const Pipeline nested(Nystroem<AnyKernel>(), Pipeline(KernelPCA<AnyKernel>(), RBFNetwork()));
+  const Pipeline nested(Nystroem<AnyKernel>{}, Pipeline(KernelPCA<AnyKernel>{}, RBFNetwork{}));
   const auto set =
       with_parameters(nested, {{"transformer2.kernel.gamma", 2}, {"transformer.kernel.gamma", 3}});
   CHECK(set.transformer().kernel().get_if<RBF>()->gamma == 2);

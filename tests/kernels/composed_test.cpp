@@ -69,7 +69,7 @@ TEST_CASE("The further kernels follow their formulas") {
   const Vector w{{1, 2}};
   const Vector x{{4, -2}};  // |w - x| = 5 and w.x = 0
   const auto near = [](double value) { return WithinRel(value, 1e-14); };
-  const double s3 = std::sqrt(3) * 2.5;
+  const double s3 = std::numbers::sqrt3 * 2.5;
   const double s5 = std::sqrt(5) * 2.5;
   CHECK_THAT(Laplacian{0.2}.value(w, x), near(std::exp(-1)));
   CHECK(Laplacian{}.weight_gradient(w, w).isZero(0));

@@ -43,7 +43,8 @@ template <class Scalar, class Kernel>
   const double variance = std::max(components.trace, components.eigenvalues[0]) / weights.sum();
   std::vector<Vector> samples;
   samples.reserve(training.rows());
- for (Index row = 0; row < training.rows(); ++row) samples.emplace_back(training.matrix().row(row));
+  for (Index row = 0; row < training.rows(); ++row)
+    samples.emplace_back(training.matrix().row(row));
 
   const Index count = projections.rows();
   PreImages<Scalar> result{RowMatrix<Scalar>(count, training.cols()), Vector(count),
