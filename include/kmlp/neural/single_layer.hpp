@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <kmlp/core/chain.hpp>
 #include <kmlp/core/model.hpp>
+#include <kmlp/core/state.hpp>
 #include <kmlp/neural/initialization.hpp>
 #include <kmlp/neural/output_layer.hpp>
 #include <kmlp/neural/visits.hpp>
