@@ -52,4 +52,21 @@ TEST_CASE("read_csv names what it cannot read") {
   CHECK_ERROR(FileError, "line 4", parse_csv("a,y\n\"two\nlines\",1\nx,\n"));
 }
 
+TEST_CASE("The quick path for short decimals equals the standard library's") {
+  detail::Random random{1};
+  int differences = 0;
+  int numbers = 0;
+  for (int trial = 0; trial < 20000; ++trial) {
+    std::string text;
+    for (Index size = random.below(18); size > 0; --size)
+      text += "0123456789012345678901234567890123456789..-"[random.below(43)];
+    const double quick = detail::short_decimal(text);
+    if (std::isnan(quick)) continue;
+    ++numbers;
+    differences += detail::parse_number(text) == quick ? 0 : 1;
+  }
+  CHECK(numbers > 10000);
+  CHECK(differences == 0);
+}
+
 }  // namespace kmlp::test

@@ -2,6 +2,8 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -60,6 +62,29 @@ template <class Range>
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
   return text;
+}
+
+/// The commonest numbers, such as -12.345, and NaN for any other text. With up to 15 digits, both
+/// they and the power of ten are exact, so the quotient is correctly rounded.
+[[nodiscard]] inline double short_decimal(std::string_view text) {
+  static constexpr std::array powers{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
+                                     1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+  constexpr double other = std::numeric_limits<double>::quiet_NaN();
+  const std::size_t first = text.starts_with('-') ? 1 : 0;
+  if (text.size() <= first || text.size() > first + 15 || text.back() == '.') return other;
+  std::int64_t digits = 0;
+  std::size_t decimals = 0;
+  for (std::size_t i = first; i < text.size(); ++i) {
+    if (text[i] >= '0' && text[i] <= '9') {
+      digits = 10 * digits + (text[i] - '0');
+    } else if (text[i] == '.' && decimals == 0) {
+      decimals = text.size() - 1 - i;
+    } else {
+      return other;
+    }
+  }
+  return std::copysign(static_cast<double>(digits) / powers[decimals],
+                       0.5 - static_cast<double>(first));
 }
 
 /// The finite number that the whole of `text` spells, or nothing. Unlike `std::from_chars` it takes

@@ -36,7 +36,7 @@ inline bool take_prefix(std::string_view& text, std::initializer_list<std::strin
 
 /// A number with the decimal mark `decimal`. Its whole part may come in groups of three (or, but
 /// for the last, of two), set apart by the other mark, a space or an apostrophe.
-[[nodiscard]] inline std::optional<double> parse_cell(std::string_view cell, char decimal) {
+[[nodiscard]] inline std::optional<double> parse_any_cell(std::string_view cell, char decimal) {
   if (decimal == '.') {
     if (const auto plain = parse_number(cell)) return plain;
   }
@@ -64,6 +64,12 @@ inline bool take_prefix(std::string_view& text, std::initializer_list<std::strin
     cell.remove_prefix(1);
   }
   return parse_number(plain.append(cell));
+}
+
+[[nodiscard]] inline std::optional<double> parse_cell(std::string_view cell, char decimal) {
+  const double quick = short_decimal(cell);
+  if (decimal == '.' && !std::isnan(quick)) return quick;
+  return parse_any_cell(cell, decimal);
 }
 
 [[nodiscard]] inline bool looks_numeric(std::string_view cell) {

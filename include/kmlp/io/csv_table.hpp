@@ -142,6 +142,7 @@ class CsvTable {
     const std::size_t expected = std::min(lines * columns_.size(), layout_.body.size() / 2);
     require_memory(16.0 * static_cast<double>(expected), source_, "use fewer rows");
     cells_.reserve(expected);
+    prefer_huge_pages(cells_.data(), expected * sizeof(double));
     CsvRecords rows = records();
     while (rows.next()) {
       const std::vector<std::string_view>& fields = rows.fields();

@@ -37,6 +37,7 @@ namespace detail {
       const std::size_t room = std::max(expected_size, 2 * filled) + piece;
       require_memory(static_cast<double>(room + filled), name, "use a smaller file");
       bytes.reserve(room);
+      prefer_huge_pages(bytes.data(), room);
     }
     bytes.resize(filled + piece);
     stream.read(bytes.data() + filled, piece);
