@@ -26,6 +26,8 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
                 stringop-overflow stringop-overread)
     target_compile_options(kmlp_program INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-error=${guess}>)
   endforeach()
+  target_compile_options(kmlp_program INTERFACE
+    $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,12>>:-Wno-error=use-after-free>)
   include(CheckCXXCompilerFlag)
   check_cxx_compiler_flag(-march=native KMLP_HAS_MARCH_NATIVE)
   if(KMLP_NATIVE AND KMLP_HAS_MARCH_NATIVE)
