@@ -9,7 +9,7 @@ import json
 import sys
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 try:
     import numpy as np
@@ -23,8 +23,8 @@ try:
 except ImportError:
     sys.exit(3)
 
-Array = np.ndarray[Any, Any]
-Estimator = Any
+Array: TypeAlias = np.ndarray[Any, Any]
+Estimator: TypeAlias = Any
 T = TypeVar("T")
 
 
