@@ -17,6 +17,7 @@ target_include_directories(kmlp INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(kmlp INTERFACE cxx_std_20)
 target_link_libraries(kmlp INTERFACE Eigen3::Eigen Threads::Threads)
+include(cmake/mpi.cmake)
 
 if(KMLP_INSTALL)
   include(cmake/install.cmake)

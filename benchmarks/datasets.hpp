@@ -8,15 +8,19 @@
 #include <kmlp/preprocessing/scalers.hpp>
 #include <string>
 
+#include "generated.hpp"
+
 namespace bench {
 
 using kmlp::Dataset;
 using kmlp::Index;
 
-struct Split {
-  Dataset train;
-  Dataset test;
+template <class Data>
+struct BasicSplit {
+  Data train;
+  Data test;
 };
+using Split = BasicSplit<Dataset>;
 
 inline void scale_features(Split& split, auto scaler) {
   scaler.fit(split.train.features);
@@ -54,6 +58,11 @@ inline Split a9a(const std::filesystem::path& folder) {
 
 /// A name with ":N" keeps only the first N training rows.
 inline Split load(const std::filesystem::path& folder, const std::string& name) {
+  if (name.starts_with("generated-")) {  // generated-FEATURES:ROWS
+    const Index features = std::stol(name.substr(name.find('-') + 1));
+    return {smooth_rows(std::stol(name.substr(name.find(':') + 1)), features, 1),
+            smooth_rows(10'000, features, 2)};
+  }
   if (const std::size_t colon = name.find(':'); colon != std::string::npos) {
     Split split = load(folder, name.substr(0, colon));
     split.train =

@@ -23,7 +23,7 @@ void measure(Model model, const Split& data, benchmark::UserCounters& counters) 
       benchmark::DoNotOptimize(model.predict_one(test.row(row)));
     }
   });
-  if (!model.report().converged()) throw kmlp::Error(std::string(describe(model.report().status)));
+  counters["unconverged"] = model.report().converged() ? 0 : 1;
   counters["objective"] = model.report().objective;
   counters["score"] = score(Model::task, data.test, predicted);
 }
@@ -54,6 +54,15 @@ void measure_kmlp(const Workload& w, benchmark::UserCounters& counters) {
     measure_search(kmlp::SVC<RBF, Scalar>(), w, counters);
   } else if (w.model == "search-svr") {
     measure_search(kmlp::SVR<RBF, Scalar>(), w, counters);
+  } else if (w.model == "svc" && w.degree() > 0) {
+    const auto other = w.degree() == 1 ? kmlp::AnyKernel(kmlp::Linear{})
+                                       : kmlp::Polynomial{w.degree(), w["gamma"]};
+    measure(kmlp::SVC<kmlp::AnyKernel, Scalar>(other, {.c = w["c"], .cache_mb = 1024}), w.data,
+            counters);
+  } else if (w.model == "nystroem") {
+    const kmlp::NystroemRidgeOptions options{.centres = static_cast<int>(w["centres"]),
+                                             .lambda = w["lambda"]};
+    measure(kmlp::NystroemRidge<RBF, Scalar>(kernel, options), w.data, counters);
   } else if (w.model == "svc") {
     measure(kmlp::SVC<RBF, Scalar>(kernel, {.c = w["c"], .cache_mb = 1024}), w.data, counters);
   } else if (w.model == "svr") {
@@ -77,7 +86,7 @@ int main(int argc, char** argv) try {
 #ifdef KMLP_HAVE_LIBSVM
   if (workload.model == "svc" || workload.model == "svr") {
     bench::add("LIBSVM", [&](auto& counters) {
-      measure_libsvm(workload, counters);
+      measure_libsvm(workload, workload.data, counters);
     })->Repetitions(1);
   }
 #endif

@@ -17,7 +17,19 @@ class Workload:
     def is_single_svm(self) -> bool:
         return self.model in ("svc", "svr")
 
+    def program(self) -> str:
+        return {"gp": "methods", "kpca": "methods", "sparse-svc": "sparse"}.get(self.model, "dual")
+
+    def linked_peers(self) -> list[str]:
+        if self.model == "sparse-svc":
+            return ["LIBLINEAR" if "degree" in self.parameters else "LIBSVM"]
+        return ["LIBSVM"] if self.is_single_svm() else []
+
     def python_peers(self) -> list[tuple[str, str]]:
+        if self.model == "sparse-svc":
+            return []
+        if self.model == "nystroem":  # float32 is its faster type, and holds twice the rows
+            return [("scikit-learn", "float32")]
         if self.model == "gp":
             return [("scikit-learn", "float64")]
         if self.model in ("ridge", "kpca"):
@@ -34,6 +46,7 @@ ABALONE_GRID = {
     "gamma": [0.01, 0.04, 0.16, 0.64],
     "epsilon": [0.05, 0.2, 0.5],
 }
+NYSTROEM = {"centres": 2000, "lambda": 0.01, "gamma": 0.025}
 WORKLOADS = {
     "svc-a9a": Workload("svc", "a9a", {"c": 1, "gamma": 0.05}),
     "svc-letter": Workload("svc", "letter", {"c": 16, "gamma": 2}),
@@ -50,6 +63,25 @@ WORKLOADS = {
     "search-abalone-scaled": Workload("search-svr", "abalone", {**ABALONE_GRID, "scaled": 1}),
     "gp-concrete": Workload("gp", "concrete", {"noise": 0.1}),
     "kpca-pendigits": Workload("kpca", "pendigits", {"gamma": 0.4, "components": 10}),
+    "sparse-a9a": Workload("sparse-svc", "a9a", {"c": 1, "gamma": 0.05}),
+    "sparse-text": Workload("sparse-svc", "generated-text", {"c": 1, "gamma": 1}),
+    "linear-a9a": Workload("sparse-svc", "a9a", {"c": 1, "degree": 1}),
+    "linear-text": Workload("sparse-svc", "generated-text", {"c": 1, "degree": 1}),
+    "nystroem-california": Workload(
+        "nystroem", "california_housing", {"centres": 2000, "lambda": 0.1, "gamma": 0.5}
+    ),
+    "ridge-california-all": Workload("ridge", "california_housing", {"lambda": 0.1, "gamma": 0.5}),
+    "nystroem-100k": Workload("nystroem", "generated-20:100000", NYSTROEM),
+    "nystroem-300k": Workload("nystroem", "generated-20:300000", NYSTROEM),
+    "nystroem-1m": Workload("nystroem", "generated-20:1000000", NYSTROEM),
+    "shape-200-rows": Workload("svc", "satimage:200", {"c": 4, "gamma": 1}),
+    "shape-500-features": Workload(
+        "svr", "generated-500:5000", {"c": 1, "gamma": 0.002, "epsilon": 0.1}
+    ),
+    "shape-large-c": Workload("svr", "concrete", {"c": 10000, "gamma": 0.1, "epsilon": 0.1}),
+    "shape-rare-classes": Workload("svc", "shuttle:10000", {"c": 1000, "gamma": 1}),
+    "shape-polynomial": Workload("svc", "letter", {"c": 1, "gamma": 0.5, "degree": 3}),
+    "shape-linear": Workload("svc", "letter", {"c": 1, "gamma": 1, "degree": 1}),
 }
 STAGES = ("fit", "predict", "predict_one")
 
@@ -59,14 +91,15 @@ def measure(setup: Setup, workload: Workload) -> dict[str, Measurement | None]:
         prefix = f"{folder}/data"
         own = run_program(
             setup,
-            "methods" if workload.model in ("gp", "kpca") else "dual",
+            workload.program(),
             *(str(setup.data), prefix, workload.model, workload.data),
             *(f"{name}={str(value).strip('[]')}" for name, value in workload.parameters.items()),
             "--benchmark_filter=" + "|".join(["kmlp", *setup.peers]),
         )
         results: dict[str, Measurement | None] = dict(sorted(own.items(), reverse=True))
-        if workload.is_single_svm() and "LIBSVM" in setup.peers:
-            results.setdefault("LIBSVM", None)
+        for peer in workload.linked_peers():
+            if peer in setup.peers and not any(name.startswith(peer) for name in results):
+                results[peer] = None
         for library, dtype in workload.python_peers():
             if library in setup.peers:
                 results[f"{library} {dtype}"] = run_python_peer(
@@ -111,10 +144,12 @@ def report(setup: Setup, names: list[str]) -> None:
                 + (f" ({ratios[program, stage]:.1f}x)" if (program, stage) in ratios else "")
                 for stage in STAGES
             ]
-            rows.append([program, *cells, f"{m['score']:.4f}", f"{m['objective']:.6g}"])
+            objective = f"{m['objective']:.6g}" if "objective" in m else ""
+            objective += " (not converged)" if m.get("unconverged") else ""
+            rows.append([program, *cells, f"{m['score']:.4f}", objective])
         title = f"{name}: seconds (and speed against the fastest peer)"
         print_table(title, ["Program", *STAGES, "score", "objective"], rows)
-        for key, ratio in ratios.items() if workload.is_single_svm() else ():
+        for key, ratio in ratios.items() if name.startswith(("svc-", "svr-")) else ():
             svm_ratios.setdefault(key, []).append(ratio)
     print()
     for (program, stage), values in svm_ratios.items():

@@ -21,7 +21,7 @@ class Setup:
 
     def has(self, data: str) -> bool:
         """Whether the folder holds this data set. It says so if not."""
-        found = any(self.data.glob(data.split(":")[0] + "*"))
+        found = data.startswith("generated") or any(self.data.glob(data.split(":")[0] + "*"))
         if not found:
             print(f"\nSkipped {data}, which {self.data} lacks")
         return found

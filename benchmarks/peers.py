@@ -15,7 +15,9 @@ try:
     import numpy as np
     from sklearn.decomposition import KernelPCA
     from sklearn.gaussian_process import GaussianProcessRegressor, kernels
+    from sklearn.kernel_approximation import Nystroem
     from sklearn.kernel_ridge import KernelRidge
+    from sklearn.linear_model import Ridge
     from sklearn.metrics import accuracy_score, r2_score
     from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
     from sklearn.pipeline import Pipeline
@@ -89,6 +91,9 @@ def make_model(library: str, name: str, p: dict[str, Any], features: int) -> Est
         return KernelPCA(p["components"], kernel="rbf", gamma=p["gamma"], eigen_solver="arpack")
     if name == "ridge":
         return KernelRidge(kernel="rbf", gamma=p["gamma"], alpha=p["lambda"])
+    if name == "nystroem":
+        landmarks = Nystroem(gamma=p["gamma"], n_components=p["centres"], random_state=0)
+        return Pipeline([("landmarks", landmarks), ("ridge", Ridge(p["lambda"], copy_X=False))])
     try:
         svm = importlib.import_module("sklearnex.svm" if library == "oneDAL" else "sklearn.svm")
     except ImportError:
@@ -96,7 +101,9 @@ def make_model(library: str, name: str, p: dict[str, Any], features: int) -> Est
     if name.startswith("search"):
         return make_search(svm.SVC if name == "search-svc" else svm.SVR, name, p)
     if name == "svc":
-        return svm.SVC(C=p["c"], gamma=p["gamma"], cache_size=1024)
+        kernel = {0: "rbf", 1: "linear"}.get(p.get("degree", 0), "poly")
+        shape = {"degree": p["degree"], "coef0": 1} if kernel == "poly" else {}
+        return svm.SVC(C=p["c"], kernel=kernel, gamma=p["gamma"], cache_size=1024, **shape)
     return svm.SVR(C=p["c"], gamma=p["gamma"], epsilon=p["epsilon"], cache_size=1024)
 
 
@@ -123,7 +130,7 @@ def main() -> None:
         result["objective"] = float(model.log_marginal_likelihood_value_)
     elif name == "ridge":
         result["objective"] = parameters["lambda"] * float(model.dual_coef_ @ y)
-    else:
+    elif name != "nystroem" and "degree" not in parameters:
         result["objective"] = svm_objective(
             model, y, parameters["gamma"], parameters.get("epsilon")
         )

@@ -18,7 +18,9 @@ def main() -> None:
     parser.add_argument("--peer-python", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[1] / "examples/data")
     parser.add_argument("--repetitions", type=int, default=3)
-    parser.add_argument("--peers", default="LIBSVM,scikit-learn,oneDAL", help="%(default)s")
+    parser.add_argument(
+        "--peers", default="LIBSVM,LIBLINEAR,scikit-learn,oneDAL", help="%(default)s"
+    )
     arguments = parser.parse_args()
     names = arguments.workloads or WORKLOADS
     for name in names:

@@ -13,7 +13,8 @@
 namespace bench {
 
 /// What the report's driver asks for: PROGRAM FOLDER PREFIX MODEL DATA NAME=VALUE[,VALUE...]...
-/// The prepared data is written under PREFIX for the peers that run in Python.
+/// The prepared data is written under PREFIX, unless that is empty, for the peers that run in
+/// Python.
 struct Request {
   std::string folder;
   std::string prefix;
@@ -39,12 +40,19 @@ struct Request {
   [[nodiscard]] double operator[](const std::string& parameter) const {
     return parameters.at(parameter).front();
   }
+
+  /// 0 for the RBF kernel, 1 for the linear one, and else that of (gamma w.x + 1)^degree.
+  [[nodiscard]] int degree() const {
+    return parameters.contains("degree") ? static_cast<int>((*this)["degree"]) : 0;
+  }
 };
 
 struct Workload : Request {
   Split data = load(folder, name);
 
-  Workload(int argc, char** argv) : Request(argc, argv) { write_for_peers(data, prefix); }
+  Workload(int argc, char** argv) : Request(argc, argv) {
+    if (!prefix.empty()) write_for_peers(data, prefix);
+  }
 };
 
 inline double score(kmlp::Task task, const Dataset& test,

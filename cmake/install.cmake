@@ -8,6 +8,6 @@ install(EXPORT kmlp-targets NAMESPACE kmlp:: DESTINATION ${package_dir})
 # A program written against one release works with every later one.
 write_basic_package_version_file(kmlp-config-version.cmake COMPATIBILITY AnyNewerVersion
                                  ARCH_INDEPENDENT)
-install(FILES cmake/kmlp-config.cmake ${PROJECT_BINARY_DIR}/kmlp-config-version.cmake
+install(FILES cmake/kmlp-config.cmake cmake/mpi.cmake ${PROJECT_BINARY_DIR}/kmlp-config-version.cmake
         DESTINATION ${package_dir})
 install(FILES LICENSE TYPE DOC)

@@ -18,6 +18,8 @@ package_of() {
     benchmark) echo "benchmark/benchmark.h libbenchmark-dev google-benchmark-devel google-benchmark" ;;
     fann) echo "floatfann.h libfann-dev fann-devel fann" ;;
     libsvm) echo "libsvm/svm.h libsvm-dev libsvm-devel libsvm" ;;
+    liblinear) echo "linear.h liblinear-dev liblinear-devel liblinear" ;;
+    mpi) echo "mpicxx libopenmpi-dev openmpi-devel open-mpi" ;;
     svm-train) echo "svm-train libsvm-tools libsvm libsvm" ;;
     *) echo "$1 $1 $1 $1" ;;
   esac

@@ -1,3 +1,5 @@
+set(KMLP_TEST_OPTIMIZATION -O1 CACHE STRING "-O1 compiles the tests in half the time of -O3")
+set(KMLP_TEST_TIMEOUT 300 CACHE STRING "Seconds for one test")
 kmlp_find_catch2()
 
 add_library(kmlp_test_main STATIC support/main.cpp contract/contract.cpp)
@@ -16,18 +18,21 @@ function(kmlp_add_tests name)
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE kmlp_test_main)
-  # This halves the time to compile. The command's tests run the fully optimised code.
-  target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O1>)
+  # The command's tests run the fully optimised code.
+  target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:${KMLP_TEST_OPTIMIZATION}>)
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  catch_discover_tests(${name} PROPERTIES TIMEOUT 300)
+  if(NOT name STREQUAL "test_mpi")
+    catch_discover_tests(${name} PROPERTIES TIMEOUT ${KMLP_TEST_TIMEOUT})
+  endif()
   add_dependencies(kmlp_tests ${name})
 endfunction()
 
-set(dual svm/* regression/kernel_ridge selection/tune)
-set(methods regression/gaussian_process regression/rbf_network decomposition/*)
+set(dual svm/* regression/kernel_ridge selection/tune selection/checkpoint)
+set(methods regression/gaussian_process regression/rbf_network regression/nystroem_ridge
+            decomposition/*)
 set(files io/model_file io/libsvm_model)
 set(neural neural/* preprocessing/* selection/cross_validate selection/metrics)
-set(foundation core/* kernels/* linalg/* gram/* io/csv* io/libsvm_data)
+set(foundation core/* kernels/* linalg/* gram/* io/batches io/csv* io/libsvm_data)
 if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=")
   # These builds are always whole, so fewer units are quicker.
   kmlp_add_tests(test_files ${files} ${dual})
@@ -41,6 +46,20 @@ else()
 endif()
 if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=thread" )
   kmlp_add_tests(test_threads threads/*)
+endif()
+
+if(TARGET kmlp::mpi)
+  kmlp_add_tests(test_mpi mpi/*)
+  target_link_libraries(test_mpi PRIVATE kmlp::mpi)
+  foreach(ranks 1 2 4)
+    add_test(NAME "MPI on ${ranks} ranks"
+             COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:test_mpi>)
+    # Open MPI may have more ranks than cores, may run as root, and stays within this host.
+    set_tests_properties("MPI on ${ranks} ranks" PROPERTIES TIMEOUT 300 ENVIRONMENT
+      "OMPI_MCA_rmaps_base_oversubscribe=1;PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe;\
+OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_btl=^tcp,openib;\
+OMPI_MCA_oob_tcp_if_include=127.0.0.1/8")
+  endforeach()
 endif()
 
 if(TARGET kmlp_cli)
@@ -68,8 +87,13 @@ endif()
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include
      ${PROJECT_SOURCE_DIR}/include/*.hpp)
 add_library(kmlp_headers OBJECT EXCLUDE_FROM_ALL)
+if(TARGET kmlp::mpi)
+  target_link_libraries(kmlp_headers PRIVATE kmlp::mpi)
+else()
+  list(FILTER headers EXCLUDE REGEX "/mpi/")
+endif()
 target_link_libraries(kmlp_headers PRIVATE kmlp_program)
-target_precompile_headers(kmlp_headers PRIVATE <Eigen/Core>)
+target_precompile_headers(kmlp_headers PRIVATE <Eigen/Core> <Eigen/SparseCore>)
 target_compile_options(kmlp_headers PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
 foreach(header IN LISTS headers)
   file(CONFIGURE OUTPUT header_alone/${header}.cpp CONTENT "#include <${header}>\n")
@@ -91,4 +115,7 @@ foreach(route find_package add_subdirectory FetchContent)
 endforeach()
 kmlp_add_script_test("A type that is no kernel gets a short compile error" diagnostics/check.cmake
                      -DEIGEN_INCLUDE=${eigen_include})
+list(POP_FRONT MPI_CXX_INCLUDE_DIRS mpi_include)
+kmlp_add_script_test("Every public name and every snippet of the manual compiles" api/snippets.cmake
+                     -DEIGEN_INCLUDE=${eigen_include} -DMPI_INCLUDE=${mpi_include})
 kmlp_add_script_test("Headers include only their own and lower layers" layers.cmake)

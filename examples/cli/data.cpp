@@ -1,7 +1,9 @@
 #include "data.hpp"
 
 #include <iostream>
+#include <kmlp/io/batches.hpp>
 #include <kmlp/io/libsvm_model.hpp>
+#include <sstream>
 
 #include "terminal.hpp"
 
@@ -40,17 +42,99 @@ Dataset read_by_position(const Input& model, const DataFile& file, const Setting
   return read_table(file, options, settings);
 }
 
+Rows rows_of(SparseDataset data) {
+  return {{RowMatrix<double>(data.rows(), 0), data.targets, {}, data.schema},
+          std::move(data.features)};
+}
+
 /// A LIBSVM file does not store its width.
-Dataset read_sparse(const Input& model, const DataFile& file, const Settings& settings) {
-  Dataset data =
-      file.read_libsvm({.first_index = settings.first_index.value_or(model.schema.first_index)});
-  if (model.takes_any_width) return data;
-  if (data.features.cols() > model.features) {
-    note(settings,
-         concat(file.name(), ": left out the features past the ", model.features, " of training"));
+Rows read_sparse(const Input& model, const DataFile& file, const Settings& settings) {
+  SparseDataset data = file.read_sparse_libsvm(
+      {.first_index = settings.first_index.value_or(model.schema.first_index)});
+  if (!model.takes_any_width) {
+    if (data.features.cols() > model.features) {
+      note(settings, concat(file.name(), ": left out the features past the ", model.features,
+                            " of training"));
+    }
+    data.features.conservativeResize(data.rows(), model.features);
   }
-  data.features.conservativeResizeLike(RowMatrix<double>::Zero(data.rows(), model.features));
-  return data;
+  Rows rows = rows_of(std::move(data));
+  rows.table = conform(rows.table, model.schema);
+  return rows;
+}
+
+LibsvmOptions training_options(const DataFile& file, const Settings& settings) {
+  const CsvOptions& csv = settings.csv;
+  if (csv.target || !csv.weights.empty() || !csv.ignore.empty() || !csv.categorical.empty()) {
+    throw InvalidParameter(file.name(), " is a LIBSVM file, which has no columns to name");
+  }
+  return {.first_index = settings.first_index.value_or(1)};
+}
+
+/// Wide data that is mostly zeros stays sparse, and so unscaled, since scaling would fill it in.
+Rows read_libsvm_rows(const DataFile& file, Settings& s) {
+  Rows rows = rows_of(file.read_sparse_libsvm(training_options(file, s)));
+  const double cells = static_cast<double>(rows.count) * static_cast<double>(rows.width());
+  const bool is_wide = rows.features().is_sparse() &&
+                       4.0 * static_cast<double>(rows.sparse->nonZeros()) < cells &&
+                       (rows.width() > 1024 || cells > 1e7);
+  const bool needs_dense =
+      s.model == "mlp" || s.model == "gp" || !(s.scale.empty() || s.scale == "none");
+  if (is_wide && !needs_dense) {
+    if (s.scale.empty()) note(s, file.name() + " is wide and sparse, so it is not scaled");
+    s.scale = "none";
+    return rows;
+  }
+  if (is_wide && cells > 1e8)
+    throw InvalidData(file.name(),
+                      " is too wide to be made dense, as scaling, mlp and gp need; use --scale "
+                      "none and another model");
+  rows.table.features = kmlp::detail::SparseRows<double>::of(*rows.sparse).dense("use --stream");
+  rows.sparse.reset();
+  return rows;
+}
+
+/// Enough of a file to tell its format.
+DataFile start_of(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string start(65536, '\0');
+  start.resize(static_cast<std::size_t>(file.read(start.data(), std::ssize(start)).gcount()));
+  std::istringstream text(start);
+  return {text, path};
+}
+
+/// Reading a file whole takes about four times its size.
+bool should_stream(const Settings& s) {
+  const bool can = s.model.empty() || s.model == "mlp" || s.model == "nystroem";
+  if (s.stream && !can) throw InvalidParameter("--stream needs --model nystroem or mlp");
+  if (s.stream && s.data == "-")
+    throw InvalidParameter("--stream reads DATA several times, so it must be a file");
+  std::error_code unknown;
+  const auto size = static_cast<double>(std::filesystem::file_size(s.data, unknown));
+  if (s.stream || !can || s.command != "train" || unknown ||
+      4 * size < kmlp::detail::memory_limit())
+    return s.stream;
+  return !s.model.empty() ||
+         !is_libsvm(start_of(s.data), s);  // batches are dense, and it may be wide
+}
+
+Rows read_in_batches(Settings& s) {
+  if (!s.stream) note(s, s.data + " is too large for memory, so it is read in batches");
+  if (s.model.empty()) s.model = "nystroem";
+  const DataFile head = start_of(s.data);
+  std::set<std::string> said;
+  CsvOptions csv = s.csv;
+  csv.notice = [&](const std::string& remark) {
+    if (said.size() < 10 && said.insert(remark).second) note(s, s.data + ": " + remark);
+  };
+  const BatchSource batches = is_libsvm(head, s) ? libsvm_batches(s.data, training_options(head, s))
+                                                 : csv_batches(s.data, csv);
+  Index count = 0;
+  const auto counting = [&](const BatchSource::Visit& visit) {
+    batches.for_each([&](const Dataset& batch) { count += batch.rows(), visit(batch); });
+  };
+  Dataset sample = sample_rows(BatchSource(counting, batches.schema()), 5000, s.seed);
+  return {std::move(sample), {}, batches, count};
 }
 
 }  // namespace
@@ -59,22 +143,17 @@ DataFile open_data(const std::string& path) {
   return path == "-" ? DataFile(std::cin, "standard input") : DataFile(path);
 }
 
-Dataset read_training_data(const Settings& settings) {
+Rows read_training_data(Settings& settings) {
+  if (should_stream(settings)) return read_in_batches(settings);
   const DataFile file = open_data(settings.data);
-  const CsvOptions& csv = settings.csv;
-  if (is_libsvm(file, settings)) {
-    if (csv.target || !csv.weights.empty() || !csv.ignore.empty() || !csv.categorical.empty()) {
-      throw InvalidParameter(file.name(), " is a LIBSVM file, which has no columns to name");
-    }
-    return file.read_libsvm({.first_index = settings.first_index.value_or(1)});
-  }
-  Dataset data = read_table(file, csv, settings);
+  if (is_libsvm(file, settings)) return read_libsvm_rows(file, settings);
+  Dataset data = read_table(file, settings.csv, settings);
   for (const Column& column : data.schema.columns) {
     if (data.rows() < 20 || 2 * column.width() < data.rows()) continue;
     note(settings, concat("column \"", column.name, "\" has ", column.width(), " categories in ",
                           data.rows(), " rows; if it only names them, use `ignore`"));
   }
-  return data;
+  return {std::move(data)};
 }
 
 void note_unseen_labels(const AnyModel& model, const Dataset& data, const Settings& settings) {
@@ -87,13 +166,13 @@ void note_unseen_labels(const AnyModel& model, const Dataset& data, const Settin
     note(settings, concat(count, " of ", data.rows(), " rows have a label that training lacked"));
 }
 
-Dataset read_data_for(const Input& input, const DataFile& file, const Settings& settings) {
+Rows read_data_for(const Input& input, const DataFile& file, const Settings& settings) {
   const Schema& schema = input.schema;
-  if (is_libsvm(file, settings)) return conform(read_sparse(input, file, settings), schema);
-  if (schema.columns.empty()) return conform(read_by_position(input, file, settings), schema);
+  if (is_libsvm(file, settings)) return read_sparse(input, file, settings);
+  if (schema.columns.empty()) return {conform(read_by_position(input, file, settings), schema)};
   CsvOptions options = settings.csv;
   options.schema = schema;
-  return read_table(file, options, settings);
+  return {read_table(file, options, settings)};
 }
 
 AnyModel load_model(const Settings& settings) {

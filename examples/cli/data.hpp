@@ -2,13 +2,15 @@
 #include <kmlp/io/any_model.hpp>
 #include <kmlp/io/data_file.hpp>
 
+#include "rows.hpp"
 #include "settings.hpp"
 
 namespace cli {
 
 /// `path` may be "-".
 [[nodiscard]] kmlp::DataFile open_data(const std::string& path);
-[[nodiscard]] kmlp::Dataset read_training_data(const Settings& settings);
+/// Also settles the scaling, and the model for a stream.
+[[nodiscard]] Rows read_training_data(Settings& settings);
 /// What a model asks of its input.
 struct Input {
   const kmlp::Schema& schema;
@@ -16,8 +18,8 @@ struct Input {
   bool takes_any_width = false;
 };
 
-[[nodiscard]] kmlp::Dataset read_data_for(const Input& input, const kmlp::DataFile& file,
-                                          const Settings& settings);
+[[nodiscard]] Rows read_data_for(const Input& input, const kmlp::DataFile& file,
+                                 const Settings& settings);
 void note_unseen_labels(const kmlp::AnyModel& model, const kmlp::Dataset& data,
                         const Settings& settings);
 

@@ -31,6 +31,8 @@ Json describe_model(const AnyModel& model) {
                                                  {"NuSVR", "nu-svr"},
                                                  {"OneClassSVM", "one-class"},
                                                  {"KernelRidge", "ridge"},
+                                                 {"NystroemRidge", "nystroem"},
+                                                 {"NystroemRidgeClassifier", "nystroem"},
                                                  {"KernelMLP", "mlp"},
                                                  {"KernelMLPClassifier", "mlp"},
                                                  {"GaussianProcess", "gp"},

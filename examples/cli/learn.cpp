@@ -16,7 +16,7 @@ void settle_model(Settings& s) {
   if (s.model.empty() && (s.paper || !s.hidden_kernel.empty())) s.model = "mlp";
   if (s.model != "mlp" && (s.paper || !s.hidden_kernel.empty()))
     throw InvalidParameter("--paper and --hidden-kernel apply only to --model mlp");
-  if (s.scale.empty()) s.scale = s.paper ? "minmax" : "standard";
+  if (s.scale.empty() && s.paper) s.scale = "minmax";
   if (s.data == "-" && s.test == "-")
     throw InvalidParameter("DATA and --test cannot both be standard input");
   require_at_least("--time-limit", std::min(s.time_limit, 1.0), 0);
@@ -24,7 +24,7 @@ void settle_model(Settings& s) {
     throw InvalidParameter("--model gp always computes in double");
   if (s.model == "kpca" && (s.command != "train" || !s.test.empty()))
     throw InvalidParameter("--model kpca has no score, so it takes neither cv, tune nor --test");
-  if (s.model.empty() || s.model == "mlp") return;
+  if (s.model.empty() || s.model == "mlp" || s.model == "nystroem") return;
   const Task task = s.model == "one-class"     ? Task::novelty_detection
                     : s.model == "kpca"        ? Task::transformation
                     : s.model.ends_with("svc") ? Task::classification
@@ -57,8 +57,9 @@ class Job {
   explicit Job(Settings settings)
       : s_(std::move(settings)),
         grid_(parse_grid(s_)),
-        data_(read_training_data(s_)),
+        rows_(read_training_data(s_)),
         task_(s_.csv.task ? *s_.csv.task : guess_task(data_)) {
+    if (s_.scale.empty()) s_.scale = "standard";
     if (s_.model.empty()) s_.model = task_ == Task::classification ? "svc" : "svr";
     if (!s_.csv.task)
       note(s_, "the values of " + target() + " suggest " + name_of(task_) +
@@ -70,7 +71,7 @@ class Job {
     }
     learner_ = learner_for(s_);
     if (!s_.test.empty()) test_ = read_test();
-    if (task_ == Task::classification && data_.targets.size() > 0 &&
+    if (task_ == Task::classification && !rows_.batches && data_.targets.size() > 0 &&
         data_.targets.minCoeff() == data_.targets.maxCoeff()) {
       throw InvalidData(
           target(), " has the single class ",
@@ -81,7 +82,7 @@ class Job {
 
   void train() {
     const Stopwatch watch;
-    const std::string bytes = learner_->fit(data_, ProgressLine(s_).control());
+    const std::string bytes = learner_->fit(rows_, ProgressLine(s_).control());
     adopt(bytes, watch.seconds());
   }
 
@@ -112,11 +113,12 @@ class Job {
                           .folds = s_.folds,
                           .seed = s_.seed,
                           .metric = fold_metric(),
+                          .checkpoint = s_.checkpoint,
                           .threads = s_.threads};
     for (const auto& [path, value] : s_.parameters) {
       if (path != "tolerance" && path != "cache_mb") options.fixed.push_back(path);
     }
-    const auto search = learner_->tune(data_, options, ProgressLine(s_).control());
+    const auto search = learner_->tune(rows_, options, ProgressLine(s_).control());
     if (!s_.plot.empty()) panels_.push_back(heat_map(search));
     adopt(search.best, search.seconds);
     if (!test_) {
@@ -163,16 +165,19 @@ class Job {
     const AnyModel model = model_in(bytes);
     status_ = model.report().status;
     result_ = describe_model(model);
-    result_.update({{"rows", data_.rows()},
+    result_.update({{"rows", rows_.count},
                     {"iterations", model.report().iterations},
                     {"objective", model.report().objective}});
     if (s_.model == "mlp") excuse_epochs(model.predict(data_));
 
-    const Dataset& rows = test_ ? *test_ : data_;
-    const std::string which = test_ ? "test rows" : "training rows";
+    const Rows& scored = test_ ? *test_ : rows_;
+    const Dataset& rows = scored.table;
+    const std::string which = test_                       ? "test rows"
+                              : rows.rows() < rows_.count ? "a sample of the training rows"
+                                                          : "training rows";
     if (test_) note_unseen_labels(model, rows, s_);
     const Stopwatch watch;
-    const RowMatrix<double> predicted = model.predict(rows.features);
+    const RowMatrix<double> predicted = model.predict(scored.features());
     const double predict_seconds = watch.seconds();
     if (task_ != Task::transformation) result_["scored_on"] = which;
     result_.update(scores(task_, rows, predicted));
@@ -181,17 +186,17 @@ class Job {
     if (s_.model == "mlp") panels_.push_back(learning_curve(model.summary().loss_curve));
     panels_.push_back(task_ == Task::transformation ? projections(rows, predicted)
                       : task_ == Task::novelty_detection
-                          ? sorted_decisions(model.decision_function(rows.features), which)
+                          ? sorted_decisions(model.decision_function(scored.features()), which)
                           : outcome(task_, rows, predicted, which));
   }
 
-  [[nodiscard]] Dataset read_test() const {
+  [[nodiscard]] Rows read_test() const {
     const DataFile file = open_data(s_.test);
-    const Input input{data_.schema, data_.features.cols()};
+    const Input input{data_.schema, rows_.width()};
     Settings settings = s_;
     settings.csv.target.reset();  // the schema names the columns now
     settings.csv.ignore = settings.csv.categorical = {};
-    std::optional<Dataset> test;
+    std::optional<Rows> test;
     try {
       test = read_data_for(input, file, settings);
     } catch (const FileError&) {
@@ -199,7 +204,7 @@ class Job {
       test = read_data_for(input, file, settings);
       note(s_, file.name() + " has no usable weights, so its rows count equally");
     }
-    if (test->targets.size() == 0 && task_ != Task::novelty_detection)
+    if (test->table.targets.size() == 0 && task_ != Task::novelty_detection)
       throw FileError(file.name(), " lacks the target, which --test needs");
     return *test;
   }
@@ -229,7 +234,7 @@ class Job {
 
   [[nodiscard]] CrossValidation run_folds(const Learner& learner, const FitControl& control) const {
     return learner.cross_validate(
-        data_, {.folds = s_.folds, .seed = s_.seed, .metric = fold_metric(), .threads = s_.threads},
+        rows_, {.folds = s_.folds, .seed = s_.seed, .metric = fold_metric(), .threads = s_.threads},
         control);
   }
 
@@ -260,9 +265,10 @@ class Job {
   Settings s_;
   std::vector<Choices> grid_;
 
-  Dataset data_;
+  Rows rows_;
+  const Dataset& data_ = rows_.table;
   Task task_;
-  std::optional<Dataset> test_;
+  std::optional<Rows> test_;
   std::unique_ptr<Learner> learner_;
   Json result_;
   FitStatus status_ = FitStatus::converged;

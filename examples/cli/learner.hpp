@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "rows.hpp"
 #include "settings.hpp"
 
 namespace cli {
@@ -17,13 +18,13 @@ struct Learner {
   Learner& operator=(const Learner&) = delete;
   virtual ~Learner() = default;
 
-  [[nodiscard]] virtual std::string fit(const kmlp::Dataset& data,
+  [[nodiscard]] virtual std::string fit(const Rows& rows,
                                         const kmlp::FitControl& control) const = 0;
   [[nodiscard]] virtual kmlp::CrossValidation cross_validate(
-      const kmlp::Dataset& data, const kmlp::CrossValidationOptions& options,
+      const Rows& rows, const kmlp::CrossValidationOptions& options,
       const kmlp::FitControl& control) const = 0;
   [[nodiscard]] virtual kmlp::SearchResult<std::string> tune(
-      const kmlp::Dataset& data, const kmlp::SearchOptions& options,
+      const Rows& rows, const kmlp::SearchOptions& options,
       const kmlp::FitControl& control) const = 0;
 };
 

@@ -10,25 +10,31 @@ class LearnerOf final : public Learner {
  public:
   explicit LearnerOf(Model model) : model_(std::move(model)) {}
 
-  [[nodiscard]] std::string fit(const kmlp::Dataset& data,
-                                const kmlp::FitControl& control) const override {
+  [[nodiscard]] std::string fit(const Rows& rows, const kmlp::FitControl& control) const override {
     Model model = model_;
-    model.fit(data, control);
+    if constexpr (requires { model.fit(*rows.batches); }) {
+      if (rows.batches) return model.fit(*rows.batches, control), kmlp::to_bytes(model);
+    }
+    with_data(rows, [&](const auto& data) { model.fit(data, control); });
     return kmlp::to_bytes(model);
   }
 
   [[nodiscard]] kmlp::CrossValidation cross_validate(
-      const kmlp::Dataset& data, const kmlp::CrossValidationOptions& options,
+      const Rows& rows, const kmlp::CrossValidationOptions& options,
       const kmlp::FitControl& control) const override {
-    if constexpr (can_be_scored) return kmlp::cross_validate(model_, data, options, control);
+    if constexpr (can_be_scored)
+      return with_data(rows, [&](const auto& data) {
+        return kmlp::cross_validate(model_, data, options, control);
+      });
     return {};
   }
 
   [[nodiscard]] kmlp::SearchResult<std::string> tune(
-      const kmlp::Dataset& data, const kmlp::SearchOptions& options,
+      const Rows& rows, const kmlp::SearchOptions& options,
       const kmlp::FitControl& control) const override {
     if constexpr (can_be_scored) {
-      const auto result = kmlp::tune(model_, data, options, control);
+      const auto result = with_data(
+          rows, [&](const auto& data) { return kmlp::tune(model_, data, options, control); });
       return {static_cast<const kmlp::SearchReport&>(result), kmlp::to_bytes(result.best)};
     }
     return {};
@@ -36,6 +42,14 @@ class LearnerOf final : public Learner {
 
  private:
   static constexpr bool can_be_scored = Model::task != kmlp::Task::transformation;
+
+  static auto with_data(const Rows& rows, const auto& action) {
+    if constexpr (std::convertible_to<kmlp::SparseRowMatrix<double>, typename Model::Samples>) {
+      if (rows.sparse)
+        return action(kmlp::SparseDataset{*rows.sparse, rows.table.targets, {}, rows.table.schema});
+    }
+    return action(rows.table);
+  }
 
   Model model_;
 };
@@ -108,6 +122,11 @@ std::unique_ptr<Learner> make_learner(const Settings& s, kmlp::Task task) {
   if (s.model == "nu-svr") return configured(NuSVR<K, Scalar>(kernel), s);
   if (s.model == "one-class") return configured(OneClassSVM<K, Scalar>(kernel), s);
   if (s.model == "ridge") return configured(KernelRidge<K, Scalar>(kernel), s);
+  if (s.model == "nystroem") {
+    return task == Task::classification
+               ? configured(NystroemRidgeClassifier<K, Scalar>(kernel, {.seed = s.seed}), s)
+               : configured(NystroemRidge<K, Scalar>(kernel, {.seed = s.seed}), s);
+  }
   if (s.model == "kpca") return configured(KernelPCA<K, Scalar>(kernel), s);
   if constexpr (std::same_as<Scalar, double>) {
     if (s.model == "gp") return gaussian_process<Scaled<PerFeature<K>>>(s);

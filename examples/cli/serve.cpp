@@ -17,7 +17,7 @@ struct Columns {
 };
 
 /// A target that is incomplete or unreadable costs only the score.
-Dataset read_queries(const AnyModel& model, Settings settings) {
+Rows read_queries(const AnyModel& model, Settings settings) {
   if (settings.csv.missing == Missing::drop)
     throw InvalidParameter(
         "predict writes a line for every row, so it cannot drop any; use --missing fill");
@@ -37,17 +37,17 @@ Dataset read_queries(const AnyModel& model, Settings settings) {
   }
   settings.csv.missing = missing;
   settings.csv.target = "";
-  Dataset data = read_data_for(input, file, settings);
+  Rows data = read_data_for(input, file, settings);
   if (settings.json || !settings.out.empty())
     note(settings, "there is no score, because of " + reason.substr(0, reason.find(';')));
   return data;
 }
 
-Columns probabilities(const AnyModel& model, const Dataset& data) {
+Columns probabilities(const AnyModel& model, const Rows& data) {
   if (!model.has_probabilities())
     throw InvalidParameter(
         "the model has no probabilities; train a classifier with --probabilities");
-  Columns columns{{}, model.predict_proba(data.features)};
+  Columns columns{{}, model.predict_proba(data.features())};
   for (const int label : model.classes()) {
     columns.names.push_back("probability_" + (model.task() == Task::classification
                                                   ? model.schema().label_text(label)
@@ -56,10 +56,10 @@ Columns probabilities(const AnyModel& model, const Dataset& data) {
   return columns;
 }
 
-Columns decisions(const AnyModel& model, const Dataset& data) {
+Columns decisions(const AnyModel& model, const Rows& data) {
   Columns columns{{"decision"},
-                  model.task() == Task::regression ? model.predict(data.features)
-                                                   : model.decision_function(data.features)};
+                  model.task() == Task::regression ? model.predict(data.features())
+                                                   : model.decision_function(data.features())};
   if (columns.values.cols() == 1) return columns;
   const Schema& schema = model.schema();
   columns.names.clear();
@@ -114,18 +114,18 @@ Json to_json(const std::vector<Columns>& blocks, const Schema* schema) {
 
 Exit predict(const Settings& settings) {
   const AnyModel model = load_model(settings);
-  const Dataset data = read_queries(model, settings);
+  const Rows data = read_queries(model, settings);
   const Stopwatch watch;
-  std::vector<Columns> blocks{{{"prediction"}, model.predict(data.features)}};
-  Json result{{"rows", data.rows()}, {"predict_seconds", watch.seconds()}};
-  result.update(scores(model.task(), data, blocks[0].values));
-  note_unseen_labels(model, data, settings);
+  std::vector<Columns> blocks{{{"prediction"}, model.predict(data.features())}};
+  Json result{{"rows", data.count}, {"predict_seconds", watch.seconds()}};
+  result.update(scores(model.task(), data.table, blocks[0].values));
+  note_unseen_labels(model, data.table, settings);
   for (Index output = 2; output <= blocks[0].values.cols(); ++output)
     blocks[0].names.push_back(concat("prediction_", output));
   for (std::size_t i = 0; model.task() == Task::transformation && i < blocks[0].names.size(); ++i)
     blocks[0].names[i] = concat("component_", i + 1);
   if (model.summary().jitter)
-    blocks.push_back({{"std"}, model.predict_std(data.features, Noise::included)});
+    blocks.push_back({{"std"}, model.predict_std(data.features(), Noise::included)});
   if (settings.probabilities) blocks.push_back(probabilities(model, data));
   if (settings.decision) blocks.push_back(decisions(model, data));
 

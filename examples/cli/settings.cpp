@@ -82,8 +82,8 @@ void add_model(CLI::App& app, Settings& s) {
   const CLI::IsMember kernels({"linear", "polynomial", "rbf", "tanh", "logistic", "laplacian",
                                "matern32", "matern52", "rational-quadratic", "periodic"});
   app.add_option("--model", s.model, "By default svc or svr")
-      ->check(CLI::IsMember(
-          {"mlp", "svc", "svr", "nu-svc", "nu-svr", "one-class", "ridge", "gp", "kpca"}));
+      ->check(CLI::IsMember({"mlp", "svc", "svr", "nu-svc", "nu-svr", "one-class", "ridge",
+                             "nystroem", "gp", "kpca"}));
   add_choice<kmlp::Task>(
       app, "--task", s.csv.task,
       {{"classification", kmlp::Task::classification}, {"regression", kmlp::Task::regression}},
@@ -105,7 +105,8 @@ void add_model(CLI::App& app, Settings& s) {
            {"c", "The cost of an error in svc, svr and nu-svr"},
            {"epsilon", "Half the width of svr's tube"},
            {"nu", "The share of errors in nu-svc, nu-svr and one-class"},
-           {"lambda", "The penalty of ridge; by default from the data"},
+           {"lambda", "The penalty of ridge and nystroem; by default from the data"},
+           {"centres", "Of nystroem"},
            {"noise", "The noise variance of gp; by default learned"},
            {"restarts", "Further searches for the parameters of gp"},
            {"components", "Of kpca"},
@@ -122,10 +123,12 @@ void add_model(CLI::App& app, Settings& s) {
     };
     app.add_option_function<std::string>("--" + name, take, help)->type_name("NUMBER");
   }
-  app.add_flag_callback("--no-intercept", [&] { s.parameters["intercept"] = 0; }, "For ridge");
+  app.add_flag_callback(
+      "--no-intercept", [&] { s.parameters["intercept"] = 0; }, "For ridge and nystroem");
   app.add_flag("--probabilities", s.probabilities, "Calibrate a classifier's probabilities");
   app.add_flag("--paper", s.paper, "A network trained as in Rauber and Berns");
-  add_count<std::uint64_t>(app, "--seed", s.seed, 0, "For folds, calibration and networks");
+  add_count<std::uint64_t>(app, "--seed", s.seed, 0,
+                           "For folds, calibration, centres and networks");
   app.add_option_function<std::string>(
          "--time-limit", [&](Text text) { s.time_limit = number_in(text, "--time-limit"); },
          "For training")
@@ -163,6 +166,9 @@ std::optional<Exit> parse_arguments(int argc, char** argv, Settings& s) {
     command->add_option("--test", s.test, "A file to score the model on");
   }
   for (CLI::App* command : {&cv, &tune}) add_count(*command, "--folds", s.folds, 2, "By default 5");
+  train.add_flag("--stream", s.stream, "Read DATA in batches, for nystroem or mlp");
+  tune.add_option("--checkpoint", s.checkpoint,
+                  "A file that keeps the finished fits, to resume from");
   tune.add_option("--grid", s.grid, "As in c=1,10; may be repeated. By default from the data")
       ->allow_extra_args(false);
   for (CLI::App* command : {&predict, &info, &convert})

@@ -21,9 +21,11 @@ struct Settings {
   std::string plot;
   std::string libsvm;
   std::string range;
+  std::string checkpoint;
 
   kmlp::CsvOptions csv;
   std::optional<int> first_index;
+  bool stream = false;
 
   std::string model;
   std::string kernel = "rbf";

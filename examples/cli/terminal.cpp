@@ -70,7 +70,7 @@ void print_result(const Json& result, const Settings& settings) {
 
 void print_message(const std::string& kind, std::string message) {
   for (const std::string option : {"missing", "categorical", "ignore", "delimiter", "decimal",
-                                   "header", "skip_lines", "first_index"}) {
+                                   "header", "skip_lines", "first_index", "centres"}) {
     const std::size_t at = message.rfind("`" + option + "`");
     if (at != std::string::npos) message.replace(at, option.size() + 2, "--" + flag_of(option));
   }
@@ -117,7 +117,8 @@ void check_outputs(const Settings& s) {
   namespace fs = std::filesystem;
   const bool exports = s.command == "export";
   std::vector<std::string> taken{s.data, s.test, s.model_file, exports ? "" : s.range};
-  for (const std::string& output : {s.out, s.plot, s.libsvm, exports ? s.range : ""}) {
+  for (const std::string& output :
+       {s.out, s.plot, s.checkpoint, s.libsvm, exports ? s.range : ""}) {
     std::error_code error;
     if (output.empty() || (fs::is_other(output, error) && fs::exists(output, error))) continue;
     if (output == "-")

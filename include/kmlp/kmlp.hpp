@@ -3,6 +3,7 @@
 #include <kmlp/decomposition/kernel_cca.hpp>
 #include <kmlp/decomposition/kernel_pca.hpp>
 #include <kmlp/decomposition/nystroem.hpp>
+#include <kmlp/io/batches.hpp>
 #include <kmlp/io/csv.hpp>
 #include <kmlp/io/data_file.hpp>
 #include <kmlp/io/libsvm_data.hpp>
@@ -22,6 +23,7 @@
 #include <kmlp/preprocessing/pipeline.hpp>
 #include <kmlp/regression/gaussian_process.hpp>
 #include <kmlp/regression/kernel_ridge.hpp>
+#include <kmlp/regression/nystroem_ridge.hpp>
 #include <kmlp/regression/rbf_network.hpp>
 #include <kmlp/selection/cross_validate.hpp>
 #include <kmlp/selection/tune.hpp>

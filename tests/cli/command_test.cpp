@@ -1,4 +1,5 @@
 // Drives the real program.
+#include <kmlp/core/random.hpp>
 #include <nlohmann/json.hpp>
 
 #include "support/files.hpp"
@@ -78,7 +79,7 @@ TEST_CASE("Every model trains, tunes, draws and predicts in both precisions") {
     CHECK(shell.json("kmlp info m")["model"] == model);
     check_contains(shell.read("p.svg"), "Confusion matrix");
   }
-  for (const std::string model : {"mlp", "svr", "nu-svr", "ridge"}) {
+  for (const std::string model : {"mlp", "svr", "nu-svr", "ridge", "nystroem"}) {
     const auto tuned = shell.json(detail::concat(
         "kmlp tune $D/diabetes.csv --grid gamma=0.02,100 --folds 2 --plot p.svg --model ", model,
         precision));
@@ -197,6 +198,43 @@ TEST_CASE("Kernel PCA writes its components") {
   shell.check_fails("kmlp cv $R/wine_train.csv --model kpca", 2, "no score");
   CHECK(shell("kmlp train $D/wine.csv --kernel laplacian --out m") == 0);
   shell.check_fails("kmlp export m --libsvm x --range r", 1, "laplacian");
+}
+
+TEST_CASE("The command keeps wide sparse data sparse") {
+  const Shell shell;
+  shell.write("wide", "1 5:1 900000000:1\n-1 7:1 899999999:1\n1 5:1\n-1 7:1\n");
+  const auto trained = shell.json("ulimit -v 500000; kmlp train wide --test wide --out m");
+  CHECK((trained["accuracy"] == 1 && trained["scale"] == "none"));
+  CHECK(shell("kmlp export m --libsvm m.txt") == 0);
+  for (const std::string model : {"m", "m.txt"})
+    CHECK(shell.out("ulimit -v 500000; kmlp predict " + model + " wide") ==
+          "prediction\n1\n-1\n1\n-1\n");
+  shell.check_fails("kmlp train wide --scale standard", 1, "too wide to be made dense");
+}
+
+TEST_CASE("The command trains on a file three times the size of its memory") {
+  const Shell shell;
+  detail::Random random;
+  std::string rows;
+  while (rows.size() < 1'000'000) {
+    const double x = random.uniform(-1, 1);
+    const double y = random.uniform(-1, 1);
+    rows +=
+        detail::concat(x, ",", y, ",", std::string(60, 'x'), x * y > 0 ? ",alike\n" : ",unlike\n");
+  }
+  {
+    std::ofstream file(shell / "big.csv");
+    file << "x,y,remark,signs\n";
+    for (int copy = 0; copy < 200; ++copy) file << rows;
+  }
+  const std::string train = "ulimit -v 65000; kmlp train big.csv --ignore remark --threads 2 ";
+  const auto nystroem = shell.json(train + "--centres 50 --tolerance 0.01");
+  CHECK(nystroem["model"] == "nystroem");
+  CHECK(nystroem["rows"] == 200 * std::count(rows.begin(), rows.end(), '\n'));
+  CHECK(nystroem["accuracy"] > 0.95);
+  CHECK(shell.json(train + "--model mlp --epochs 1")["accuracy"] > 0.95);
+  shell.check_fails(train + "--model svc", 1, "may use 63 MB");
+  shell.check_fails("kmlp train big.csv --stream --model svc", 2, "--stream needs");
 }
 
 }  // namespace kmlp::test

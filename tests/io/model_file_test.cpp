@@ -7,6 +7,7 @@
 
 #include "support/data.hpp"
 #include "support/files.hpp"
+#include "support/forms.hpp"
 #include "support/kernels.hpp"
 #include "support/reference.hpp"
 
@@ -184,7 +185,7 @@ TEST_CASE("Files of format 1 open") {
                               ? model.predict(data.test)
                               : model.decision_function(data.test.features);
     CHECK(distance(values, Expected("svm/" + name + "_test")["value_refined"]) < 1e-6);
-    CHECK(model.schema() == data.train.schema);
+    CHECK(model.schema().file_columns == data.train.schema.file_columns);
   };
   check("svr_rbf", "diabetes", SVR<AnyKernel>(RBF{0.1}, {1, 0.1, 1e-8}));
   check("nusvr_rbf", "diabetes", NuSVR<AnyKernel>(RBF{0.1}, {1, 0.4, 1e-8}));
@@ -238,6 +239,20 @@ TEST_CASE("Files of format 1 open") {
   const AnyModel network = fixture(
       "rbf_network", [&] { return trained(RBFNetwork<AnyKernel>(Linear{}, {.lambda = 0}), line); });
   CHECK_THAT(network.predict_one({10}), WithinAbs(30, 1e-9));
+  const AnyModel nystroem = fixture("nystroem_ridge", [&] {
+    return trained(NystroemRidge<AnyKernel>(Linear{}, {.lambda = 1e-9, .tolerance = 1e-9}), line);
+  });
+  CHECK_THAT(nystroem.predict_one({10}), WithinAbs(30, 1e-6));
+  // Two rows e_0 and e_99, with the targets -1 and +1, in a model that keeps them sparse.
+  const SparseDataset corners =
+      sparse(subset(Dataset{Matrix::Identity(100, 100), Vector::LinSpaced(100, 0, 99)},
+                    std::vector<Index>{0, 99}));
+  const AnyModel wide = fixture("nystroem_ridge_classifier", [&] {
+    NystroemRidgeClassifier<AnyKernel> model(Linear{}, {.lambda = 1});
+    model.fit(corners);
+    return model;
+  });
+  CHECK(distance(wide.decision_function(corners.features), column({-0.5, 0.5})) < 1e-9);
   const AnyModel adaline = fixture("adaline", [&] {
     return trained(KernelAdaline<AnyKernel>(Linear{}, {.epochs = 2000, .learning_rate = 0.05}),
                    line);

@@ -94,7 +94,7 @@ TEST_CASE("AnyKernel finds a kernel by its name") {
 
 TEST_CASE("A kernel takes its scale from the data only when asked") {
   const Matrix samples{{0, 10}, {2, 14}};  // variances 1 and 4; mean squared length 150
-  const auto scale = [&] { return detail::scale_of<double>(samples, {}); };
+  const auto scale = [&] { return detail::scale_of(MatrixView<double>(samples), {}); };
   CHECK(detail::KernelSetting<RBF>().resolve(scale).gamma == 0.2);
   CHECK(detail::KernelSetting<RBF>(RBF{}).resolve(scale).gamma == 1);
   const Polynomial chosen =

@@ -39,6 +39,9 @@ TEST_CASE("Threaded fits and concurrent predictions agree") {
                      smooth_problem(600));
   check_concurrently(KernelMLP<RBF>({.epochs = 2, .batch_size = 128, .threads = 3}),
                      smooth_problem(3000));
+  check_concurrently(NystroemRidge<RBF>({.centres = 60, .lambda = 0.1, .threads = 3}),
+                     smooth_problem(3000));
+  check_concurrently(SVC<Linear>({.threads = 3}), three_class_problem(5000));
   check_concurrently(GaussianProcess<RBF>({.max_iterations = 2, .threads = 3}),
                      smooth_problem(200));
 }

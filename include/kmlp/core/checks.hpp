@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <kmlp/core/error.hpp>
+#include <kmlp/core/feature_view.hpp>
 #include <kmlp/core/views.hpp>
 #include <limits>
 #include <span>
@@ -22,7 +23,7 @@ template <class Scalar>
 
 template <class Matrix>
 [[nodiscard]] bool all_finite(const Matrix& matrix) {
-  return all_finite(matrix.data(), matrix.size());
+  return all_finite(matrix.data(), static_cast<Index>(matrix.size()));
 }
 
 /// Whether there are values, all finite and above 0.
@@ -32,19 +33,33 @@ template <class Matrix>
 }
 
 template <class Scalar>
+[[noreturn]] void throw_not_finite(std::string_view what, Scalar value, Index row, Index col) {
+  const char* infinite =
+      std::same_as<Scalar, float> ? "infinity (or a number too large for float)" : "infinity";
+  throw InvalidData(what, " holds ", std::isnan(value) ? "NaN" : infinite, " at row ", row,
+                    ", column ", col, " (counted from 0); remove or replace it");
+}
+
+template <class Scalar>
 void check_finite(std::string_view what, const MatrixView<Scalar>& values) {
   if (all_finite(values)) return;
   Index at = 0;
   while (std::isfinite(values.data()[at])) ++at;
-  const char* infinite =
-      std::same_as<Scalar, float> ? "infinity (or a number too large for float)" : "infinity";
-  throw InvalidData(what, " holds ", std::isnan(values.data()[at]) ? "NaN" : infinite, " at row ",
-                    at / values.cols(), ", column ", at % values.cols(),
-                    " (counted from 0); remove or replace it");
+  throw_not_finite(what, values.data()[at], at / values.cols(), at % values.cols());
 }
 
 template <class Scalar>
-void check_training_samples(const MatrixView<Scalar>& samples) {
+void check_finite(std::string_view what, const FeatureView<Scalar>& values) {
+  if (!values.is_sparse()) return check_finite(what, values.dense());
+  for (Index row = 0; row < values.rows(); ++row) {
+    for (const auto [column, value] : values.sparse()[row]) {
+      if (!std::isfinite(value)) throw_not_finite(what, value, row, column);
+    }
+  }
+}
+
+/// For a `MatrixView` or a `FeatureView`.
+void check_training_samples(const auto& samples) {
   if (samples.rows() == 0) throw InvalidData("X has no rows; training needs at least one sample");
   if (samples.cols() == 0) throw InvalidData("X has no columns; training needs a feature");
   check_finite("X", samples);
@@ -73,8 +88,7 @@ void check_square(const MatrixView<Scalar>& kernel_matrix) {
   }
 }
 
-template <class Scalar>
-void check_queries(const MatrixView<Scalar>& samples, Index features) {
+void check_queries(const auto& samples, Index features) {
   if (samples.cols() != features) {
     throw InvalidData("X has ", samples.cols(), " columns, but the model was fitted on ", features,
                       samples.cols() == 1 ? "; for a single sample, call predict_one" : "");
@@ -88,6 +102,12 @@ void check_vector(std::string_view what, const VectorView<Scalar>& values, Index
     throw InvalidData(what, " has ", values.size(), " values, but the model was fitted on ", size);
   }
   check_finite(what, values);
+}
+
+inline void check_room(Index room, Index outputs) {
+  if (room != outputs)
+    throw InvalidData("the model has ", outputs,
+                      " outputs; call predict_one(x, outputs) with a span of that size");
 }
 
 /// Finite input can still overflow, and a NaN must not pass for a prediction.

@@ -96,8 +96,9 @@ class Monitor {
   }
 
   /// For work that has no partial result.
-  void throw_if_interrupted(std::string_view work) const {
-    if (const auto status = interruption()) {
+  void throw_if_interrupted(std::string_view work) const { throw_if(interruption(), work); }
+  static void throw_if(std::optional<FitStatus> status, std::string_view work) {
+    if (status) {
       throw Interrupted(work,
                         status == FitStatus::cancelled ? " was cancelled" : " ran out of time");
     }

@@ -60,8 +60,9 @@ struct Schema {
   }
 };
 
-struct Dataset {
-  RowMatrix<double> features{};
+template <class Features>
+struct BasicDataset {
+  Features features{};
   ColumnVector<double> targets{};  ///< Empty when the rows have none.
   SampleWeights weights{};
   Schema schema{};
@@ -69,7 +70,15 @@ struct Dataset {
   [[nodiscard]] Index rows() const { return features.rows(); }
 };
 
+using Dataset = BasicDataset<RowMatrix<double>>;
+using SparseDataset = BasicDataset<SparseRowMatrix<double>>;
+
 namespace detail {
+
+inline void check_row(Index row, Index rows) {
+  if (row < 0 || row >= rows)
+    throw InvalidData("row ", row, " was asked for, but there are ", rows, " rows");
+}
 
 template <class Scalar>
 [[nodiscard]] RowMatrix<Scalar> take_rows(const MatrixView<Scalar>& matrix,
@@ -77,12 +86,18 @@ template <class Scalar>
   RowMatrix<Scalar> taken(std::ssize(rows), matrix.cols());
   Scalar* out = taken.data();
   for (const Index row : rows) {
-    if (row < 0 || row >= matrix.rows()) {
-      throw InvalidData("row ", row, " was asked for, but there are ", matrix.rows(), " rows");
-    }
+    check_row(row, matrix.rows());
     out = std::copy_n(matrix.row_data(row), matrix.cols(), out);
   }
   return taken;
+}
+
+template <class Scalar>
+[[nodiscard]] FeatureView<Scalar> take_rows(const FeatureView<Scalar>& samples,
+                                            std::span<const Index> rows) {
+  if (!samples.is_sparse()) return FeatureView<Scalar>::owning(take_rows(samples.dense(), rows));
+  for (const Index row : rows) check_row(row, samples.rows());
+  return {samples.sparse().take(rows), false};
 }
 
 template <class Sample>
@@ -94,7 +109,7 @@ template <class Sample>
   return taken;
 }
 
-inline void check_schema(const Dataset& data) {
+void check_schema(const auto& data) {
   if (!data.schema.columns.empty() && data.schema.width() != data.features.cols()) {
     throw InvalidData("the schema describes ", data.schema.width(), " features, but the data has ",
                       data.features.cols());
@@ -142,6 +157,16 @@ inline void check_schema(const Dataset& data) {
   return features;
 }
 
+/// Sparse columns cannot be matched by name, so any names must agree.
+template <class Scalar>
+[[nodiscard]] const SparseRowMatrix<Scalar>& conformed_features(
+    const BasicDataset<SparseRowMatrix<Scalar>>& data, const Schema& schema) {
+  if (!schema.columns.empty() && !data.schema.columns.empty() &&
+      schema.columns != data.schema.columns)
+    throw InvalidData("the columns of sparse data must be those of training, in the same order");
+  return data.features;
+}
+
 /// Recodes the targets of `data` by their text, and gives it the labels of `schema`.
 inline void conform_labels(Dataset& data, const Schema& schema) {
   std::vector<std::string> labels = schema.labels;
@@ -166,10 +191,20 @@ inline void conform_labels(Dataset& data, const Schema& schema) {
 }  // namespace detail
 
 /// The given rows of `data`, in the given order.
-[[nodiscard]] inline Dataset subset(const Dataset& data, std::span<const Index> rows) {
-  Dataset part{.features = detail::take_rows<double>(data.features, rows), .schema = data.schema};
+template <class Features>
+[[nodiscard]] BasicDataset<Features> subset(const BasicDataset<Features>& data,
+                                            std::span<const Index> rows) {
+  BasicDataset<Features> part{.schema = data.schema};
+  if constexpr (detail::EigenSparse<Features>) {
+    for (const Index row : rows) detail::check_row(row, data.rows());
+    part.features =
+        detail::SparseRows<double>::of(data.features).take(rows).template to_eigen<Features>();
+  } else {
+    part.features = detail::take_rows(MatrixView<double>(data.features), rows);
+  }
+
   if (data.targets.size() > 0) {
-    part.targets = detail::take_rows<double>(data.targets, rows);
+    part.targets = detail::take_rows(MatrixView<double>(data.targets), rows);
   }
   data.weights.validate(data.rows());
   part.weights = data.weights.subset(rows);
@@ -189,7 +224,8 @@ inline void conform_labels(Dataset& data, const Schema& schema) {
 
 /// Classification if the targets are text, or whole numbers that come again: at most 20 different
 /// ones, or at most 100 that are about equally common.
-[[nodiscard]] inline Task guess_task(const Dataset& data) {
+template <class Features>
+[[nodiscard]] Task guess_task(const BasicDataset<Features>& data) {
   if (data.targets.size() == 0) throw InvalidData("the data has no target to learn");
   if (!data.schema.labels.empty()) return Task::classification;
   std::map<double, Index> counts;

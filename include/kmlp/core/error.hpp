@@ -62,6 +62,26 @@ struct Interrupted : detail::ErrorKind<Interrupted> {
   using ErrorKind::ErrorKind;
 };
 
+namespace detail {
+
+/// An error's type as a number, so that it can pass through a file or to another process. The order
+/// is part of a checkpoint's format.
+template <class... Kinds>
+struct ErrorKinds {
+  [[nodiscard]] static int kind_of(const Error& error) {
+    int kind = 0;
+    return ((++kind, dynamic_cast<const Kinds*>(&error) != nullptr) || ...) ? kind : 0;
+  }
+  [[noreturn]] static void raise(int kind, const std::string& message) {
+    ((--kind == 0 ? throw Kinds(message) : void()), ...);
+    throw Error(message);
+  }
+};
+using Errors = ErrorKinds<InvalidParameter, InvalidData, NotFitted, NumericalError, FileError,
+                          OutOfMemory, Interrupted>;
+
+}  // namespace detail
+
 /// Checks for the `validate()` of a kernel. Each throws `InvalidParameter`, naming `name`.
 inline void require_finite(std::string_view name, double value) {
   if (!std::isfinite(value)) throw InvalidParameter(name, " must be finite, but is ", value);

@@ -86,4 +86,37 @@ template <class Scalar>
   return std::max_element(values, values + size) - values;
 }
 
+/// The class that a model's outputs stand for. A single output is positive for the larger of two.
+template <class Scalar>
+[[nodiscard]] int winning_class(const std::vector<int>& classes, const Scalar* values, Index size) {
+  return classes[size == 1 ? (values[0] > 0 ? 1 : 0) : position_of_largest(values, size)];
+}
+
+template <class Scalar>
+[[nodiscard]] ColumnVector<int> winning_classes(const std::vector<int>& classes,
+                                                const RowMatrix<Scalar>& values) {
+  ColumnVector<int> labels(values.rows());
+  for (Index row = 0; row < values.rows(); ++row)
+    labels[row] = winning_class(classes, &values(row, 0), values.cols());
+  return labels;
+}
+
+/// Targets for such outputs: +1 for a row's class, and -1 for the others.
+template <class Scalar>
+[[nodiscard]] RowMatrix<Scalar> one_against_rest(const VectorView<double>& labels,
+                                                 const std::vector<int>& classes) {
+  RowMatrix<Scalar> targets(labels.size(), classes.size() == 2 ? 1 : std::ssize(classes));
+  for (Index row = 0; row < targets.rows(); ++row) {
+    for (Index i = 0; i < targets.cols(); ++i)
+      targets(row, i) = labels[row] == classes[targets.cols() == 1 ? 1 : i] ? 1 : -1;
+  }
+  return targets;
+}
+
+/// Whether `one_against_rest` gives so many outputs for a valid list of classes.
+[[nodiscard]] inline bool outputs_fit_classes(Index outputs, const std::vector<int>& classes) {
+  return classes.size() > 1 && classes == sorted_distinct(classes) &&
+         outputs == (classes.size() == 2 ? 1 : std::ssize(classes));
+}
+
 }  // namespace kmlp::detail

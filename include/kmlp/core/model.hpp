@@ -64,17 +64,8 @@ FitReport fit_any(M& model, const typename M::Samples& samples,
   }
 }
 
-/// The control for a fit on `data`, which may bring its own weights.
-[[nodiscard]] inline FitControl with_weights_of(const Dataset& data, FitControl control) {
-  if (data.weights.empty()) return control;
-  if (!control.sample_weights.empty()) {
-    throw InvalidData("sample weights are given twice, in the Dataset and in the FitControl");
-  }
-  control.sample_weights = data.weights;
-  return control;
-}
-
-inline void check_training_dataset(const Dataset& data, Task task) {
+/// Checks `data`, and returns the control for a fit on it, since it may bring its own weights.
+[[nodiscard]] FitControl control_for(const auto& data, Task task, FitControl control) {
   check_schema(data);
   if (has_targets(task) && data.targets.size() == 0 && data.rows() > 0) {
     throw InvalidData("the Dataset has no targets to learn");
@@ -83,6 +74,12 @@ inline void check_training_dataset(const Dataset& data, Task task) {
     throw InvalidData("the target ", in_quotes(data.schema.target),
                       " holds text labels; use a classifier, not a regression model");
   }
+  if (data.weights.empty()) return control;
+  if (!control.sample_weights.empty()) {
+    throw InvalidData("sample weights are given twice, in the Dataset and in the FitControl");
+  }
+  control.sample_weights = data.weights;
+  return control;
 }
 
 /// What all models share: the report, the schema, and the overloads for a `Dataset`.
@@ -100,29 +97,45 @@ class ModelBase {
   /// The schema of the `Dataset` that the model was fitted on, or an empty one.
   [[nodiscard]] const Schema& schema() const { return schema_; }
 
-  FitReport fit(const Dataset& data, const FitControl& control = {}) {
-    check_training_dataset(data, Derived::task);
+  template <class Features = RowMatrix<double>>
+  FitReport fit(const BasicDataset<Features>& data, const FitControl& control = {}) {
+    const FitControl weighted = control_for(data, Derived::task, control);
     Schema schema = data.schema;
     if constexpr (!has_targets(Derived::task)) {
-      self().fit(data.features, with_weights_of(data, control));
+      self().fit(data.features, weighted);
     } else {
-      self().fit(data.features, data.targets, with_weights_of(data, control));
+      self().fit(data.features, data.targets, weighted);
     }
     schema_ = std::move(schema);
     return report();
   }
 
   /// Matches the columns of `data` by name to those of training.
-  [[nodiscard]] auto predict(const Dataset& data) const {
+  template <class Features>
+  [[nodiscard]] auto predict(const BasicDataset<Features>& data) const {
     return static_cast<const Derived&>(*this).predict(conformed_features(data, schema_));
   }
 
  protected:
+  /// For a model that learns in steps. The first call keeps the schema, and later ones match
+  /// columns and labels to it.
+  FitReport partial_fit(const Dataset& data, const FitControl& control = {}) {
+    const FitControl weighted = control_for(data, Derived::task, control);
+    if (!is_fitted()) {
+      Schema schema = data.schema;
+      const FitReport result = self().partial_fit(data.features, data.targets, weighted);
+      schema_ = std::move(schema);
+      return result;
+    }
+    const Dataset coded = conform(data, schema_);
+    return self().partial_fit(coded.features, coded.targets, weighted);
+  }
+
   void require_fitted() const { static_cast<void>(report()); }
 
   /// The last step of a fit from scratch.
-  const FitReport& finish_fit(const FitReport& report) noexcept {
-    schema_ = {};
+  const FitReport& finish_fit(const FitReport& report, Schema schema = {}) noexcept {
+    schema_ = std::move(schema);
     return finish_update(report);
   }
 

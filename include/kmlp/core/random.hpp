@@ -16,8 +16,11 @@ namespace kmlp::detail {
 struct Random {
   std::uint64_t state = 0;
 
+  void skip(Index draws) { state += static_cast<std::uint64_t>(draws) * 0x9e3779b97f4a7c15U; }
+
   std::uint64_t next() {
-    std::uint64_t z = state += 0x9e3779b97f4a7c15U;
+    skip(1);
+    std::uint64_t z = state;
     z = (z ^ (z >> 30U)) * 0xbf58476d1ce4e5b9U;
     z = (z ^ (z >> 27U)) * 0x94d049bb133111ebU;
     return z ^ (z >> 31U);

@@ -11,6 +11,7 @@
 #endif
 
 #include <Eigen/Core>
+#include <Eigen/SparseCore>
 
 namespace kmlp {
 
@@ -22,6 +23,9 @@ using RowMatrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic, Eigen::R
 
 template <class Scalar>
 using ColumnVector = Eigen::Matrix<Scalar, Eigen::Dynamic, 1>;
+
+template <class Scalar>
+using SparseRowMatrix = Eigen::SparseMatrix<Scalar, Eigen::RowMajor>;
 
 /// The number types that models compute in.
 template <class T>

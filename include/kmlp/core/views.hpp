@@ -21,6 +21,11 @@ void as_eigen(const Eigen::DenseBase<Derived>&);
 template <class T>
 concept EigenDense = requires(const T& t) { detail::as_eigen(t); };
 
+template <class Derived>
+void as_sparse(const Eigen::SparseMatrixBase<Derived>&);
+template <class T>
+concept EigenSparse = requires(const T& t) { detail::as_sparse(t); };
+
 /// `std::vector<double>`, `std::span<const float>`, `std::array<int, 3>` and the like.
 template <class T>
 concept NumberRange = !EigenDense<T> && std::ranges::sized_range<const T> &&
@@ -138,21 +143,37 @@ class VectorView : public MatrixView<Scalar> {
   template <class Values>
     requires detail::EigenDense<Values> || detail::NumberRange<Values>
   VectorView(const Values& values) : MatrixView<Scalar>(values) {
-    if (this->rows() > 1 && this->cols() > 1) {
-      throw InvalidData("expected a vector, but got a ", this->rows(), " x ", this->cols(),
-                        " matrix; pass one row or one column");
-    }
+    check_shape(this->rows(), this->cols());
     this->reshape_to_column();
   }
 
   template <class Other>
   VectorView(const MatrixView<Other>& other) : VectorView(other.matrix()) {}
 
+  template <detail::EigenSparse Values>
+  VectorView(const Values& values) : MatrixView<Scalar>(unpacked(values)) {}
+
   VectorView(std::initializer_list<Scalar> values) : MatrixView<Scalar>(values) {}
 
   [[nodiscard]] Scalar operator[](Index i) const { return this->data()[i]; }
   [[nodiscard]] Eigen::Map<const ColumnVector<Scalar>> vector() const {
     return {this->data(), this->size()};
+  }
+
+ private:
+  static void check_shape(Index rows, Index cols) {
+    if (rows > 1 && cols > 1) {
+      throw InvalidData("expected a vector, but got a ", rows, " x ", cols,
+                        " matrix; pass one row or one column");
+    }
+  }
+
+  /// An expression, so that the view copies it.
+  static auto unpacked(const auto& sparse) {
+    check_shape(sparse.rows(), sparse.cols());
+    return ColumnVector<Scalar>::NullaryExpr(sparse.size(), [dense = sparse.toDense()](Index i) {
+      return static_cast<Scalar>(dense.data()[i]);
+    });
   }
 };
 

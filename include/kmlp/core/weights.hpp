@@ -56,7 +56,8 @@ class SampleWeights {
     return masked;
   }
 
-  void validate(Index rows) const {
+  /// For a part of the rows, whose weights may all be 0.
+  void validate_each(Index rows) const {
     if (empty()) return;
     if (std::ssize(values_) != rows) {
       throw InvalidData("there are ", values_.size(), " sample weights for ", rows, " rows");
@@ -67,6 +68,11 @@ class SampleWeights {
                           " is ", (*this)[row]);
       }
     }
+  }
+
+  void validate(Index rows) const {
+    if (empty()) return;
+    validate_each(rows);
     const double sum = total(rows);
     if (sum == 0) throw InvalidData("all sample weights are zero");
     if (!std::isfinite(sum)) throw InvalidData("the sum of the sample weights overflows");

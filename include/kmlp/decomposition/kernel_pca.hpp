@@ -43,7 +43,7 @@ struct PCAMethod {
 
   /// The objective is the variance that the components leave unexplained.
   static DualFit<Findings> solve(const Options& options, const DualTask<Scalar>& task,
-                                 const MatrixView<Scalar>* /*features*/, Memory& /*memory*/) {
+                                 Memory& /*memory*/) {
     Components found = ComponentFinder<Scalar>(task).find(options.components);
     require_components(found);
     const double explained =

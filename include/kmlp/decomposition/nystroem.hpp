@@ -47,7 +47,7 @@ struct NystroemMethod {
   };
 
   static DualFit<Findings> solve(const Options& options, const DualTask<Scalar>& task,
-                                 const MatrixView<Scalar>* /*features*/, Memory& /*memory*/) {
+                                 Memory& /*memory*/) {
     task.monitor.throw_if_interrupted("the Nyström fit");
     task.monitor.report(0, 0, 0);
     DualSolution solution{

@@ -27,7 +27,8 @@ class KernelTransformer : public DualModel<Derived, Kernel, Scalar, Method> {
   [[nodiscard]] RowMatrix<Scalar> transform(const Samples& samples) const {
     return this->expansion().values(samples, this->options().threads);
   }
-  [[nodiscard]] RowMatrix<Scalar> transform(const Dataset& data) const {
+  template <class Features>
+  [[nodiscard]] RowMatrix<Scalar> transform(const BasicDataset<Features>& data) const {
     return transform(conformed_features(data, this->schema()));
   }
   [[nodiscard]] ColumnVector<Scalar> transform_one(const OneSample& x) const {

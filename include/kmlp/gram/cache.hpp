@@ -95,15 +95,12 @@ class CachedGram final : public GramSource<Scalar> {
   }
 
   void compute(Rows rows, ThreadTeam& team) const {
-    constexpr Index width = panel_width<Scalar>;
     const auto compute_range = [&](Index first, Index last) {
-      alignas(pack_bytes) std::array<Scalar, tile_rows * width> tile;  // NOLINT(*-member-init)
-      for (Index col = first; col < last; col += width) {
-        all_columns_->values(rows, col, col + width, tile.data(), width);
-        for (std::size_t i = 0; i < rows.size(); ++i) {
-          std::copy_n(&tile[i * width], width, &place_[rows[i]]->values[col]);
-        }
-      }
+      all_columns_->for_each_tile(
+          rows, first, last, [&](Index, Index height, Index col, const Scalar* tile, Index stride) {
+            for (Index i = 0; i < height; ++i)
+              std::copy_n(tile + i * stride, panel_width<Scalar>, &place_[rows[i]]->values[col]);
+          });
     };
     team.for_each_range(all_columns_->padded_size(),
                         all_columns_->columns_per_task(std::ssize(rows)), compute_range);

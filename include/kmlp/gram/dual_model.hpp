@@ -2,6 +2,7 @@
 #include <kmlp/core/chain.hpp>
 #include <kmlp/core/model.hpp>
 #include <kmlp/core/state.hpp>
+#include <kmlp/core/stream.hpp>
 #include <kmlp/gram/expansion.hpp>
 #include <kmlp/gram/shared_gram.hpp>
 #include <kmlp/kernels/setting.hpp>
@@ -10,12 +11,19 @@
 
 namespace kmlp::detail {
 
+template <class Kernel, class Scalar, class Findings>
+struct FittedDual {
+  Kernel kernel;
+  Landmarks<Kernel, Scalar> landmarks;
+  DualFit<Findings> fit;
+};
+
 /// What all models of the form f(x) = sum_i c_i k(x_i, x) + b share.
 ///
 /// `Method` is the part that knows no kernel. It has the types `Options`, `Findings` and `Memory`
 /// (what one fit leaves for the next on the same task), and the static functions
 ///
-///     solve(options, task, samples, memory)      returns a `DualFit<Findings>`
+///     solve(options, task, memory)                     returns a `DualFit<Findings>`
 ///     decide(findings, values of f, prediction)  for one sample
 ///     accepts(findings, solution)                whether a file's numbers belong together
 template <class Derived, class Kernel, class ScalarType, class Method>
@@ -29,7 +37,8 @@ class DualModel : public ModelBase<Derived> {
  public:
   using Scalar = ScalarType;
   using Options = typename Method::Options;
-  /// A `MatrixView`, or a `SampleView` if the kernel names its own `Sample` type.
+  /// A `FeatureView`; a `SampleView` if the kernel names its own `Sample` type, and a `MatrixView`
+  /// if it is `Precomputed`.
   using Samples = typename Landmarks<Kernel, Scalar>::Samples;
   using OneSample = typename Landmarks<Kernel, Scalar>::OneSample;
   static constexpr bool takes_kernel_matrix = std::same_as<Kernel, Precomputed>;
@@ -63,15 +72,36 @@ class DualModel : public ModelBase<Derived> {
     return expansion().landmarks().samples();
   }
 
+  /// The same, for a model of wide sparse data.
+  [[nodiscard]] SparseRowMatrix<Scalar> sparse_support_vectors() const
+    requires OnFeatures<Kernel>
+  {
+    return expansion().landmarks().sparse_samples().template to_eigen<SparseRowMatrix<Scalar>>();
+  }
+
   /// For each support vector, its row in the training data.
   [[nodiscard]] const std::vector<Index>& support_rows() const { return solution().rows; }
 
+  /// b, for each output.
+  [[nodiscard]] ColumnVector<double> intercepts() const {
+    return VectorView<double>(solution().intercepts).vector();
+  }
+  /// The same, of a model with one output.
+  [[nodiscard]] double intercept() const {
+    if (expansion().outputs() != 1)
+      throw InvalidParameter("the model has ", expansion().outputs(),
+                             " outputs; call intercepts()");
+    return solution().intercepts[0];
+  }
+
   /// With the linear kernel, w = sum_i c_i x_i: a row for each output.
-  [[nodiscard]] const RowMatrix<double>& linear_weights() const {
+  [[nodiscard]] RowMatrix<double> linear_weights() const
+    requires OnFeatures<Kernel>
+  {
     if (!is_linear(expansion().kernel())) {
       throw InvalidParameter("linear_weights needs the Linear kernel");
     }
-    return expansion().linear_weights();
+    return expansion().collapsed(expansion().landmarks().sparse_samples());
   }
 
  protected:
@@ -99,16 +129,19 @@ class DualModel : public ModelBase<Derived> {
       ThreadTeam team(options_.threads);
       const KernelGram<Kernel, Scalar> gram(kernel, samples);
       typename Method::Memory memory;
-      fit = Method::solve(options_, {gram, targets, weights, team, monitor, start},
-                          features_of(samples), memory);
+      fit = Method::solve(options_,
+                          {gram, targets, weights, team, monitor, start, 1, features_of(samples)},
+                          memory);
     }
     Set landmarks(kernel, samples, fit.solution.rows);
-    KernelExpansion<Kernel, Scalar> fitted(std::move(kernel), std::move(landmarks),
-                                           std::move(fit.solution));
-    expansion_.emplace(std::move(fitted));
-    findings_ = std::move(fit.findings);
-    fit.report.seconds = monitor.seconds();
-    return this->finish_fit(fit.report);
+    return keep({std::move(kernel), std::move(landmarks), std::move(fit)}, monitor, {});
+  }
+
+  /// For a `Method` that can also `solve(options, setting, stream)`.
+  FitReport train(const BatchSource& source, const FitControl& control) {
+    options_.validate();
+    Stream stream(source, Derived::task, control);
+    return keep(Method::solve(options_, setting_, stream), stream.monitor(), source.schema());
   }
 
   /// f(x) of a model with one output.
@@ -122,8 +155,19 @@ class DualModel : public ModelBase<Derived> {
   friend Access;
   using Set = Landmarks<Kernel, Scalar>;
 
+  FitReport keep(FittedDual<Kernel, Scalar, Findings> result, const Monitor& monitor,
+                 Schema schema) {
+    auto& [kernel, landmarks, fit] = result;
+    KernelExpansion<Kernel, Scalar> fitted(std::move(kernel), std::move(landmarks),
+                                           std::move(fit.solution));
+    expansion_.emplace(std::move(fitted));
+    findings_ = std::move(fit.findings);
+    fit.report.seconds = monitor.seconds();
+    return this->finish_fit(fit.report, std::move(schema));
+  }
+
   /// Null unless the samples are rows of features.
-  static const MatrixView<Scalar>* features_of([[maybe_unused]] const Samples& samples) {
+  static const FeatureView<Scalar>* features_of([[maybe_unused]] const Samples& samples) {
     if constexpr (OnFeatures<Kernel>) {
       return &samples;
     } else {
@@ -195,13 +239,14 @@ class DualModel : public ModelBase<Derived> {
     const FitControl quiet = chain.monitor.inner_control({});
     const Monitor monitor(quiet);
     ThreadTeam team(models[0].options().threads);
-    const DualTask<Scalar> task{gram->source(), targets, weights,           team,
-                                monitor,        nullptr, std::ssize(models)};
+    const DualTask<Scalar> task{
+        gram->source(),      targets, weights, team, monitor, nullptr, std::ssize(models),
+        features_of(samples)};
     typename Method::Memory memory;
     for (Index i = 0; i < std::ssize(models); ++i) {
       chain.attempt(i, [&] {
         models[i].options().validate();
-        const auto fit = Method::solve(models[i].options(), task, features_of(samples), memory);
+        const auto fit = Method::solve(models[i].options(), task, memory);
         RowMatrix<double> values = values_at(fit.solution, *held_out);
         RowMatrix<double> predicted(values.rows(), targets.cols());
         for (Index row = 0; row < values.rows(); ++row) {

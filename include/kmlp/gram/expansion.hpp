@@ -57,7 +57,9 @@ class KernelExpansion {
       padding += pack_size<Scalar>;
     });
     if constexpr (OnFeatures<Kernel>) {
-      if (is_linear(kernel_)) collapse();
+      if (!is_linear(kernel_)) return;
+      const SparseRows<Scalar> x = set_.sparse_samples();
+      if (is_worth_unpacking(outputs() * x.width, x)) linear_weights_ = collapsed(x);
     }
   }
 
@@ -66,8 +68,21 @@ class KernelExpansion {
   [[nodiscard]] const DualSolution& solution() const { return solution_; }
   [[nodiscard]] Index outputs() const { return std::ssize(solution_.intercepts); }
   [[nodiscard]] bool takes_any_width() const { return any_width_; }
-  /// A row for each output. Empty unless the kernel is linear.
-  [[nodiscard]] const RowMatrix<double>& linear_weights() const { return linear_weights_; }
+  /// With a linear kernel, a row of weights for each output. `x` are the landmarks.
+  [[nodiscard]] RowMatrix<double> collapsed(const SparseRows<Scalar>& x) const {
+    require_memory(8.0 * static_cast<double>(outputs()) * static_cast<double>(x.width),
+                   "the matrix of linear weights", "use fewer features");
+    RowMatrix<double> w = RowMatrix<double>::Zero(outputs(), x.width);
+    solution_.for_each_group([&](Index first, Index last, const Index* output) {
+      for (Index i = first; i < last; ++i) {
+        for (Index j = 0; j < weights_.rows(); ++j) {
+          for (const auto [k, value] : x[i])
+            w(output[j], k) += solution_.coefficients(i, j) * value;
+        }
+      }
+    });
+    return w;
+  }
 
   /// Writes the `outputs()` values of one sample.
   void evaluate_one(const typename Set::OneSample& x, double* out) const {
@@ -87,17 +102,18 @@ class KernelExpansion {
   void evaluate(const Samples& samples, int threads,
                 const std::function<void(Index, double*)>& take) const {
     if constexpr (!OnObjects<Kernel>) {
-      if (any_width_ && samples.cols() != set_.features()) {
-        check_finite("X", samples);
-        RowMatrix<Scalar> own(samples.rows(), set_.features());
-        for (Index row = 0; row < own.rows(); ++row)
-          set_.to_own_width(samples.row_data(row), samples.cols(), &own(row, 0));
-        return evaluate(own, threads, take);
+      any_width_ ? check_finite("X", samples) : set_.check(samples);
+      if (!set_.has_form_of(samples)) {
+        const Index piece = std::max<Index>(256, 4'000'000 / set_.features());
+        for (Index first = 0; first < samples.rows(); first += piece) {
+          evaluate(set_.in_own_form(samples, first, std::min(first + piece, samples.rows())),
+                   threads, [&](Index row, double* sums) { take(first + row, sums); });
+        }
+        return;
       }
     }
-    set_.check(samples);
     const Index cost = linear_weights_.size() > 0
-                           ? 8 * linear_weights_.size()
+                           ? 8 * outputs() * std::min<Index>(256, linear_weights_.cols())
                            : set_.size() * (set_.cost_per_value() + weights_.rows());
     const auto evaluate_range = [&](Index first, Index last) {
       std::vector<double> sums(static_cast<std::size_t>(tile_height * outputs()));
@@ -180,39 +196,18 @@ class KernelExpansion {
                   [[maybe_unused]] double* sums) const {
     if constexpr (OnFeatures<Kernel>) {
       for (const Query& x : queries) {
-        const Eigen::Map<const Eigen::Matrix<Scalar, 1, Eigen::Dynamic>> row(x.dense,
-                                                                             set_.features());
-        for (Index o = 0; o < outputs(); ++o) {
-          *sums++ += linear_weights_.row(o).dot(row.template cast<double>());
-        }
+        for (Index o = 0; o < outputs(); ++o)
+          *sums++ += x.dot(&linear_weights_(o, 0), set_.features());
       }
     }
-  }
-
-  void collapse()
-    requires OnFeatures<Kernel>
-  {
-    const RowMatrix<Scalar> x = set_.samples();
-    require_memory(8.0 * static_cast<double>(outputs()) * static_cast<double>(x.cols()),
-                   "the matrix of linear weights", "use fewer features");
-    linear_weights_.setZero(outputs(), x.cols());
-    solution_.for_each_group([&](Index first, Index last, const Index* output) {
-      for (Index i = first; i < last; ++i) {
-        for (Index j = 0; j < weights_.rows(); ++j) {
-          for (Index k = 0; k < x.cols(); ++k) {
-            linear_weights_(output[j], k) += solution_.coefficients(i, j) * x(i, k);
-          }
-        }
-      }
-    });
   }
 
   Kernel kernel_;
   Set set_;
   DualSolution solution_;
   bool any_width_;
-  RowMatrix<Scalar> weights_;  ///< The coefficients as `add_outputs` reads them.
-  RowMatrix<double> linear_weights_;
+  RowMatrix<Scalar> weights_;         ///< The coefficients as `add_outputs` reads them.
+  RowMatrix<double> linear_weights_;  ///< Empty unless the kernel is collapsed.
 };
 
 }  // namespace kmlp::detail

@@ -4,6 +4,9 @@
 #include <kmlp/gram/source.hpp>
 #include <kmlp/kernels/linear.hpp>
 #include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
 #include <vector>
 
 namespace kmlp::detail {
@@ -13,36 +16,92 @@ template <class Kernel>
   return with_concrete(kernel, []<class K>(const K&) { return std::same_as<K, Linear>; });
 }
 
+/// Columns of K = F F'. A weighted sum of rows is the row of the weighted sum of samples, so a copy
+/// of the samples is made only if single values are asked for.
+template <class Scalar>
+class FactoredColumns final : public GramColumns<Scalar> {
+ public:
+  using Maker = std::function<std::unique_ptr<GramColumns<Scalar>>(Rows)>;
+
+  FactoredColumns(const GramFactor<Scalar>& factor, Rows chosen, Maker make)
+      : GramColumns<Scalar>(std::ssize(chosen), 128, max_stretch),
+        factor_(factor),
+        chosen_(chosen.begin(), chosen.end()),
+        make_(std::move(make)) {}
+
+  void values(Rows rows, Index first, Index last, Scalar* out, Index stride) const override {
+    std::call_once(is_made_, [this] { plain_ = make_(chosen_); });
+    plain_->values(rows, first, last, out, stride);
+  }
+
+  [[nodiscard]] bool is_factored() const override { return true; }
+
+  void add_rows(Rows rows, std::span<const Scalar> weights, double* sums,
+                ThreadTeam& team) const override {
+    std::vector<double> total = factor_.origin();
+    for (std::size_t i = 0; i < rows.size(); ++i) factor_.add(rows[i], weights[i], total);
+    team.for_each_range(this->size(), 2048, [&](Index first, Index last) {
+      for (Index col = first; col < last; ++col) sums[col] += factor_.dot(chosen_[col], total);
+    });
+  }
+
+ private:
+  const GramFactor<Scalar>& factor_;
+  std::vector<Index> chosen_;
+  Maker make_;
+  mutable std::once_flag is_made_;
+  mutable std::unique_ptr<GramColumns<Scalar>> plain_;
+};
+
 /// The Gram source of a kernel on some samples. It borrows both.
 template <class Kernel, class Scalar>
 class KernelGram final : public GramSource<Scalar> {
   using Set = Landmarks<Kernel, Scalar>;
+  using Samples = typename Set::Samples;
 
  public:
-  KernelGram(const Kernel& kernel, const typename Set::Samples& samples)
+  KernelGram(const Kernel& kernel, const Samples& samples)
       : kernel_(kernel),
         samples_(samples),
-        queries_(samples, 0, samples.rows()),
+        queries_(samples_, 0, samples.rows()),
         diagonal_(samples.rows()) {
     for (Index row = 0; row < samples.rows(); ++row) {
       diagonal_[row] = Set::diagonal(kernel, samples, row);
+    }
+    if constexpr (OnFeatures<Kernel>) {
+      const bool is_worth_it =
+          !samples.is_sparse() || is_worth_unpacking(samples.cols(), samples.sparse());
+      if (is_linear(kernel) && is_worth_it) factor_.emplace(queries_, samples.cols());
     }
   }
 
   [[nodiscard]] Index size() const override { return samples_.rows(); }
   [[nodiscard]] Scalar diagonal(Index row) const override { return diagonal_[row]; }
   [[nodiscard]] bool is_cheap() const override {
-    return Set::is_cheap(kernel_, samples_) || is_linear(kernel_);
+    return Set::is_cheap(kernel_, samples_) || factor_;
   }
+  [[nodiscard]] const GramFactor<Scalar>* factor() const override {
+    return factor_ ? &*factor_ : nullptr;
+  }
+
   [[nodiscard]] std::unique_ptr<GramColumns<Scalar>> columns(Rows chosen) const override {
-    return std::make_unique<Columns>(*this, Set(kernel_, samples_, chosen));
+    const auto copy = [this](Rows rows) { return columns(Set(kernel_, samples_, rows)); };
+    if constexpr (OnFeatures<Kernel>) {
+      if (factor_) return std::make_unique<FactoredColumns<Scalar>>(*factor_, chosen, copy);
+    }
+    return copy(chosen);
+  }
+
+  /// The columns may also be other samples of the same form.
+  [[nodiscard]] std::unique_ptr<GramColumns<Scalar>> columns(Set landmarks) const {
+    return std::make_unique<Columns>(*this, std::move(landmarks));
   }
 
  private:
   class Columns final : public GramColumns<Scalar> {
    public:
     Columns(const KernelGram& gram, Set set)
-        : GramColumns<Scalar>(set.size(), set.cost_per_value()),
+        : GramColumns<Scalar>(set.size(), set.cost_per_value(), set.stretch()),
           gram_(gram),
           set_(std::move(set)) {}
 
@@ -52,45 +111,19 @@ class KernelGram final : public GramSource<Scalar> {
       set_.values(gram_.kernel_, std::span(queries).first(rows.size()), first, last, out, stride);
     }
 
-    void add_rows(Rows rows, std::span<const Scalar> weights, double* sums,
-                  ThreadTeam& team) const override {
-      if constexpr (OnFeatures<Kernel>) {
-        if (is_linear(gram_.kernel_)) return add_collapsed(rows, weights, sums, team);
-      }
-      GramColumns<Scalar>::add_rows(rows, weights, sums, team);
-    }
-
    private:
-    /// For the linear kernel a weighted sum of rows is the row of the weighted sum of samples.
-    void add_collapsed(Rows rows, std::span<const Scalar> weights, double* sums,
-                       ThreadTeam& team) const
-      requires OnFeatures<Kernel>
-    {
-      std::vector<double> total(static_cast<std::size_t>(set_.features()));
-      for (std::size_t i = 0; i < rows.size(); ++i) {
-        const Scalar* x = gram_.samples_.row_data(rows[i]);
-        for (double& sum : total) sum += static_cast<double>(weights[i]) * *x++;
-      }
-      const VectorView<Scalar> sample(total);
-      const std::array query{FeatureQuery<Scalar>{sample.data(), nullptr, -1, 0}};
-      const auto add_range = [&](Index first, Index last) {
-        std::array<Scalar, panel_width<Scalar>> part{};
-        for (Index col = first; col < last;) {
-          set_.values(gram_.kernel_, query, col, col + panel_width<Scalar>, part.data(), 0);
-          for (const Scalar value : part) sums[col++] += value;
-        }
-      };
-      team.for_each_range(this->padded_size(), this->columns_per_task(1), add_range);
-    }
-
     const KernelGram& gram_;
     Set set_;
   };
 
   const Kernel& kernel_;
-  const typename Set::Samples& samples_;
+  /// A view that can be copied may have been made for the constructor's call alone.
+  std::conditional_t<std::is_copy_constructible_v<Samples> && !std::same_as<Kernel, Precomputed>,
+                     Samples, const Samples&>
+      samples_;
   typename Set::Queries queries_;
   ColumnVector<Scalar> diagonal_;
+  std::optional<GramFactor<Scalar>> factor_;
 };
 
 }  // namespace kmlp::detail

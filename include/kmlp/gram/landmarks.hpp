@@ -40,6 +40,7 @@ class ObjectLandmarks {
 
   [[nodiscard]] Index size() const { return std::ssize(samples_); }
   [[nodiscard]] Index cost_per_value() const { return 2000; }
+  [[nodiscard]] Index stretch() const { return panel_width<Scalar>; }
   void check(const Samples& /*queries*/) const {}
   void with_query(const OneSample& x, const auto& action) const { action(&x); }
   [[nodiscard]] const std::vector<OneSample>& samples() const { return samples_; }
@@ -95,6 +96,7 @@ class PrecomputedLandmarks {
   [[nodiscard]] Index size() const { return std::ssize(columns_); }
   [[nodiscard]] Index features() const { return features_; }
   [[nodiscard]] Index cost_per_value() const { return 32; }
+  [[nodiscard]] Index stretch() const { return panel_width<Scalar>; }
   void check(const Samples& queries) const { check_queries(queries, features_); }
   void with_query(const OneSample& x, const auto& action) const {
     check_vector("x", x, features_);
@@ -107,6 +109,17 @@ class PrecomputedLandmarks {
       throw InvalidData("the model needs at least ", features_,
                         " kernel values for a sample, but got ", size);
     std::copy_n(x, features_, out);
+  }
+
+  [[nodiscard]] bool has_form_of(const Samples& queries) const {
+    return queries.cols() == features_;
+  }
+  [[nodiscard]] RowMatrix<Scalar> in_own_form(const Samples& queries, Index first,
+                                              Index last) const {
+    RowMatrix<Scalar> own(last - first, features_);
+    for (Index row = first; row < last; ++row)
+      to_own_width(queries.row_data(row), queries.cols(), &own(row - first, 0));
+    return own;
   }
 
   void save(const StateWriter& out) const { out("training_rows", features_); }

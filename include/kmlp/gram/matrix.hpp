@@ -12,7 +12,8 @@ namespace kmlp::detail {
 inline void require_kernel_matrix(Index rows, double bytes_per_element) {
   require_memory(static_cast<double>(rows) * static_cast<double>(rows) * bytes_per_element,
                  concat("the kernel matrix of ", rows, " rows"),
-                 "use fewer rows, float, or a support vector machine");
+                 "use NystroemRidge or a support vector machine, which need none; "
+                 "docs/large-data.md compares the methods");
 }
 
 /// Writes K(rows[r], column c) to `out[r * stride + c - first]`, for any number of rows.
@@ -34,14 +35,13 @@ template <class Scalar>
   constexpr Index width = panel_width<Scalar>;
   require_kernel_matrix(std::ssize(rows), sizeof(Scalar) / 2.0);
   Cholesky<Scalar> triangle(std::ssize(rows));
-  const auto columns = gram.columns(rows);
   team.for_each_range(
       triangle.panels(), std::max<Index>(1, 128 / width), [&](Index first, Index last) {
         check();
         for (Index p = std::max(first, skipped); p < last; ++p) {
           const Index depth = std::min((p + 1) * width, std::ssize(rows));
-          fill_rows(*columns, rows.first(depth), p * width, (p + 1) * width, triangle.panel(p),
-                    width);
+          const auto columns = gram.columns(rows.first(depth).subspan(p * width));
+          fill_rows(*columns, rows.first(depth), 0, width, triangle.panel(p), width);
           std::fill(triangle.panel(p) + depth * width, triangle.panel(p + 1), Scalar{0});
           if (!all_finite(triangle.panel(p), depth * width)) throw_kernel_overflow();
         }

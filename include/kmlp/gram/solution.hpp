@@ -91,6 +91,7 @@ struct DualTask {
   const Monitor& monitor;
   const DualSolution* start = nullptr;  ///< Coefficients to start from.
   Index fits = 1;                       ///< How many fits on this task follow one another.
+  const FeatureView<Scalar>* features = nullptr;  ///< The samples, if they are rows of numbers.
 };
 
 /// What it returns. `Findings` are what the model keeps besides the function.
@@ -105,22 +106,20 @@ struct DualFit {
 template <class Scalar>
 [[nodiscard]] RowMatrix<double> values_at(const DualSolution& solution,
                                           const GramColumns<Scalar>& columns) {
-  constexpr Index width = panel_width<Scalar>;
   const Index outputs = std::ssize(solution.intercepts);
   RowMatrix<double> sums = RowMatrix<double>::Zero(outputs, columns.padded_size());
   const RowMatrix<Scalar> weights = solution.coefficients.transpose().template cast<Scalar>();
-  alignas(pack_bytes) std::array<Scalar, tile_rows * width> tile;  // NOLINT(*-member-init)
   solution.for_each_group([&](Index first, Index last, const Index* output) {
-    for (Index row = first; row < last; row += tile_rows) {
-      const Rows rows = Rows(solution.rows).subspan(row, std::min(tile_rows, last - row));
-      for (Index col = 0; col < sums.cols(); col += width) {
-        columns.values(rows, col, col + width, tile.data(), width);
-        for (Index j = 0; j < weights.rows(); ++j) {
-          add_combination<Scalar>({&weights(j, row), rows.size()}, tile.data(), width,
-                                  &sums(output[j], col));
-        }
-      }
-    }
+    const auto add = [&](Index row, Index height, Index col, const Scalar* tile, Index stride) {
+      for (Index j = 0; j < weights.rows(); ++j)
+        add_combination(std::span(&weights(j, first + row), height), tile, stride,
+                        &sums(output[j], col));
+    };
+    const Rows rows = Rows(solution.rows).subspan(first, last - first);
+    if (!columns.is_factored()) return columns.for_each_tile(rows, 0, sums.cols(), add);
+    ThreadTeam alone(1);
+    for (Index j = 0; j < weights.rows() && first < last; ++j)
+      columns.add_rows(rows, {&weights(j, first), rows.size()}, &sums(output[j], 0), alone);
   });
   RowMatrix<double> values(columns.size(), outputs);
   for (Index i = 0; i < values.rows(); ++i) {

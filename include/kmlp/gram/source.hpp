@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <kmlp/core/threads.hpp>
+#include <kmlp/gram/factor.hpp>
 #include <kmlp/gram/queries.hpp>
 #include <memory>
 #include <span>
@@ -13,11 +14,15 @@ namespace kmlp::detail {
 
 using Rows = std::span<const Index>;
 
+inline constexpr Index max_stretch = 256;
+
 /// Some columns of the kernel matrix.
 template <class Scalar>
 class GramColumns {
  public:
-  GramColumns(Index size, Index cost_per_value) : size_(size), cost_per_value_(cost_per_value) {}
+  /// `values` is fastest on `stretch` columns at a time: whole panels, and at most `max_stretch`.
+  GramColumns(Index size, Index cost_per_value, Index stretch = panel_width<Scalar>)
+      : size_(size), cost_per_value_(cost_per_value), stretch_(stretch) {}
   GramColumns(const GramColumns&) = delete;
   GramColumns& operator=(const GramColumns&) = delete;
   virtual ~GramColumns() = default;
@@ -27,12 +32,15 @@ class GramColumns {
 
   /// How many columns make a task for one thread, when each meets `rows` rows.
   [[nodiscard]] Index columns_per_task(Index rows) const {
-    return whole_panels<Scalar>(rows_per_task(2 * rows * cost_per_value_));
+    return round_up(rows_per_task(2 * rows * cost_per_value_), stretch_);
   }
 
   /// Writes K(rows[r], column c) to `out[r * stride + c - first]`, for at most `tile_rows` rows and
   /// for whole panels of columns.
   virtual void values(Rows rows, Index first, Index last, Scalar* out, Index stride) const = 0;
+
+  /// Whether `add_rows` is far cheaper than the values that it sums.
+  [[nodiscard]] virtual bool is_factored() const { return false; }
 
   /// One whole row, of `padded_size()` values.
   virtual void row(Index row, Scalar* out, ThreadTeam& team) const {
@@ -45,23 +53,34 @@ class GramColumns {
   /// order of the additions does not depend on the threads.
   virtual void add_rows(Rows rows, std::span<const Scalar> weights, double* sums,
                         ThreadTeam& team) const {
-    constexpr Index width = panel_width<Scalar>;
-    const Index count = std::ssize(rows);
-    team.for_each_range(padded_size(), columns_per_task(count), [&](Index first, Index last) {
-      alignas(pack_bytes) std::array<Scalar, tile_rows * width> tile;  // NOLINT(*-member-init)
-      for (Index col = first; col < last; col += width) {
-        for (Index row = 0; row < count; row += tile_rows) {
-          const Index height = std::min(tile_rows, count - row);
-          values(rows.subspan(row, height), col, col + width, tile.data(), width);
-          add_combination(weights.subspan(row, height), tile.data(), width, sums + col);
-        }
+    team.for_each_range(
+        padded_size(), columns_per_task(std::ssize(rows)), [&](Index first, Index last) {
+          for_each_tile(rows, first, last,
+                        [&](Index row, Index height, Index col, const Scalar* tile, Index stride) {
+                          add_combination(weights.subspan(row, height), tile, stride, sums + col);
+                        });
+        });
+  }
+
+  /// Calls `take(first row, rows, first column, values, stride)` for tiles of one panel's width
+  /// that cover the columns [first, last). Each column meets the rows in their order.
+  void for_each_tile(Rows rows, Index first, Index last, const auto& take) const {
+    alignas(pack_bytes) std::array<Scalar, tile_rows * max_stretch> tile;  // NOLINT(*-member-init)
+    for (Index col = first; col < last; col += stretch_) {
+      const Index width = std::min(stretch_, last - col);
+      for (Index row = 0; row < std::ssize(rows); row += tile_rows) {
+        const Index height = std::min(tile_rows, std::ssize(rows) - row);
+        values(rows.subspan(row, height), col, col + width, tile.data(), width);
+        for (Index at = 0; at < width; at += panel_width<Scalar>)
+          take(row, height, col + at, &tile[at], width);
       }
-    });
+    }
   }
 
  private:
   Index size_;
   Index cost_per_value_;
+  Index stretch_;
 };
 
 /// Columns picked from whole rows in memory, which `store.held(row)` gives.
@@ -105,6 +124,9 @@ class GramSource {
   [[nodiscard]] virtual std::unique_ptr<GramColumns<Scalar>> columns(Rows chosen) const = 0;
   /// Whether computing a value again is faster than fetching it from a cache.
   [[nodiscard]] virtual bool is_cheap() const = 0;
+
+  /// Null unless the kernel is linear.
+  [[nodiscard]] virtual const GramFactor<Scalar>* factor() const { return nullptr; }
 };
 
 [[noreturn]] inline void throw_kernel_overflow() {

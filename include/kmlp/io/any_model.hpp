@@ -13,6 +13,7 @@
 #include <kmlp/preprocessing/pipeline.hpp>
 #include <kmlp/regression/gaussian_process.hpp>
 #include <kmlp/regression/kernel_ridge.hpp>
+#include <kmlp/regression/nystroem_ridge.hpp>
 #include <kmlp/regression/rbf_network.hpp>
 #include <kmlp/svm/one_class_svm.hpp>
 #include <kmlp/svm/svc.hpp>
@@ -31,7 +32,7 @@ template <class Reader>
 /// lengths around one. Copies share the model, which never changes.
 class AnyModel {
  public:
-  using Samples = MatrixView<double>;
+  using Samples = FeatureView<double>;
 
   AnyModel() = default;
 
@@ -54,7 +55,8 @@ class AnyModel {
     return held().predict(samples);
   }
   /// Matches the columns of `data` by name to those of training.
-  [[nodiscard]] RowMatrix<double> predict(const Dataset& data) const {
+  template <class Features>
+  [[nodiscard]] RowMatrix<double> predict(const BasicDataset<Features>& data) const {
     return predict(detail::conformed_features(data, schema()));
   }
   /// The label, or the only output.
@@ -119,7 +121,9 @@ template <class Scalar, class Reader>
            type_identity<KernelPerceptron<K, Scalar>>{}, type_identity<SVC<K, Scalar>>{},
            type_identity<NuSVC<K, Scalar>>{}, type_identity<SVR<K, Scalar>>{},
            type_identity<NuSVR<K, Scalar>>{}, type_identity<OneClassSVM<K, Scalar>>{},
-           type_identity<KernelRidge<K, Scalar>>{}, type_identity<KernelMLP<K, K, Scalar>>{},
+           type_identity<KernelRidge<K, Scalar>>{}, type_identity<NystroemRidge<K, Scalar>>{},
+           type_identity<NystroemRidgeClassifier<K, Scalar>>{},
+           type_identity<KernelMLP<K, K, Scalar>>{},
            type_identity<KernelMLPClassifier<K, K, Scalar>>{});
   if (!held)
     throw FileError("the file holds a ", in_quotes(name),

@@ -16,6 +16,26 @@ namespace kmlp::detail {
 
 enum class ColumnType { unknown, numbers, text };
 
+/// Of the cells of a column that are not missing.
+struct ColumnTally {
+  double known = 0;
+  double mean = 0;
+  std::vector<double> counts{};  ///< For each category.
+
+  /// The mean, or the position of the commonest category.
+  [[nodiscard]] double filler() const {
+    return counts.empty()
+               ? mean
+               : static_cast<double>(position_of_largest(counts.data(), std::ssize(counts)));
+  }
+
+  void require_value(const std::string& source, const std::string& name) const {
+    if (known == 0)
+      throw FileError(source, ": column ", in_quotes(name),
+                      " has no value; list it in the option `ignore`");
+  }
+};
+
 /// Reads the cells of one column, which turns out to hold numbers or text by what most cells are.
 /// Each cell becomes a double: its number, the code of its text, or NaN.
 class CsvColumn {

@@ -16,6 +16,8 @@ struct CsvLayout {
   Index width = 0;
   std::string_view body{};  ///< From the first row of data on.
   Index first_line = 1;
+  bool has_comments = true;  ///< Whether a line that starts with # may be one.
+  bool is_part = false;      ///< Whether the file has more rows than `body`.
 };
 
 struct SampledRecord {
@@ -225,6 +227,7 @@ inline void skip_line(std::string_view& text) {
   }
   layout.body = sample.rows[at].from_here;
   layout.first_line = sample.rows[at].line;
+  layout.has_comments = !layout.body.starts_with('#');
   return layout;
 }
 

@@ -35,6 +35,9 @@ class CsvRecords {
   [[nodiscard]] Index line() const { return record_line_; }
   [[nodiscard]] std::string_view from_here() const { return text_.substr(record_start_); }
 
+  /// How many bytes of the text have been read.
+  [[nodiscard]] std::size_t end() const { return at_; }
+
   /// How many empty records stood before this one.
   [[nodiscard]] Index passed_over() const { return passed_over_; }
   [[nodiscard]] bool is_last() const {

@@ -44,12 +44,20 @@ class CsvTable {
     choose_rows();
   }
 
+  [[nodiscard]] char decimal() const { return decimal_; }
+  /// For each column of features, after `to_dataset`.
+  [[nodiscard]] const std::vector<ColumnTally>& tallies() const { return tallies_; }
+
   [[nodiscard]] Dataset to_dataset() {
     Dataset data;
     const Index features = std::ssize(roles_.features);
-    const std::vector<double> fillers = find_fillers();
-    for (Index i = 0; i < features; ++i)
-      data.schema.columns.push_back({columns_[i].name(), columns_[i].categories(), fillers[i]});
+    take_tallies();
+    for (Index i = 0; i < features; ++i) {
+      if (!options_.schema && !layout_.is_part)
+        tallies_[i].require_value(source_, columns_[i].name());
+      data.schema.columns.push_back(
+          {columns_[i].name(), columns_[i].categories(), tallies_[i].filler()});
+    }
     data.schema.file_columns = roles_.names;
     std::erase(data.schema.file_columns, "");
     if (options_.schema && !options_.schema->columns.empty()) {
@@ -140,14 +148,14 @@ class CsvTable {
     const auto lines =
         static_cast<std::size_t>(std::count(layout_.body.begin(), layout_.body.end(), '\n') + 1);
     const std::size_t expected = std::min(lines * columns_.size(), layout_.body.size() / 2);
-    require_memory(16.0 * static_cast<double>(expected), source_, "use fewer rows");
+    require_memory(16.0 * static_cast<double>(expected), source_,
+                   "read it in batches, as docs/large-data.md shows");
     cells_.reserve(expected);
     prefer_huge_pages(cells_.data(), expected * sizeof(double));
     CsvRecords rows = records();
     while (rows.next()) {
       const std::vector<std::string_view>& fields = rows.fields();
-      if (!is_whole_row(fields) && fields[0].starts_with('#') && !layout_.body.starts_with('#'))
-        continue;
+      if (!is_whole_row(fields) && fields[0].starts_with('#') && layout_.has_comments) continue;
       if (const std::string fault = fault_of(rows); !fault.empty()) {
         if (options_.missing != Missing::drop)
           rows.fail(fault, ", or set the option `missing` to drop");
@@ -185,38 +193,32 @@ class CsvTable {
     for (Index row = 0; row < rows_; ++row) {
       if (all_finite(&cell(row, 0) + first_needed, width() - first_needed)) kept_.push_back(row);
     }
-    if (kept_.empty()) throw FileError(source_, " has no row without a missing cell");
+    if (kept_.empty() && !layout_.is_part)
+      throw FileError(source_, " has no row without a missing cell");
     const Index dropped = rows_ + broken_rows_ - std::ssize(kept_);
     if (dropped > 0)
       notify(options_, "dropped ", dropped, " of ", rows_ + broken_rows_,
              " rows, in which cells are missing or unreadable");
   }
 
-  /// The mean of each column of numbers, and the commonest category of each other one.
-  [[nodiscard]] std::vector<double> find_fillers() {
-    std::vector<double> means(columns_.size());
-    std::vector<double> known(columns_.size());
+  void take_tallies() {
+    tallies_.resize(roles_.features.size());
     const double share = 1 / static_cast<double>(kept_.size());
+    for (std::size_t i = 0; i < tallies_.size(); ++i)
+      tallies_[i].counts.resize(columns_[i].categories().size());
     for (const Index row : kept_) {
-      for (Index i = 0; i < width(); ++i) {
-        if (std::isnan(cell(row, i))) continue;
-        means[i] += share * cell(row, i);
-        known[i] += share;
+      const double* value = &cell(row, 0);
+      for (ColumnTally& tally : tallies_) {
+        if (!std::isnan(*value)) {
+          ++tally.known;
+          if (tally.counts.empty()) tally.mean += share * *value;
+          if (!tally.counts.empty()) ++tally.counts[static_cast<std::size_t>(*value)];
+        }
+        ++value;
       }
     }
-    for (Index i = 0; i < width(); ++i) {
-      if (known[i] == 0 && !options_.schema)
-        throw FileError(source_, ": column ", in_quotes(columns_[i].name()),
-                        " has no value; list it in the option `ignore`");
-      means[i] /= known[i];
-      if (columns_[i].categories().empty()) continue;
-      std::vector<Index> counts(columns_[i].categories().size());
-      for (const Index row : kept_) {
-        if (!std::isnan(cell(row, i))) ++counts[static_cast<std::size_t>(cell(row, i))];
-      }
-      means[i] = static_cast<double>(position_of_largest(counts.data(), std::ssize(counts)));
-    }
-    return means;
+    for (ColumnTally& tally : tallies_)
+      tally.mean *= tally.known > 0 ? static_cast<double>(kept_.size()) / tally.known : 0;
   }
 
   /// From positions among the file's categories to those among `known`, or -1.
@@ -280,6 +282,7 @@ class CsvTable {
   Index broken_rows_ = 0;
   std::vector<Index> kept_;
   LabelSpellings spellings_;
+  std::vector<ColumnTally> tallies_;
 };
 
 }  // namespace kmlp::detail

@@ -40,7 +40,10 @@ class DataFile {
     return detail::parse_csv(text_, options, name_);
   }
   [[nodiscard]] Dataset read_libsvm(const LibsvmOptions& options = {}) const {
-    return detail::parse_libsvm(text_, options, name_);
+    return detail::parse_libsvm<Dataset>(text_, options, name_);
+  }
+  [[nodiscard]] SparseDataset read_sparse_libsvm(const LibsvmOptions& options = {}) const {
+    return detail::parse_libsvm<SparseDataset>(text_, options, name_);
   }
 
  private:

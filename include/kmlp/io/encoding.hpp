@@ -74,18 +74,20 @@ inline void append_utf8(std::string& text, std::uint32_t code) {
   return text;
 }
 
-/// UTF-16 is known by its byte-order mark or its zero bytes, and what is not UTF-8 is Windows-1252.
+/// By its byte-order mark or its zero bytes.
+[[nodiscard]] inline bool is_utf16(std::string_view bytes) {
+  return bytes.starts_with("\xFE\xFF") || bytes.starts_with("\xFF\xFE") ||
+         (bytes.size() > 1 && (bytes[0] == 0) != (bytes[1] == 0));
+}
+
+/// What is neither UTF-16 nor UTF-8 is Windows-1252.
 [[nodiscard]] inline std::string decode_text(std::string bytes, const std::string& source) {
   if (bytes.starts_with("PK\3\4") || bytes.starts_with("\xD0\xCF\x11\xE0")) {
     throw FileError(source, " is a workbook or an archive; save the sheet as CSV");
   }
   if (bytes.starts_with("\x1F\x8B")) throw FileError(source, " is compressed; unpack it first");
-  const bool is_big =
-      bytes.starts_with("\xFE\xFF") || (bytes.size() > 1 && bytes[0] == 0 && bytes[1] != 0);
-  if (is_big || bytes.starts_with("\xFF\xFE") ||
-      (bytes.size() > 1 && bytes[1] == 0 && bytes[0] != 0)) {
-    bytes = from_utf16(bytes, is_big, source);
-  }
+  if (is_utf16(bytes))
+    bytes = from_utf16(bytes, bytes[0] == 0 || bytes.starts_with("\xFE\xFF"), source);
   if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
   if (bytes.ends_with('\x1A')) bytes.pop_back();  // the end mark of DOS
   if (bytes.find('\0') != std::string::npos)

@@ -35,7 +35,8 @@ namespace detail {
     const std::size_t filled = bytes.size();
     if (filled + piece > bytes.capacity()) {
       const std::size_t room = std::max(expected_size, 2 * filled) + piece;
-      require_memory(static_cast<double>(room + filled), name, "use a smaller file");
+      require_memory(static_cast<double>(room + filled), name,
+                     "read it in batches, as docs/large-data.md shows");
       bytes.reserve(room);
       prefer_huge_pages(bytes.data(), room);
     }

@@ -24,12 +24,13 @@ struct LibsvmOptions {
 
 namespace detail {
 
-[[nodiscard]] inline Dataset parse_libsvm(std::string_view text, const LibsvmOptions& options,
-                                          const std::string& source) {
+/// `Data` is `Dataset` or `SparseDataset`.
+template <class Data>
+[[nodiscard]] Data parse_libsvm(std::string_view text, const LibsvmOptions& options,
+                                const std::string& source, Index first_line = 1) {
   options.validate();
-
-  WordLines lines(text, source);
-  SparseRows rows;
+  WordLines lines(text, source, first_line);
+  SparseRows<double> rows;
   std::vector<double> targets;
   LabelSpellings spellings;
   while (lines.next_line()) {
@@ -43,14 +44,24 @@ namespace detail {
     }
   }
   if (targets.empty()) throw FileError(source, " has no rows");
-  return {rows.dense(options.features.value_or(rows.width), source),
-          VectorView<double>(targets).vector(),
-          {},
-          {.spellings = spellings.take(), .first_index = options.first_index}};
+  rows.width = options.features.value_or(rows.width);
+  Data data{.targets = VectorView<double>(targets).vector(),
+            .schema = {.spellings = spellings.take(), .first_index = options.first_index}};
+  if constexpr (std::same_as<Data, SparseDataset>) {
+    data.features = rows.to_eigen<decltype(data.features)>();
+  } else {
+    if (rows.width > max_dense_features)
+      throw FileError(source, " has ", rows.width, " features, above the limit of ",
+                      max_dense_features, " for dense data");
+    data.features = rows.dense("read " + source +
+                               " with read_sparse_libsvm, or check its largest feature index");
+  }
+  return data;
 }
 
-[[nodiscard]] inline std::string format_libsvm(const Dataset& data) {
-  check_finite("X", MatrixView<double>(data.features));
+[[nodiscard]] std::string format_libsvm(const auto& data) {
+  const FeatureView<double> features(SparseRows<double>::of(data.features), false);
+  check_finite("X", features);
   check_targets<double>(data.targets, data.rows());
   if (!data.weights.empty()) throw InvalidData("LIBSVM's data format cannot hold sample weights");
   if (!data.schema.labels.empty()) {
@@ -61,8 +72,7 @@ namespace detail {
   std::string text;
   for (Index row = 0; row < data.rows(); ++row) {
     text += plain_number(data.targets[row]);
-    append_features(text, data.features.data() + row * data.features.cols(), data.features.cols(),
-                    1);
+    append_features(text, features.sparse()[row], 1);
     text += '\n';
   }
   return text;
@@ -73,19 +83,33 @@ namespace detail {
 /// Reads lines of "label index:value ...". Blank lines, comments and qid are passed over.
 [[nodiscard]] inline Dataset read_libsvm(const std::filesystem::path& path,
                                          const LibsvmOptions& options = {}) {
-  return detail::parse_libsvm(detail::read_text(path), options, path.string());
+  return detail::parse_libsvm<Dataset>(detail::read_text(path), options, path.string());
 }
 
 [[nodiscard]] inline Dataset read_libsvm(std::istream& stream, const LibsvmOptions& options = {}) {
   const std::string source = "the LIBSVM input";
-  return detail::parse_libsvm(detail::read_text(stream, source), options, source);
+  return detail::parse_libsvm<Dataset>(detail::read_text(stream, source), options, source);
 }
 
-inline void write_libsvm(const Dataset& data, const std::filesystem::path& path) {
+/// The same, in memory that follows the nonzeros.
+[[nodiscard]] inline SparseDataset read_sparse_libsvm(const std::filesystem::path& path,
+                                                      const LibsvmOptions& options = {}) {
+  return detail::parse_libsvm<SparseDataset>(detail::read_text(path), options, path.string());
+}
+
+[[nodiscard]] inline SparseDataset read_sparse_libsvm(std::istream& stream,
+                                                      const LibsvmOptions& options = {}) {
+  const std::string source = "the LIBSVM input";
+  return detail::parse_libsvm<SparseDataset>(detail::read_text(stream, source), options, source);
+}
+
+template <class Features>
+void write_libsvm(const BasicDataset<Features>& data, const std::filesystem::path& path) {
   replace_file(path, detail::format_libsvm(data));
 }
 
-inline void write_libsvm(const Dataset& data, std::ostream& stream) {
+template <class Features>
+void write_libsvm(const BasicDataset<Features>& data, std::ostream& stream) {
   detail::write_all(stream, detail::format_libsvm(data));
 }
 

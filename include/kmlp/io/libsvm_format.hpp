@@ -18,7 +18,7 @@ struct LibsvmModel {
   /// The other lines of the header, by key.
   std::map<std::string, std::vector<double>> header{};
   RowMatrix<double> coefficients{};
-  SparseRows
+  SparseRows<double>
       vectors{};  ///< With a precomputed kernel, the only value of each is its serial number.
 
   [[nodiscard]] bool is_classifier() const { return type.ends_with("_svc"); }
@@ -134,12 +134,9 @@ inline void check_libsvm_header(const LibsvmModel& model, const std::string& sou
   const Index first_index = model.kernel == "precomputed" ? 0 : 1;
   for (Index row = 0; row < model.vectors.rows(); ++row) {
     for (Index j = 0; j < model.coefficients.cols(); ++j)
-      text += concat(model.coefficients(row, j), " ");
-    for (Index i = model.vectors.starts[row]; i < model.vectors.starts[row + 1]; ++i) {
-      text += concat(model.vectors.columns[i] + first_index, ":",
-                     plain_number(model.vectors.values[i]), " ");
-    }
-    text += '\n';
+      text += concat(j > 0 ? " " : "", model.coefficients(row, j));
+    append_features(text, model.vectors[row], first_index);
+    text += " \n";
   }
   return text;
 }

@@ -1,6 +1,6 @@
 #pragma once
 #include <kmlp/core/error.hpp>
-#include <kmlp/core/memory.hpp>
+#include <kmlp/core/sparse.hpp>
 #include <kmlp/core/types.hpp>
 #include <kmlp/io/limits.hpp>
 #include <string>
@@ -11,46 +11,11 @@
 /// The lines and words of LIBSVM's text files.
 namespace kmlp::detail {
 
-/// Rows of (column, value) pairs with rising columns, as in a compressed sparse row matrix.
-struct SparseRows {
-  std::vector<Index> starts{0};
-  std::vector<Index> columns{};
-  std::vector<double> values{};
-  Index width = 0;
-
-  [[nodiscard]] Index rows() const { return std::ssize(starts) - 1; }
-
-  [[nodiscard]] static SparseRows of(const RowMatrix<double>& matrix) {
-    SparseRows sparse{.width = matrix.cols()};
-    for (Index row = 0; row < matrix.rows(); ++row) {
-      for (Index col = 0; col < matrix.cols(); ++col) {
-        if (matrix(row, col) == 0) continue;
-        sparse.columns.push_back(col);
-        sparse.values.push_back(matrix(row, col));
-      }
-      sparse.starts.push_back(std::ssize(sparse.columns));
-    }
-    return sparse;
-  }
-
-  [[nodiscard]] RowMatrix<double> dense(Index cols, const std::string& source) const {
-    if (cols > max_dense_features)
-      throw FileError(source, " has ", cols, " features, above the limit of ", max_dense_features,
-                      " for dense data");
-    require_memory(8.0 * static_cast<double>(rows()) * static_cast<double>(cols),
-                   concat(source, ", as ", rows(), " x ", cols, " dense numbers,"),
-                   "check its largest feature index");
-    RowMatrix<double> matrix = RowMatrix<double>::Zero(rows(), cols);
-    for (Index row = 0; row < rows(); ++row) {
-      for (Index i = starts[row]; i < starts[row + 1]; ++i) matrix(row, columns[i]) = values[i];
-    }
-    return matrix;
-  }
-};
-
 class WordLines {
  public:
-  WordLines(std::string_view text, std::string source) : text_(text), source_(std::move(source)) {}
+  /// `text` starts on line `first_line` of `source`.
+  WordLines(std::string_view text, std::string source, Index first_line = 1)
+      : text_(text), source_(std::move(source)), number_(first_line - 1) {}
 
   /// Moves to the next line that holds more than blanks and a comment. False at the end.
   bool next_line() {
@@ -91,7 +56,7 @@ class WordLines {
   }
 
   /// Reads the rest of the line as index:value pairs, into a new row.
-  void read_features(SparseRows& rows, Index first_index) {
+  void read_features(SparseRows<double>& rows, Index first_index) {
     for (Index least = first_index; has_word();) {
       const std::string_view pair = word();
       const std::size_t colon = pair.find(':');
@@ -102,12 +67,11 @@ class WordLines {
       }
       if (index < least) fail("index ", index, " is out of order; indices must rise");
       if (index > max_feature_index) fail("index ", index, " is above ", max_feature_index);
-      rows.columns.push_back(index - first_index);
-      rows.values.push_back(parse<double>(pair.substr(colon + 1), "a value"));
+      rows.add(index - first_index, parse<double>(pair.substr(colon + 1), "a value"));
       rows.width = std::max(rows.width, index - first_index + 1);
       least = index + 1;
     }
-    rows.starts.push_back(std::ssize(rows.columns));
+    rows.end_row();
   }
 
   template <class... Parts>
@@ -129,17 +93,14 @@ class WordLines {
   std::string_view text_;
   std::string source_;
   std::string_view line_;
-  Index number_ = 0;
+  Index number_;
   bool is_ended_ = true;
 };
 
-/// Appends " index:value" for each feature that is not 0, with every digit.
-template <class Scalar>
-void append_features(std::string& text, const Scalar* features, Index size, Index first_index) {
-  for (Index i = 0; i < size; ++i) {
-    if (features[i] == 0) continue;
-    text += concat(" ", i + first_index, ":", static_cast<double>(features[i]));
-  }
+/// Appends " index:value" for each entry, with every digit.
+inline void append_features(std::string& text, Entries<double> row, Index first_index) {
+  for (const auto [column, value] : row)
+    text += concat(" ", column + first_index, ":", plain_number(value));
 }
 
 }  // namespace kmlp::detail

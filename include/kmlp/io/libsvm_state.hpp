@@ -115,7 +115,8 @@ void write_model_state(const StateWriter& out, const LibsvmModel& model) {
                         .coefficients = model.coefficients};
   for (const double rho : model.header.at("rho")) solution.intercepts.push_back(-rho);
   if (model.kernel == "precomputed") {
-    const std::vector<double>& serials = model.vectors.values;
+    std::vector<double> serials;
+    for (const auto [column, value] : model.vectors.entries) serials.push_back(value);
     if (model.vectors.width > 1 || serials.size() != solution.rows.size() ||
         !std::all_of(serials.begin(), serials.end(), is_label)) {
       throw FileError("with a precomputed kernel each support vector must be 0:serial");
@@ -125,8 +126,9 @@ void write_model_state(const StateWriter& out, const LibsvmModel& model) {
     for (Index& row : solution.rows) last = std::max(last, row--);
     out("training_rows", last);
   } else {
-    out("samples", model.vectors.dense(model.vectors.width + 1, "the support vectors")
-                       .template cast<Scalar>());
+    SparseRows<Scalar> vectors = model.vectors.template cast<Scalar>();
+    ++vectors.width;
+    vectors.is_narrow() ? out("samples", vectors.dense()) : out("sparse_samples", vectors);
   }
   write_machine_state(out, model, solution);
   out("solution", solution);
@@ -187,6 +189,14 @@ inline void read_findings(const StateReader& in, const DualSolution& solution, L
   }
 }
 
+template <class Scalar>
+[[nodiscard]] SparseRows<double> read_vectors(const StateReader& in) {
+  if (in.has("sparse_samples"))
+    return in.get<SparseRows<Scalar>>("sparse_samples").template cast<double>();
+  const auto dense = in.get<RowMatrix<Scalar>>("samples");
+  return SparseRows<double>::of(dense);
+}
+
 /// `target` is the scaling that the model's own targets had.
 [[nodiscard]] inline LibsvmModel read_libsvm_model(const StateReader& in,
                                                    const ColumnScale& target) {
@@ -205,15 +215,15 @@ inline void read_findings(const StateReader& in, const DualSolution& solution, L
   if (model.header.contains("probA") && !model.is_classifier())
     model.header["probA"][0] *= target.unit;
 
-  RowMatrix<double> vectors;
   if (model.kernel == "precomputed") {
-    vectors = MatrixView<double>(solution.rows).matrix().array() + 1;
-  } else if (in.get<std::string>("scalar") == "float") {
-    vectors = in.get<RowMatrix<float>>("samples").cast<double>();
+    for (const Index row : solution.rows) {
+      model.vectors.add(0, static_cast<double>(row + 1));
+      model.vectors.end_row();
+    }
   } else {
-    in("samples", vectors);
+    model.vectors = in.get<std::string>("scalar") == "float" ? read_vectors<float>(in)
+                                                             : read_vectors<double>(in);
   }
-  model.vectors = SparseRows::of(vectors);
   return model;
 }
 

@@ -82,13 +82,13 @@ struct HeldModel {
   HeldModel& operator=(const HeldModel&) = delete;
   virtual ~HeldModel() = default;
 
-  [[nodiscard]] virtual RowMatrix<double> predict(const MatrixView<double>& samples) const = 0;
+  [[nodiscard]] virtual RowMatrix<double> predict(const FeatureView<double>& samples) const = 0;
   [[nodiscard]] virtual double predict_one(const VectorView<double>& x) const = 0;
   [[nodiscard]] virtual RowMatrix<double> decision_function(
-      const MatrixView<double>& samples) const = 0;
+      const FeatureView<double>& samples) const = 0;
   [[nodiscard]] virtual RowMatrix<double> predict_proba(
-      const MatrixView<double>& samples) const = 0;
-  [[nodiscard]] virtual ColumnVector<double> predict_std(const MatrixView<double>& samples,
+      const FeatureView<double>& samples) const = 0;
+  [[nodiscard]] virtual ColumnVector<double> predict_std(const FeatureView<double>& samples,
                                                          Noise noise) const = 0;
   virtual void save(const StateWriter& out) const = 0;
 
@@ -101,6 +101,24 @@ struct HeldModel {
 
 template <Model M>
 class Holder final : public HeldModel {
+  static RowMatrix<double> widened(const MatrixView<double>& values) { return values.matrix(); }
+
+  /// A model that takes dense rows only gets them dense.
+  struct Dense : MatrixView<double> {
+    FeatureView<double> kept;
+    explicit Dense(const FeatureView<double>& view)
+        : MatrixView<double>(view.dense().matrix()), kept(view) {}
+  };
+  [[nodiscard]] static decltype(auto) input(const FeatureView<double>& samples) {
+    if constexpr (MayBeSparse<typename M::Samples>) {
+      return samples;
+    } else {
+      return Dense(samples.is_sparse() ? FeatureView<double>::owning(samples.sparse().dense(
+                                             "this model takes dense rows only"))
+                                       : samples);
+    }
+  }
+
  public:
   explicit Holder(M model) : model_(std::move(model)) {
     report = model_.report();
@@ -113,8 +131,8 @@ class Holder final : public HeldModel {
       has_probabilities = model_.has_probabilities();
   }
 
-  [[nodiscard]] RowMatrix<double> predict(const MatrixView<double>& samples) const override {
-    RowMatrix<double> result = widened(model_.predict(samples));
+  [[nodiscard]] RowMatrix<double> predict(const FeatureView<double>& samples) const override {
+    RowMatrix<double> result = widened(model_.predict(input(samples)));
     for (double& value : std::span(result.data(), result.size())) value = rounded(value);
     return result;
   }
@@ -131,31 +149,30 @@ class Holder final : public HeldModel {
   }
 
   [[nodiscard]] RowMatrix<double> decision_function(
-      [[maybe_unused]] const MatrixView<double>& samples) const override {
-    if constexpr (requires { model_.decision_function(samples); })
-      return widened(model_.decision_function(samples));
+      [[maybe_unused]] const FeatureView<double>& samples) const override {
+    if constexpr (requires { model_.decision_function(input(samples)); })
+      return widened(model_.decision_function(input(samples)));
     throw InvalidParameter(summary.name, " has no decision values");
   }
 
   [[nodiscard]] RowMatrix<double> predict_proba(
-      [[maybe_unused]] const MatrixView<double>& samples) const override {
-    if constexpr (requires { model_.predict_proba(samples); })
-      return widened(model_.predict_proba(samples));
+      [[maybe_unused]] const FeatureView<double>& samples) const override {
+    if constexpr (requires { model_.predict_proba(input(samples)); })
+      return widened(model_.predict_proba(input(samples)));
     throw InvalidParameter(summary.name, " has no probabilities");
   }
 
-  [[nodiscard]] ColumnVector<double> predict_std([[maybe_unused]] const MatrixView<double>& samples,
-                                                 [[maybe_unused]] Noise noise) const override {
-    if constexpr (requires { model_.predict_std(samples); })
-      return widened(model_.predict_std(samples, noise));
+  [[nodiscard]] ColumnVector<double> predict_std(
+      [[maybe_unused]] const FeatureView<double>& samples,
+      [[maybe_unused]] Noise noise) const override {
+    if constexpr (requires { model_.predict_std(input(samples)); })
+      return widened(model_.predict_std(input(samples), noise));
     throw InvalidParameter(summary.name, " has no standard deviations");
   }
 
   void save(const StateWriter& out) const override { out("", model_); }
 
  private:
-  static RowMatrix<double> widened(const MatrixView<double>& values) { return values.matrix(); }
-
   /// A loaded pipeline undoes the target's scaling in double, and must end as the saved one did.
   [[nodiscard]] double rounded(double value) const {
     return is_float_ ? static_cast<float>(value) : value;

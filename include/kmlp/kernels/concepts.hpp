@@ -115,6 +115,11 @@ void validate_kernel(const K& kernel) {
   if constexpr (requires { kernel.validate(); }) kernel.validate();
 }
 
+template <class K>
+void adapt_kernel([[maybe_unused]] K& kernel, [[maybe_unused]] const DataScale& scale) {
+  if constexpr (AdaptiveKernel<K>) kernel.adapt(scale);
+}
+
 /// What a kernel compares: its `Sample` type if it names one, else vectors of features.
 template <class K, class Scalar>
 struct SampleOf {

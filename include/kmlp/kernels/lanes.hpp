@@ -115,9 +115,4 @@ struct SameSample<First, Others...> : SameSample<std::nullptr_t> {
                 "kmlp: these kernels compare different types of sample");
 };
 
-template <class K>
-void adapt_kernel([[maybe_unused]] K& kernel, [[maybe_unused]] const DataScale& scale) {
-  if constexpr (AdaptiveKernel<K>) kernel.adapt(scale);
-}
-
 }  // namespace kmlp::detail

@@ -80,9 +80,9 @@ class KernelSetting {
   }
 
  private:
-  [[nodiscard]] Kernel adapted([[maybe_unused]] const DataScale& scale) const {
+  [[nodiscard]] Kernel adapted(const DataScale& scale) const {
     Kernel kernel = kernel_;
-    if constexpr (AdaptiveKernel<Kernel>) kernel.adapt(scale);
+    adapt_kernel(kernel, scale);
     const Parameters given = values_within(kernel_);
     for_each_parameter(kernel, "", [&](const std::string& path, auto& value) {
       if (position_of(pinned_, path) >= 0 && given.contains(path))
@@ -124,18 +124,40 @@ struct KernelOf<FromData<Kernel>> {
 template <class Argument>
 using KernelFor = typename KernelOf<Argument>::Type;
 
-/// The scale of a kernel between rows of `samples`. Data without spread gets the scale 1.
-template <class Scalar>
-[[nodiscard]] DataScale scale_of(const MatrixView<Scalar>& samples, const SampleWeights& weights) {
+/// The scale of a kernel between rows with these columns. Data without spread gets the scale 1.
+[[nodiscard]] inline DataScale scale_of(const std::vector<ColumnSummary>& columns) {
   double variance = 0;
   double squared_norm = 0;
   std::vector<double> deviations;
-  for (const ColumnSummary& column : summarize_columns(samples, weights)) {
+  for (const ColumnSummary& column : columns) {
     if (!column.is_constant()) variance += column.deviation * column.deviation;
     squared_norm += column.deviation * column.deviation + column.mean * column.mean;
     deviations.push_back(column.is_constant() ? 1 : column.deviation);
   }
   return {variance > 0 ? variance : 1, squared_norm > 0 ? squared_norm : 1, deviations};
+}
+
+template <class Scalar>
+[[nodiscard]] DataScale scale_of(const MatrixView<Scalar>& samples, const SampleWeights& weights) {
+  return scale_of(summarize_columns(samples, weights));
+}
+
+template <class Scalar>
+[[nodiscard]] DataScale scale_of(const FeatureView<Scalar>& samples, const SampleWeights& weights) {
+  if (!samples.is_sparse()) return scale_of(samples.dense(), weights);
+  // A length for each of more features would cost more memory than the data.
+  const bool has_deviations = samples.cols() <= 1'000'000;
+  std::vector<double> deviations(static_cast<std::size_t>(has_deviations ? samples.cols() : 0), 1);
+  std::vector<ColumnSummary> columns;
+  summarize_nonzero_columns(samples.sparse(), weights,
+                            [&](Index number, const ColumnSummary& column) {
+                              columns.push_back(column);
+                              if (has_deviations && !column.is_constant())
+                                deviations[number] = column.deviation;
+                            });
+  DataScale scale = scale_of(columns);
+  scale.deviations = std::move(deviations);
+  return scale;
 }
 
 }  // namespace detail

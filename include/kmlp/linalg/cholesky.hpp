@@ -27,6 +27,15 @@ class Cholesky {
     prefer_huge_pages(data_.data(), data_.size() * sizeof(Scalar));
   }
 
+  [[nodiscard]] static Cholesky zero(Index size) {
+    Cholesky matrix(size);
+    matrix.data_.setZero();
+    return matrix;
+  }
+
+  /// All that the panels hold.
+  [[nodiscard]] std::span<Scalar> elements() { return std::span(data_.data(), data_.size()); }
+
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] Index panels() const { return panels_; }
   [[nodiscard]] Index padded_size() const { return panels_ * width; }

@@ -2,6 +2,7 @@
 #include <array>
 #include <kmlp/core/forms.hpp>
 #include <kmlp/core/pack.hpp>
+#include <kmlp/core/sparse.hpp>
 #include <span>
 
 /// The tuned matrix product behind kernel blocks and the Cholesky factorisation.
@@ -63,16 +64,9 @@ KMLP_TUNED void panel_sums(std::span<const Scalar* const> rows, const Scalar* pa
   }
 }
 
-/// An element of a sparse row.
-template <class Scalar>
-struct Entry {
-  int column;
-  Scalar value;
-};
-
 /// The dot products of a sparse row with the vectors of a panel, one in each lane.
 template <class Scalar>
-[[nodiscard]] auto sparse_panel_dots(std::span<const Entry<Scalar>> row, const Scalar* panel) {
+[[nodiscard]] auto sparse_panel_dots(Entries<Scalar> row, const Scalar* panel) {
   using Packs = std::array<Pack<Scalar>, packs_per_panel>;
   Packs dots;
   Packs odd;  // a second chain of additions, which hides their latency

@@ -183,8 +183,8 @@ template <class Kernel, class Scalar>
                                                            const Survey<Scalar>& survey,
                                                            const RowMatrix<Scalar>& theta,
                                                            Activation activation, Random& random) {
-  const Kernel kernel =
-      setting.resolve([&] { return DataScale{2 * scale_of<Scalar>(theta, {}).variance}; });
+  const Kernel kernel = setting.resolve(
+      [&] { return DataScale{2 * scale_of(MatrixView<Scalar>(theta), {}).variance}; });
   const KernelShape shape = shape_of<Scalar>(kernel, theta.cols());
   const Index outputs = survey.targets.cols();
   if (shape.is_linear) {  // the best constant answer

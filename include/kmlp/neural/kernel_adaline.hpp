@@ -31,6 +31,12 @@ class KernelAdaline
   [[nodiscard]] ColumnVector<Scalar> predict_one(const VectorView<Scalar>& x) const {
     return this->outputs_of_one(x);
   }
+  /// `outputs` must have room for them exactly.
+  void predict_one(const VectorView<Scalar>& x, std::span<Scalar> outputs) const {
+    const ColumnVector<Scalar> values = predict_one(x);
+    detail::check_room(std::ssize(outputs), values.size());
+    std::copy_n(values.data(), values.size(), outputs.begin());
+  }
 
  private:
   friend Base;

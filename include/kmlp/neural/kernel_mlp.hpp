@@ -23,6 +23,7 @@ class KernelMLP : public detail::NetworkModel<KernelMLP<InputKernel, HiddenKerne
 
   using Base::Base;
   using Base::fit;
+  using Base::partial_fit;
   using Base::predict;
 
   /// Trains from a new start. Rows of `samples` and `targets` belong together.
@@ -49,6 +50,12 @@ class KernelMLP : public detail::NetworkModel<KernelMLP<InputKernel, HiddenKerne
 
   [[nodiscard]] ColumnVector<Scalar> predict_one(const VectorView<Scalar>& x) const {
     return this->outputs_of_one(x);
+  }
+  /// `outputs` must have room for them exactly.
+  void predict_one(const VectorView<Scalar>& x, std::span<Scalar> outputs) const {
+    const ColumnVector<Scalar> values = predict_one(x);
+    detail::check_room(std::ssize(outputs), values.size());
+    std::copy_n(values.data(), values.size(), outputs.begin());
   }
 
   /// Replaces the weights, laid out as `hidden_weights()` and `output_weights()` return them. An

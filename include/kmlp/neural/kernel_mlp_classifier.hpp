@@ -23,6 +23,7 @@ class KernelMLPClassifier
 
   using Base::Base;
   using Base::fit;
+  using Base::partial_fit;
   using Base::predict;
 
   /// Trains from a new start.
@@ -74,14 +75,12 @@ class KernelMLPClassifier
   }
 
   [[nodiscard]] ColumnVector<int> predict(const MatrixView<Scalar>& samples) const {
-    const RowMatrix<Scalar> values = this->outputs(samples);
-    ColumnVector<int> labels(values.rows());
-    for (Index row = 0; row < values.rows(); ++row) labels[row] = winner(&values(row, 0));
-    return labels;
+    return detail::winning_classes(classes_, this->outputs(samples));
   }
 
   [[nodiscard]] int predict_one(const VectorView<Scalar>& x) const {
-    return winner(this->outputs_of_one(x).data());
+    const ColumnVector<Scalar> values = this->outputs_of_one(x);
+    return detail::winning_class(classes_, values.data(), values.size());
   }
 
   /// The outputs, a column for each of `classes()`. With two classes it is one column, the second
@@ -197,10 +196,6 @@ class KernelMLPClassifier
     const Scalar off = this->output_activation() == Activation::tanh ? -1 : 0;
     std::fill_n(target, classes.size(), off);
     target[position] = 1;
-  }
-
-  [[nodiscard]] int winner(const Scalar* values) const {
-    return classes_[detail::position_of_largest(values, std::ssize(classes_))];
   }
 
   std::vector<int> classes_;

@@ -30,25 +30,19 @@ class KernelPerceptron
     control.sample_weights.validate(samples.rows());
     std::vector<int> classes =
         detail::find_classes(detail::to_labels(labels), control.sample_weights);
-    RowMatrix<Scalar> targets(samples.rows(), units_for(classes));
-    for (Index row = 0; row < targets.rows(); ++row) {
-      for (Index i = 0; i < targets.cols(); ++i)
-        targets(row, i) = labels[row] == classes[targets.cols() == 1 ? 1 : i] ? 1 : -1;
-    }
-    const FitReport report = this->train(samples, targets, control);
+    const FitReport report =
+        this->train(samples, detail::one_against_rest<Scalar>(labels, classes), control);
     classes_ = std::move(classes);
     return report;
   }
 
   [[nodiscard]] ColumnVector<int> predict(const MatrixView<Scalar>& samples) const {
-    const RowMatrix<Scalar> values = this->outputs(samples);
-    ColumnVector<int> labels(values.rows());
-    for (Index row = 0; row < values.rows(); ++row) labels[row] = winner(&values(row, 0));
-    return labels;
+    return detail::winning_classes(classes_, this->outputs(samples));
   }
 
   [[nodiscard]] int predict_one(const VectorView<Scalar>& x) const {
-    return winner(this->outputs_of_one(x).data());
+    const ColumnVector<Scalar> values = this->outputs_of_one(x);
+    return detail::winning_class(classes_, values.data(), values.size());
   }
 
   /// A column for each of `classes()`, or with two classes one that is positive for the larger
@@ -64,10 +58,6 @@ class KernelPerceptron
   friend Base;
   friend detail::Access;
 
-  static Index units_for(const std::vector<int>& classes) {
-    return classes.size() == 2 ? 1 : std::ssize(classes);
-  }
-
   static Scalar judge(const typename Base::Layer& layer, const Scalar* t, Scalar rate,
                       detail::UnitState<Scalar>& state) {
     const Scalar* y = state.values();
@@ -82,11 +72,6 @@ class KernelPerceptron
     return 1;
   }
 
-  [[nodiscard]] int winner(const Scalar* values) const {
-    if (classes_.size() == 2) return classes_[values[0] > 0 ? 1 : 0];
-    return classes_[detail::position_of_largest(values, std::ssize(classes_))];
-  }
-
   void save(const detail::StateWriter& out) const {
     Base::save(out);
     out("classes", classes_);
@@ -95,7 +80,7 @@ class KernelPerceptron
   void load(const detail::StateReader& in) {
     Base::load(in);
     in("classes", classes_);
-    in.require(classes_.size() > 1 && units_for(classes_) == this->layer().outputs(),
+    in.require(detail::outputs_fit_classes(this->layer().outputs(), classes_),
                "has classes that do not fit its outputs");
   }
 

@@ -8,6 +8,7 @@
 #include <kmlp/neural/initialization.hpp>
 #include <kmlp/neural/learner_state.hpp>
 #include <kmlp/neural/options.hpp>
+#include <kmlp/neural/streaming.hpp>
 #include <kmlp/neural/training.hpp>
 #include <memory>
 #include <optional>
@@ -37,6 +38,29 @@ class NetworkModel : public ModelBase<Derived> {
       : input_setting_(std::move(kernel)),
         hidden_setting_(std::move(hidden_kernel)),
         options_(options) {}
+
+  using ModelBase<Derived>::fit;
+
+  /// Trains from a new start, by `partial_fit` on each batch for `epochs` passes. Rows are shuffled
+  /// only within a batch, so the source must not be sorted.
+  FitReport fit(const BatchSource& source, const FitControl& control = {}) {
+    check_options();
+    if (options_.validation_fraction > 0)
+      throw InvalidParameter("validation_fraction needs all rows in memory");
+    Stream stream(source, Derived::task, control);
+    if (stream.ranks().size() > 1) throw InvalidParameter("a network cannot be sharded over ranks");
+    Derived model = static_cast<const Derived&>(*this);
+    Access::forget(model);
+    const StreamSummary summary = stream.summarize();
+    std::optional<double>& unit = static_cast<NetworkModel&>(model).weight_unit_;
+    unit = summary.features[0].weight / static_cast<double>(summary.rows);
+    const FitReport report =
+        train_on_batches(model, stream, summary, epochs_for(resolved_options(), summary.rows));
+    unit.reset();
+    Schema schema = source.schema();
+    static_cast<Derived&>(*this) = std::move(model);
+    return this->finish_fit(report, std::move(schema));
+  }
 
   [[nodiscard]] const Options& options() const { return options_; }
 
@@ -106,10 +130,11 @@ class NetworkModel : public ModelBase<Derived> {
     check_training_set(samples, targets, weights);
     const SampleWeights& given = control.sample_weights;
     if (learner_) check_shapes(samples.cols(), targets.cols());
-    const HoldOut rows{weights,
-                       {},
-                       given.total(samples.rows()) /
-                           static_cast<double>(given.positive_rows(samples.rows()).size())};
+    const HoldOut rows{
+        weights,
+        {},
+        weight_unit_.value_or(given.total(samples.rows()) /
+                              static_cast<double>(given.positive_rows(samples.rows()).size()))};
     LearnerType learner = learner_ ? *learner_ : start(samples, targets, weights, 0);
     const FitReport report =
         Training<LearnerType, Scalar>(learner, samples, targets, rows, options_, monitor).stream();
@@ -302,6 +327,7 @@ class NetworkModel : public ModelBase<Derived> {
   KernelSetting<HiddenKernel> hidden_setting_;
   Options options_;
   std::optional<LearnerType> learner_;
+  std::optional<double> weight_unit_;  ///< During a fit from batches, the mean weight of all rows.
 };
 
 }  // namespace kmlp::detail

@@ -9,10 +9,17 @@ namespace kmlp {
 class AnyScaler {
  public:
   using Samples = MatrixView<double>;
+  using Alternatives = std::variant<StandardScaler, MinMaxScaler>;
 
   AnyScaler() = default;
   AnyScaler(StandardScaler scaler) : held_(std::move(scaler)) {}
   AnyScaler(MinMaxScaler scaler) : held_(std::move(scaler)) {}
+
+  /// Calls `action` with the scaler held.
+  template <class Action>
+  decltype(auto) visit(Action&& action) const {
+    return std::visit(action, held_);
+  }
 
   [[nodiscard]] std::string_view name() const {
     return std::visit([](const auto& scaler) { return scaler.name; }, held_);
@@ -20,6 +27,10 @@ class AnyScaler {
 
   void fit(const Samples& samples, const FitControl& control = {}) {
     std::visit([&](auto& scaler) { scaler.fit(samples, control); }, held_);
+  }
+
+  void fit(const BatchSource& source, const FitControl& control = {}) {
+    std::visit([&](auto& scaler) { scaler.fit(source, control); }, held_);
   }
 
   [[nodiscard]] bool is_fitted() const { return base().is_fitted(); }
@@ -56,7 +67,7 @@ class AnyScaler {
     }
   }
 
-  std::variant<StandardScaler, MinMaxScaler> held_;
+  Alternatives held_;
 };
 
 }  // namespace kmlp

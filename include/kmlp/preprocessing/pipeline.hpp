@@ -58,6 +58,7 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
       : parts_{std::move(transformer), std::move(model)}, options_(options) {}
 
   using Base::fit;
+  using Base::partial_fit;
   using Base::predict;
 
   FitReport fit(const Samples& samples, const MatrixView<double>& targets,
@@ -73,22 +74,96 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     return refit(samples, std::span<const double>{}, control);
   }
 
+  /// For steps that all take batches. Each scaler costs one more pass.
+  FitReport fit(const BatchSource& source, const FitControl& control = {})
+    requires requires(Step& step, Final& last) {
+      step.fit(source);
+      last.fit(source);
+    }
+  {
+    check_options();
+    detail::Stream stream(source, task, control);
+    const auto quiet = [&] { return stream.monitor().inner_control({}); };
+    Parts parts = parts_;
+    const auto features = [](const Dataset& batch) {
+      return Dataset{batch.features, {}, batch.weights};
+    };
+    parts.transformer.fit(stream.mapped(features), quiet());
+    const auto targets = [](const Dataset& batch) {
+      return Dataset{batch.targets, {}, batch.weights};
+    };
+    if (scales_targets()) parts.target_scaler.fit(stream.mapped(targets), quiet());
+    const auto scaled = [&](const Dataset& batch) {
+      return Dataset{parts.transformer.transform(batch.features),
+                     in_model_units(parts, batch.targets), batch.weights};
+    };
+    FitControl last = quiet();
+    last.progress = control.progress;
+    const FitReport report = parts.model.fit(stream.mapped(scaled), last);
+    Schema schema = source.schema();
+    parts_ = std::move(parts);
+    return this->finish_fit(report, std::move(schema));
+  }
+
   [[nodiscard]] auto predict(const Samples& samples) const {
     return in_target_units(model().predict(features(samples)));
   }
 
   [[nodiscard]] auto predict_one(const OneSample& x) const {
-    this->require_fitted();
-    [[maybe_unused]] detail::SmallBuffer<double> buffer;
-    if constexpr (requires { transformer().transform_one(x, buffer); }) {
-      return in_target_units(model().predict_one(transformer().transform_one(x, buffer)));
-    } else if constexpr (requires { transformer().transform_one(x); }) {
-      return in_target_units(model().predict_one(transformer().transform_one(x)));
-    } else if constexpr (requires { x.vector(); }) {
-      return in_target_units(model().predict_one(features(x.vector().transpose())));
-    } else {
-      return in_target_units(model().predict_one(features(std::span(&x, 1))));
-    }
+    return with_features_of(
+        x, [this](const auto& z) { return in_target_units(model().predict_one(z)); });
+  }
+
+  /// For any number of outputs, which `outputs` must have room for exactly.
+  void predict_one(const OneSample& x, std::span<Scalar> outputs) const
+    requires requires(const Final& m, const ColumnVector<double>& z) { m.predict_one(z, outputs); }
+  {
+    with_features_of(x, [&](const auto& z) { model().predict_one(z, outputs); });
+    if (scales_targets()) unscale(outputs.data(), std::ssize(outputs));
+  }
+
+  /// One more epoch of a network. The first call fits the scalers on its rows, and they then stay.
+  FitReport partial_fit(const Samples& samples, const MatrixView<double>& targets,
+                        const FitControl& control = {})
+    requires requires(Final& m, const RowMatrix<double>& x) { m.partial_fit(x, x); }
+  {
+    const auto learn = [&](Parts& parts) {
+      return parts.model.partial_fit(parts.transformer.transform(samples),
+                                     in_model_units(parts, targets), control);
+    };
+    if (this->is_fitted()) return this->finish_update(learn(parts_));
+    if (samples.rows() == 1)
+      throw InvalidData(
+          "the first partial_fit of a pipeline fits its scalers, which needs more than one row");
+    Parts parts = parts_;
+    prepare(parts, samples, targets, control);
+    const FitReport report = learn(parts);
+    parts_ = std::move(parts);
+    return this->finish_fit(report);
+  }
+
+  /// One step of a network, after a `fit` or `partial_fit` has fitted the scalers.
+  Scalar train_pattern(
+      const OneSample& x,
+      const std::conditional_t<Classifier<Final>, double, VectorView<double>>& target)
+    requires requires(Final& m, const ColumnVector<double>& z) { m.train_pattern(z, target); }
+  {
+    if (!this->is_fitted())
+      throw NotFitted("the pipeline's scalers are not fitted; call partial_fit on the first rows");
+    return with_features_of(x, [&](const auto& z) {
+      if constexpr (!Classifier<Final>) {
+        detail::SmallBuffer<double> buffer;
+        if (scales_targets())
+          return parts_.model.train_pattern(z, target_scaler().transform_one(target, buffer));
+      }
+      return parts_.model.train_pattern(z, target);
+    });
+  }
+
+  void declare_classes(const VectorView<double>& labels)
+    requires requires(Final& m) { m.declare_classes(labels); }
+  {
+    parts_.model.declare_classes(labels);
   }
 
   /// A pipeline that ends in a transformer is itself one.
@@ -223,12 +298,15 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     this->load_fit(in);
   }
 
+  void check_options() const {
+    if (scales_targets() && task != Task::regression)
+      throw InvalidParameter("target_scaling applies to regression models only");
+  }
+
   /// Fits all but the model.
   void prepare(Parts& parts, const Samples& samples, const MatrixView<double>& targets,
                const FitControl& control) const {
-    if (scales_targets() && task != Task::regression) {
-      throw InvalidParameter("target_scaling applies to regression models only");
-    }
+    check_options();
     FitControl quiet = control;  // progress is the last step's
     quiet.progress = nullptr;
     if constexpr (requires { parts.transformer.fit(samples, control); }) {
@@ -294,6 +372,21 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
   [[nodiscard]] auto features(const Samples& samples) const {
     this->require_fitted();
     return transformer().transform(samples);
+  }
+
+  /// Calls `action` with one sample, transformed. Scalers do that without allocating.
+  auto with_features_of(const OneSample& x, const auto& action) const {
+    this->require_fitted();
+    [[maybe_unused]] detail::SmallBuffer<double> buffer;
+    if constexpr (requires { transformer().transform_one(x, buffer); }) {
+      return action(transformer().transform_one(x, buffer));
+    } else if constexpr (requires { transformer().transform_one(x); }) {
+      return action(transformer().transform_one(x));
+    } else if constexpr (requires { x.vector(); }) {
+      return action(features(x.vector().transpose()));
+    } else {
+      return action(features(std::span(&x, 1)));
+    }
   }
 
   /// Takes a number, or a vector or matrix that holds the outputs of one sample after another.

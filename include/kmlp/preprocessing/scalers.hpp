@@ -3,6 +3,7 @@
 #include <kmlp/core/control.hpp>
 #include <kmlp/core/state.hpp>
 #include <kmlp/core/statistics.hpp>
+#include <kmlp/core/stream.hpp>
 #include <kmlp/core/views.hpp>
 #include <optional>
 #include <string_view>
@@ -81,12 +82,22 @@ class ColumnScaler {
   }
 
  protected:
-  /// `scale_for` turns the summary of a column into its map.
-  void fit_columns(const Samples& samples, const SampleWeights& weights, const auto& scale_for) {
+  [[nodiscard]] static std::vector<ColumnSummary> summarize(const Samples& samples,
+                                                            const FitControl& control) {
     check_training_samples(samples);
-    weights.validate(samples.rows());
+    control.sample_weights.validate(samples.rows());
+    return summarize_columns(samples, control.sample_weights);
+  }
+  [[nodiscard]] static std::vector<ColumnSummary> summarize(const BatchSource& source,
+                                                            const FitControl& control) {
+    return Stream(source, Task::transformation, control).summarize().features;
+  }
+
+  /// `scale_for` turns the summary of a column into its map.
+  void fit_columns(const std::vector<ColumnSummary>& summaries, const auto& scale_for) {
     std::vector<ColumnScale> columns;
-    for (const ColumnSummary& column : summarize_columns(samples, weights)) {
+    columns.reserve(summaries.size());
+    for (const ColumnSummary& column : summaries) {
       columns.push_back(scale_for(column));
     }
     columns_ = std::move(columns);
@@ -138,7 +149,15 @@ class StandardScaler : public detail::ColumnScaler {
   static constexpr std::string_view name = "StandardScaler";
 
   void fit(const Samples& samples, const FitControl& control = {}) {
-    fit_columns(samples, control.sample_weights, [](const detail::ColumnSummary& column) {
+    fit_to(summarize(samples, control));
+  }
+  void fit(const BatchSource& source, const FitControl& control = {}) {
+    fit_to(summarize(source, control));
+  }
+
+ private:
+  void fit_to(const std::vector<detail::ColumnSummary>& summaries) {
+    fit_columns(summaries, [](const detail::ColumnSummary& column) {
       return ColumnScale{column.mean,
                          column.is_constant() ? unit_of_constant(column) : column.deviation};
     });
@@ -168,19 +187,26 @@ class MinMaxScaler : public detail::ColumnScaler {
   [[nodiscard]] const Options& options() const { return options_; }
 
   void fit(const Samples& samples, const FitControl& control = {}) {
+    fit_to(summarize(samples, control));
+  }
+  void fit(const BatchSource& source, const FitControl& control = {}) {
+    fit_to(summarize(source, control));
+  }
+
+ private:
+  friend detail::Access;
+
+  void fit_to(const std::vector<detail::ColumnSummary>& summaries) {
     const double lower = options_.lower;
     const double upper = options_.upper;
     require_finite("MinMaxScaler: lower", lower);
     require_positive("MinMaxScaler: upper - lower", upper - lower);
-    fit_columns(samples, control.sample_weights, [&](const detail::ColumnSummary& column) {
+    fit_columns(summaries, [&](const detail::ColumnSummary& column) {
       return column.is_constant()
                  ? ColumnScale{column.mean, unit_of_constant(column), std::clamp(0.0, lower, upper)}
                  : ColumnScale{column.least, (column.most - column.least) / (upper - lower), lower};
     });
   }
-
- private:
-  friend detail::Access;
 
   static void parameters(auto& self, auto&& visit) { Options::fields(self.options_, visit); }
   void save(const detail::StateWriter& out) const {

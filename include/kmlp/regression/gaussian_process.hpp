@@ -30,7 +30,8 @@ class GaussianProcess : public detail::ModelBase<GaussianProcess<Kernel, ScalarT
  public:
   using Scalar = ScalarType;
   using Options = GaussianProcessOptions;
-  using Samples = typename Set::Samples;
+  using Samples =
+      std::conditional_t<detail::OnFeatures<Kernel>, MatrixView<double>, typename Set::Samples>;
   using OneSample = typename Set::OneSample;
   static constexpr Task task = Task::regression;
   static constexpr std::string_view name = "GaussianProcess";
@@ -208,7 +209,8 @@ class GaussianProcess : public detail::ModelBase<GaussianProcess<Kernel, ScalarT
   /// L^-1 k(x) for the samples [first, last), as panels.
   [[nodiscard]] RowMatrix<double> whitened(const Samples& samples, Index first, Index last) const {
     RowMatrix<double> block(last - first, state().posterior.factor.padded_size());
-    const typename Set::Queries queries(samples, first, last);
+    const typename Set::Samples view(samples);
+    const typename Set::Queries queries(view, first, last);
     for (Index row = first; row < last; ++row)
       state().mean.landmarks().values(kernel(), std::array{queries[row]}, 0, block.cols(),
                                       &block(row - first, 0), 0);
@@ -283,7 +285,7 @@ class GaussianProcess : public detail::ModelBase<GaussianProcess<Kernel, ScalarT
     in("setting", setting_);
     auto data = in.get<detail::Observations>("observations");
     in.require(mean.solution().has_one_output() && !mean.takes_any_width() &&
-                   detail::all_positive(data.weights) &&
+                   !in.has("sparse_samples") && detail::all_positive(data.weights) &&
                    detail::all_finite(data.targets.data(), data.size()) &&
                    data.size() == mean.landmarks().size() &&
                    data.weights.size() == data.targets.size() && data.noise >= 0 &&

@@ -39,10 +39,7 @@ class LinearExpansion : public DualModel<Derived, Kernel, Scalar, Method> {
   /// For any number of outputs, which `outputs` must have room for exactly.
   void predict_one(const OneSample& x, std::span<Scalar> outputs) const {
     const Index count = this->expansion().outputs();
-    if (std::ssize(outputs) != count) {
-      throw InvalidData("the model has ", count,
-                        " outputs; call predict_one(x, outputs) with a span of that size");
-    }
+    check_room(std::ssize(outputs), count);
     SmallBuffer<double> buffer;
     double* values = buffer.reserve(count);
     this->expansion().evaluate_one(x, values);
@@ -52,10 +49,6 @@ class LinearExpansion : public DualModel<Derived, Kernel, Scalar, Method> {
   /// A row for each of `support_rows()`, and a column for each output.
   [[nodiscard]] const RowMatrix<double>& coefficients() const {
     return this->solution().coefficients;
-  }
-  /// One for each output.
-  [[nodiscard]] ColumnVector<double> intercepts() const {
-    return VectorView<double>(this->solution().intercepts).vector();
   }
   /// The penalty that the fit used, whether given or chosen.
   [[nodiscard]] double lambda() const { return this->findings().lambda; }

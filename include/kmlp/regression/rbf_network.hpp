@@ -52,7 +52,7 @@ class RBFNetworkMethod {
   };
 
   static DualFit<Findings> solve(const Options& options, const DualTask<Scalar>& task,
-                                 const MatrixView<Scalar>* /*features*/, Memory& /*memory*/) {
+                                 Memory& /*memory*/) {
     DualSolution solution{
         choose_rows(options.rows, options.centres, task.weights, task.gram.size(), options.seed)};
     const Index size = std::ssize(solution.rows);

@@ -38,6 +38,25 @@ struct RidgeFindings {
   }
 };
 
+/// Whether the coefficients are so large that rounding the kernel values moves the predictions by a
+/// hundredth of the targets' size.
+template <class Scalar>
+[[nodiscard]] bool is_swamped_by_rounding(const DualSolution& solution,
+                                          const DualTask<Scalar>& task) {
+  if (!all_finite(solution.coefficients)) {
+    throw NumericalError("the coefficients overflowed; raise lambda or scale the targets");
+  }
+  const auto outputs = summarize_columns(task.targets, task.weights);
+  for (Index o = 0; o < task.targets.cols(); ++o) {
+    double noise = 0;
+    for (Index i = 0; i < std::ssize(solution.rows); ++i)
+      noise = std::hypot(noise, solution.coefficients(i, o) * task.gram.diagonal(solution.rows[i]));
+    const double size = outputs[o].is_constant() ? std::abs(outputs[o].mean) : outputs[o].deviation;
+    if (noise * std::numeric_limits<Scalar>::epsilon() > size / 100) return true;
+  }
+  return false;
+}
+
 /// See `DualModel`.
 template <class Scalar>
 struct RidgeMethod {
@@ -46,7 +65,7 @@ struct RidgeMethod {
   using Memory = std::optional<Tridiagonal<Scalar>>;
 
   static DualFit<Findings> solve(const Options& options, const DualTask<Scalar>& task,
-                                 const MatrixView<Scalar>* /*features*/, Memory& memory) {
+                                 Memory& memory) {
     if (options.leave_one_out && task.weights.positive_rows(task.gram.size()).size() < 2) {
       throw InvalidData("leave_one_out needs at least two rows");
     }
@@ -55,7 +74,12 @@ struct RidgeMethod {
     const bool is_alone = task.fits == 1;
     RidgeFit fit = is_alone ? solver.fit(lambda, options.leave_one_out)
                             : solver.fit_among(task.fits, lambda, memory);
-    DualFit<Findings> result{.report = assess(fit.solution, task, lambda), .findings = {lambda}};
+    const FitStatus status = is_swamped_by_rounding(fit.solution, task) ? FitStatus::precision_limit
+                                                                        : FitStatus::converged;
+    DualFit<Findings> result{
+        .report = {fit.status.value_or(status), 1, objective(fit.solution, task, lambda)},
+        .findings = {lambda}};
+
     if (is_alone && options.leave_one_out)
       result.findings.left_out = residuals_of_all_rows(fit, task);
     result.solution = std::move(fit.solution);
@@ -70,29 +94,16 @@ struct RidgeMethod {
   }
 
  private:
-  /// The objective is lambda c'y. Coefficients so large that rounding the kernel values moves the
-  /// predictions by a hundredth of the targets' size are reported.
-  static FitReport assess(const DualSolution& solution, const DualTask<Scalar>& task,
+  /// lambda c'y.
+  static double objective(const DualSolution& solution, const DualTask<Scalar>& task,
                           double lambda) {
-    if (!all_finite(solution.coefficients)) {
-      throw NumericalError("the coefficients overflowed; raise lambda or scale the targets");
-    }
-    FitReport report{.iterations = 1};
-    const auto outputs = summarize_columns(task.targets, task.weights);
+    double sum = 0;
     for (Index o = 0; o < task.targets.cols(); ++o) {
-      double noise = 0;
-      for (Index i = 0; i < std::ssize(solution.rows); ++i) {
-        const double c = solution.coefficients(i, o);
-        report.objective +=
-            lambda * c * (task.targets(solution.rows[i], o) - solution.intercepts[o]);
-        noise = std::hypot(noise, c * task.gram.diagonal(solution.rows[i]));
-      }
-      const double size =
-          outputs[o].is_constant() ? std::abs(outputs[o].mean) : outputs[o].deviation;
-      if (noise * std::numeric_limits<Scalar>::epsilon() > size / 100)
-        report.status = FitStatus::precision_limit;
+      for (Index i = 0; i < std::ssize(solution.rows); ++i)
+        sum += lambda * solution.coefficients(i, o) *
+               (task.targets(solution.rows[i], o) - solution.intercepts[o]);
     }
-    return report;
+    return sum;
   }
 
   /// A row of weight 0 is left out already, so its residual is the ordinary one.

@@ -7,6 +7,7 @@
 #include <kmlp/gram/solution.hpp>
 #include <kmlp/linalg/indefinite.hpp>
 #include <kmlp/linalg/tridiagonal.hpp>
+#include <kmlp/regression/linear_ridge.hpp>
 #include <limits>
 #include <numeric>
 #include <optional>
@@ -21,13 +22,15 @@ namespace kmlp::detail {
 struct RidgeFit {
   DualSolution solution;
   RowMatrix<double> left_out;  ///< The leave-one-out residuals of `solution.rows`, if asked for.
+  std::optional<FitStatus> status{};  ///< Of a solve by iteration.
 };
 
 template <class Scalar>
 class RidgeSolver {
  public:
   RidgeSolver(const DualTask<Scalar>& task, bool intercept)
-      : gram_(task.gram),
+      : task_(task),
+        gram_(task.gram),
         targets_(task.targets),
         weights_(task.weights),
         intercept_(intercept),
@@ -37,6 +40,7 @@ class RidgeSolver {
 
   /// Factors in place. A matrix that is not positive definite goes to a solver that can take it.
   [[nodiscard]] RidgeFit fit(double lambda, bool leave_one_out) {
+    if (avoids_matrix() && lambda > 0 && !leave_one_out) return fit_factored(lambda);
     const double from = done_;
     const auto checkpoint = [&](double share) {
       advance(from + share * (1 - from) * (leave_one_out ? 0.5 : 1));
@@ -62,7 +66,7 @@ class RidgeSolver {
   [[nodiscard]] RidgeFit fit_among(Index count, double lambda,
                                    std::optional<Tridiagonal<Scalar>>& form) {
     const Index size = std::ssize(rows_);
-    if (count <= std::clamp<Index>(size / 300, 2, 40)) return fit(lambda, false);
+    if (avoids_matrix() || count <= std::clamp<Index>(size / 300, 2, 40)) return fit(lambda, false);
     std::vector<double> roots;
     roots.reserve(rows_.size());
     for (const Index row : rows_) roots.push_back(std::sqrt(weights_[row]));
@@ -87,11 +91,17 @@ class RidgeSolver {
   /// subsample. Each trial is a Cholesky factorisation, which is so much faster than an
   /// eigendecomposition that a dozen of them still win.
   [[nodiscard]] double choose_lambda() {
+    if (avoids_matrix()) return choose_lambda(1500);
+    require_kernel_matrix(std::ssize(rows_), sizeof(Scalar) / 2.0);
+    return choose_lambda(std::max<std::size_t>(1500, rows_.size() * 2 / 5));
+  }
+
+  [[nodiscard]] double choose_lambda(std::size_t most_rows) {
     std::vector<Index> rows = rows_;
     Random{}.shuffle(rows);
-    rows.resize(std::min(rows.size(), std::max<std::size_t>(1500, rows.size() * 2 / 5)));
+    rows.resize(std::min(rows.size(), most_rows));
     std::sort(rows.begin(), rows.end());
-    require_kernel_matrix(std::ssize(rows_), sizeof(Scalar) / 2.0);
+
     const Cholesky<Scalar> kernel = kernel_triangle(gram_, rows, team_, check());
     double unit = 0;
     for (const Index row : rows) unit += weights_[row] * std::abs(gram_.diagonal(row));
@@ -121,6 +131,28 @@ class RidgeSolver {
   }
 
  private:
+  [[nodiscard]] bool avoids_matrix() const {
+    return gram_.factor() != nullptr && rows_.size() > 2000;
+  }
+
+  [[nodiscard]] RidgeFit fit_factored(double lambda) {
+    advance(done_);
+    std::mutex mutex;
+    FitStatus status = FitStatus::converged;
+    RidgeFit fit = solve_with(
+        [&](const std::vector<double>& b) {
+          ThreadTeam alone(1);  // several outputs run side by side
+          const auto result =
+              solve_factored(task_, rows_, lambda, b, targets_.cols() > 1 ? alone : team_);
+          const std::scoped_lock lock(mutex);
+          status = std::max(status, result.status);
+          return std::vector<double>(result.solutions.data(), result.solutions.data() + b.size());
+        },
+        rows_);
+    fit.status = status;
+    return fit;
+  }
+
   [[nodiscard]] std::function<void()> check() const {
     return [this] { monitor_.throw_if_interrupted("the ridge fit"); };
   }
@@ -201,6 +233,7 @@ class RidgeSolver {
     return fit;
   }
 
+  const DualTask<Scalar>& task_;
   const GramSource<Scalar>& gram_;
   const MatrixView<double>& targets_;
   const SampleWeights& weights_;

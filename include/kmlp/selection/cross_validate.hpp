@@ -4,6 +4,7 @@
 #include <kmlp/core/chain.hpp>
 #include <kmlp/core/folds.hpp>
 #include <kmlp/core/model.hpp>
+#include <kmlp/core/ranks.hpp>
 #include <kmlp/core/threads.hpp>
 #include <kmlp/selection/metrics.hpp>
 #include <mutex>
@@ -68,6 +69,85 @@ inline void check_splits(const std::vector<Fold>& splits, Index rows) {
   return metric.value_or(task == Task::regression ? Metric::r2() : Metric::accuracy());
 }
 
+/// `run(fold, control)` fits and predicts one fold.
+[[nodiscard]] inline CrossValidation score_folds(
+    const Ranks& ranks, Task task, const MatrixView<double>& targets,
+    const CrossValidationOptions& options, const FitControl& control,
+    const std::function<FoldResult(const Fold&, const FitControl&)>& run) {
+  const SampleWeights& weights = control.sample_weights;
+  weights.validate(targets.rows());
+  const std::vector<Fold> folds = splits_for(task, targets, options);
+  const Metric metric = metric_for(task, options.metric);
+  const Monitor monitor(control);
+  // Each rank takes a run of folds, so that joining their results keeps the order.
+  const Index first = std::ssize(folds) * ranks.rank() / ranks.size();
+  const Index count = std::ssize(folds) * (ranks.rank() + 1) / ranks.size() - first;
+  struct Outcome {
+    double score;
+    FitReport report;
+    double predict_seconds;
+  };
+  std::vector<Outcome> outcomes(static_cast<std::size_t>(count));
+  std::vector<RowMatrix<double>> predictions(outcomes.size());
+  std::mutex mutex;
+  Index finished = 0;
+  ThreadTeam(options.threads).for_each(count, [&](Index i) {
+    const Fold& fold = folds[first + i];
+    try {
+      FoldResult result = run(fold, monitor.inner_control(weights.subset(fold.train)));
+      monitor.throw_if_interrupted("cross-validation");
+      const std::scoped_lock lock(mutex);
+      outcomes[i] = {
+          metric.score(take_rows(targets, fold.test), result.predicted, weights.subset(fold.test)),
+          result.report, result.predict_seconds};
+      predictions[i] = std::move(result.predicted);
+      ++finished;
+      monitor.report(finished, outcomes[i].score,
+                     static_cast<double>(finished) / static_cast<double>(count));
+    } catch (const Error& error) {
+      error.rethrow_within(concat("fold ", first + i + 1, " of ", folds.size()));
+    }
+  });
+
+  CrossValidation result;
+  for (const Outcome& outcome : ranks.join(outcomes)) {
+    result.scores.push_back(outcome.score);
+    result.reports.push_back(outcome.report);
+    result.predict_seconds += outcome.predict_seconds;
+  }
+  check_finite("the list of scores", MatrixView<double>(result.scores));
+  const ColumnSummary summary = summarize_columns<double>(result.scores)[0];
+  result.mean = summary.mean;
+  result.deviation = summary.deviation;
+  std::vector<double> values;
+  for (const RowMatrix<double>& part : predictions)
+    values.insert(values.end(), part.data(), part.data() + part.size());
+  values = ranks.join(values);
+  result.predictions.setConstant(targets.rows(), targets.cols(), std::nan(""));
+  const double* predicted = values.data();
+  for (const Fold& fold : folds) {
+    for (const Index row : fold.test) {
+      std::copy_n(predicted, targets.cols(), &result.predictions(row, 0));
+      predicted += targets.cols();
+    }
+  }
+  return result;
+}
+
+template <Model M>
+[[nodiscard]] CrossValidation cross_validate_on(const Ranks& ranks, const M& model,
+                                                const typename M::Samples& samples,
+                                                const MatrixView<double>& targets,
+                                                const CrossValidationOptions& options,
+                                                const FitControl& control) {
+  check_training_samples(samples);
+  check_targets(targets, samples.rows());
+  return score_folds(ranks, M::task, targets, options, control,
+                     [&](const Fold& fold, const FitControl& inner) {
+                       return run_fold(model, samples, targets, fold, inner);
+                     });
+}
+
 }  // namespace detail
 
 /// Fits a copy of `model` on each fold, several at once, and scores it on the rows left out. Sample
@@ -77,61 +157,16 @@ template <Model M>
                                              const MatrixView<double>& targets,
                                              const CrossValidationOptions& options = {},
                                              const FitControl& control = {}) {
-  detail::check_training_samples(samples);
-  detail::check_targets(targets, samples.rows());
-  const SampleWeights& weights = control.sample_weights;
-  weights.validate(samples.rows());
-  const std::vector<Fold> folds = detail::splits_for(M::task, targets, options);
-  const Metric metric = detail::metric_for(M::task, options.metric);
-  const detail::Monitor monitor(control);
-
-  CrossValidation result{.scores = std::vector<double>(folds.size()),
-                         .reports = std::vector<FitReport>(folds.size())};
-  std::vector<RowMatrix<double>> predictions(folds.size());
-  std::mutex mutex;
-  Index finished = 0;
-  detail::ThreadTeam(options.threads).for_each(std::ssize(folds), [&](Index i) {
-    const Fold& fold = folds[i];
-    try {
-      detail::FoldResult outcome = detail::run_fold(
-          model, samples, targets, fold, monitor.inner_control(weights.subset(fold.train)));
-      result.reports[i] = outcome.report;
-      predictions[i] = std::move(outcome.predicted);
-      monitor.throw_if_interrupted("cross-validation");
-      const std::scoped_lock lock(mutex);
-      result.scores[i] = metric.score(detail::take_rows(targets, fold.test), predictions[i],
-                                      weights.subset(fold.test));
-      result.predict_seconds += outcome.predict_seconds;
-      ++finished;
-      monitor.report(finished, result.scores[i],
-                     static_cast<double>(finished) / static_cast<double>(folds.size()));
-    } catch (const Error& error) {
-      error.rethrow_within(detail::concat("fold ", i + 1, " of ", folds.size()));
-    }
-  });
-
-  detail::check_finite("the list of scores", MatrixView<double>(result.scores));
-  const detail::ColumnSummary summary = detail::summarize_columns<double>(result.scores)[0];
-  result.mean = summary.mean;
-  result.deviation = summary.deviation;
-  result.predictions.setConstant(targets.rows(), targets.cols(), std::nan(""));
-  for (std::size_t i = 0; i < folds.size(); ++i) {
-    const double* predicted = predictions[i].data();
-    for (const Index row : folds[i].test) {
-      std::copy_n(predicted, targets.cols(), &result.predictions(row, 0));
-      predicted += targets.cols();
-    }
-  }
-  return result;
+  return detail::cross_validate_on(detail::Ranks::alone(), model, samples, targets, options,
+                                   control);
 }
 
-template <Model M>
-[[nodiscard]] CrossValidation cross_validate(const M& model, const Dataset& data,
+template <Model M, class Features>
+[[nodiscard]] CrossValidation cross_validate(const M& model, const BasicDataset<Features>& data,
                                              const CrossValidationOptions& options = {},
                                              const FitControl& control = {}) {
-  detail::check_training_dataset(data, M::task);
   return cross_validate(model, data.features, data.targets, options,
-                        detail::with_weights_of(data, control));
+                        detail::control_for(data, M::task, control));
 }
 
 }  // namespace kmlp

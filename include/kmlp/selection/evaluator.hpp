@@ -3,6 +3,8 @@
 #include <functional>
 #include <kmlp/core/chain.hpp>
 #include <kmlp/core/threads.hpp>
+#include <kmlp/selection/fingerprint.hpp>
+#include <kmlp/selection/ledger.hpp>
 #include <kmlp/selection/search_types.hpp>
 #include <map>
 #include <memory>
@@ -21,6 +23,8 @@ struct SearchSubject {
   std::function<SearchScales()> scales;
   /// Fits the model with each of these settings.
   std::function<void(const std::vector<Parameters>&, const Chain&)> run_chain;
+  std::uint64_t fingerprint;  ///< Of the model and the data.
+  const Ranks& ranks;
 };
 
 /// One pass over some candidates.
@@ -32,59 +36,125 @@ struct Round {
   Parameters extra{};  ///< Settings for all its candidates.
 };
 
+/// Of one candidate on one fold.
+struct Outcome {
+  CandidateStatus status = CandidateStatus::unfinished;
+  double score = 0;
+  FitStatus fit_status = FitStatus::converged;
+  std::string error{};
+  int error_kind = 0;
+
+  void write(std::string& bytes) const {
+    put_bytes(bytes, status);
+    put_bytes(bytes, score);
+    put_bytes(bytes, fit_status);
+    put_bytes(bytes, error);
+    put_bytes(bytes, error_kind);
+  }
+  [[nodiscard]] static Outcome read(ByteReader& in) {
+    return {in.take<CandidateStatus>(), in.take<double>(), in.take<FitStatus>(),
+            in.take<std::string>(), in.take<int>()};
+  }
+};
+
 /// Scores candidates by cross-validation. Those that share a kernel matrix form a group, and a
-/// group on one fold is one task for a thread. Tasks depend on the candidates alone, so neither do
-/// the results on the threads.
+/// group on one fold is one task for a thread of one rank. Tasks depend on the candidates alone, so
+/// the results depend on neither the threads nor the ranks.
 class Evaluator {
  public:
   Evaluator(const SearchSubject& subject, const SearchOptions& options, Metric metric,
             const Monitor& monitor)
-      : subject_(subject), options_(options), metric_(std::move(metric)), monitor_(monitor) {}
+      : subject_(subject),
+        options_(options),
+        metric_(std::move(metric)),
+        monitor_(monitor),
+        ledger_(options.checkpoint, subject.ranks) {}
 
   [[nodiscard]] const Metric& metric() const { return metric_; }
 
+  /// The reason why the search must end, on which all ranks agree.
+  [[nodiscard]] std::optional<FitStatus> interruption() const { return interruption_; }
+
   void score(const std::vector<Candidate*>& candidates, const Round& round) {
-    const std::vector<Fold>& folds = round.folds;
     const std::vector<Group> groups = grouped(candidates);
-    const Index fold_count = std::ssize(folds);
-    std::vector<std::shared_ptr<Shelf>> shelves;  // each is freed with its group's last task
-    for (const Group& group : groups) {
-      shelves.insert(shelves.end(), folds.size(), std::make_shared<Shelf>());
-      for (Candidate* candidate : group) outcomes_[candidate].assign(folds.size(), {});
+    std::vector<Job> jobs;
+    for (const Group& group : groups) add_jobs(group, round, jobs);
+    run_share_of(jobs, round);
+    ledger_.share();
+    for (const FitStatus status :
+         subject_.ranks.join<FitStatus>({monitor_.interruption().value_or(FitStatus::converged)})) {
+      if (status > interruption_.value_or(FitStatus::converged)) interruption_ = status;
     }
-    fraction_ = round.from;
-    step_ = (round.to - round.from) / static_cast<double>(candidates.size() * folds.size());
-    ThreadTeam team(options_.threads);
-    const double cache_mb = options_.cache_mb / team.size();
-    try {
-      team.for_each(std::ssize(shelves), [&](Index task) {
-        const std::shared_ptr<Shelf> shelf = std::move(shelves[task]);
-        run(groups[task / fold_count], task % fold_count, folds[task % fold_count], round.extra,
-            cache_mb, *shelf);
-      });
-    } catch (const Interrupted&) {
-      if (!monitor_.interruption()) throw;
+
+    std::map<const Candidate*, std::vector<Outcome>> outcomes;
+    for (const Job& job : jobs) {
+      const std::string* result = ledger_.find(job.key);
+      ByteReader in(result != nullptr ? std::string_view(*result) : "");
+      for (const Candidate* candidate : *job.group)
+        outcomes[candidate].push_back(in.at_end() ? Outcome{} : Outcome::read(in));
     }
-    for (Candidate* candidate : candidates)
-      conclude(*candidate, outcomes_[candidate], round.effort);
-    outcomes_.clear();
+    for (Candidate* candidate : candidates) conclude(*candidate, outcomes[candidate], round.effort);
   }
 
   /// Throws what made the first candidate fail, in its own type.
   void rethrow_first_failure() const {
-    if (first_failure_) std::rethrow_exception(first_failure_);
+    if (first_failure_) Errors::raise(first_failure_->error_kind, first_failure_->error);
   }
 
  private:
   using Group = std::vector<Candidate*>;
 
-  struct Outcome {
-    CandidateStatus status = CandidateStatus::unfinished;
-    double score = 0;
-    FitStatus fit_status = FitStatus::converged;
-    std::string error{};
-    std::exception_ptr exception{};
+  /// A group on one fold.
+  struct Job {
+    const Group* group;
+    Index fold;
+    std::vector<Parameters> settings;
+    std::uint64_t key;
+    std::shared_ptr<Shelf> shelf;  ///< Freed with its group's last job.
   };
+
+  void add_jobs(const Group& group, const Round& round, std::vector<Job>& jobs) const {
+    std::vector<Parameters> settings(group.size(), round.extra);
+    for (std::size_t i = 0; i < group.size(); ++i)
+      settings[i].insert(group[i]->parameters.begin(), group[i]->parameters.end());
+    Fingerprint print;
+    print.add(subject_.fingerprint).add(metric_.name).add(settings);
+    const auto shelf = std::make_shared<Shelf>();
+    for (Index fold = 0; fold < std::ssize(round.folds); ++fold) {
+      const auto& [train, test] = round.folds[fold];
+      jobs.push_back({&group, fold, settings,
+                      Fingerprint(print).add(fold).add(train).add(test).value(), shelf});
+    }
+  }
+
+  /// The jobs that the ledger lacks are dealt out to the ranks like cards.
+  void run_share_of(std::vector<Job>& jobs, const Round& round) {
+    std::vector<Job*> own;
+    Fingerprint all;
+    Index open = 0;
+    double fits = 0;
+    for (Job& job : jobs) {
+      all.add(job.key);
+      if (ledger_.find(job.key) == nullptr &&
+          open++ % subject_.ranks.size() == subject_.ranks.rank()) {
+        own.push_back(&job);
+        fits += static_cast<double>(job.settings.size());
+      } else {
+        job.shelf.reset();
+      }
+    }
+    subject_.ranks.require_same(all.value(), "their model, data or options");
+    fraction_ = round.from;
+    step_ = (round.to - round.from) / fits;
+    ThreadTeam team(options_.threads);
+    const double cache_mb = options_.cache_mb / team.size();
+    try {
+      team.for_each(std::ssize(own),
+                    [&](Index i) { run(*own[i], round.folds[own[i]->fold], cache_mb); });
+    } catch (const Interrupted&) {
+      if (!monitor_.interruption()) throw;
+    }
+  }
 
   /// Within a group C changes fastest, and rises, since that is the order of warm starts.
   [[nodiscard]] std::vector<Group> grouped(const Group& candidates) const {
@@ -113,20 +183,25 @@ class Evaluator {
     return groups;
   }
 
-  void run(const Group& group, Index number, const Fold& fold, const Parameters& extra,
-           double cache_mb, Shelf& shelf) {
+  void run(Job& job, const Fold& fold, double cache_mb) {
     monitor_.throw_if_interrupted("the search");
-    std::vector<Parameters> settings(group.size(), extra);
-    for (std::size_t i = 0; i < group.size(); ++i)
-      settings[i].insert(group[i]->parameters.begin(), group[i]->parameters.end());
+    const std::shared_ptr<Shelf> shelf = std::move(job.shelf);
     const RowMatrix<double> truth = take_rows(subject_.targets, fold.test);
     const SampleWeights test_weights = subject_.weights.subset(fold.test);
-    const auto outcome = [&](Index i) -> Outcome& { return outcomes_.at(group[i])[number]; };
+    std::vector<Outcome> outcomes(job.settings.size());
+    const auto record = [&](bool is_finished) {
+      std::string bytes;
+      for (const Outcome& outcome : outcomes) {
+        outcome.write(bytes);
+        is_finished = is_finished && outcome.error_kind != Errors::kind_of(OutOfMemory(""));
+      }
+      ledger_.add(job.key, bytes, is_finished);
+    };
     std::exception_ptr from_callback;
     const auto finish = [&](Index i, Outcome result) {
-      outcome(i) = std::move(result);
+      outcomes[i] = std::move(result);
       try {
-        monitor_.report(++fits_, outcome(i).score, std::min(1.0, fraction_ += step_));
+        monitor_.report(++fits_, outcomes[i].score, std::min(1.0, fraction_ += step_));
       } catch (...) {  // the user's callback ends the search, and is no failure of the candidate
         from_callback = std::current_exception();
         throw Interrupted("the search");
@@ -135,8 +210,8 @@ class Evaluator {
     const auto fail = [&](Index i, const Error& error) {
       const std::scoped_lock lock(mutex_);
       finish(i, {.status = CandidateStatus::failed,
-                 .error = concat("fold ", number + 1, ": ", error.what()),
-                 .exception = std::current_exception()});
+                 .error = concat("fold ", job.fold + 1, ": ", error.what()),
+                 .error_kind = Errors::kind_of(error)});
     };
     const auto take = [&](Index i, const FitReport& report, const RowMatrix<double>& predicted) {
       if (report.status >= FitStatus::time_limit) throw Interrupted("the search");
@@ -146,12 +221,14 @@ class Evaluator {
       finish(i, {CandidateStatus::scored, score, report.status});
     };
     try {
-      const Chain chain{fold, subject_.weights, monitor_, cache_mb, &shelf, take, fail};
-      run_or_fail_all(settings, chain);
+      const Chain chain{fold, subject_.weights, monitor_, cache_mb, shelf.get(), take, fail};
+      run_or_fail_all(job.settings, chain);
     } catch (const Interrupted&) {
       if (from_callback) std::rethrow_exception(from_callback);
+      record(false);
       throw;
     }
+    record(true);
   }
 
   void run_or_fail_all(const std::vector<Parameters>& settings, const Chain& chain) const {
@@ -171,7 +248,7 @@ class Evaluator {
       if (outcome.status == CandidateStatus::failed) {
         candidate = {
             .parameters = candidate.parameters, .status = outcome.status, .error = outcome.error};
-        if (!first_failure_) first_failure_ = outcome.exception;
+        if (!first_failure_) first_failure_ = outcome;
         return;
       }
       result.status = std::max(result.status, outcome.status);
@@ -190,8 +267,9 @@ class Evaluator {
   const SearchOptions& options_;
   Metric metric_;
   const Monitor& monitor_;
-  std::map<const Candidate*, std::vector<Outcome>> outcomes_;
-  std::exception_ptr first_failure_;
+  Ledger ledger_;
+  std::optional<FitStatus> interruption_;
+  std::optional<Outcome> first_failure_;
   std::mutex mutex_;
   Index fits_ = 0;
   double fraction_ = 0;

@@ -16,7 +16,7 @@ class Search {
   Search(const SearchSubject& subject, const SearchOptions& options, const Monitor& monitor)
       : subject_(subject),
         options_(options),
-        monitor_(monitor),
+
         folds_(splits_for(subject.task, subject.targets,
                           {options.folds, options.seed, {}, options.splits})),
         evaluator_(subject, options, metric_for(subject.task, options.metric), monitor),
@@ -113,7 +113,7 @@ class Search {
     std::vector<std::pair<const Candidate*, std::vector<double>>> population;
     std::vector<std::vector<double>> children =
         spread_shares(std::min(trials, std::max<Index>(6, trials / 3)));
-    for (Index done = 0; !children.empty() && !monitor_.interruption();) {
+    for (Index done = 0; !children.empty() && !evaluator_.interruption();) {
       std::vector<Parameters> points;
       points.reserve(children.size());
       for (const auto& shares : children) points.push_back(point_at(space_, shares));
@@ -173,7 +173,7 @@ class Search {
                                     : static_cast<double>(folds_[0].train.size()) / least_rows;
     const double cuts = std::min(room, static_cast<double>(batch.size()) / 1.5);
     const int rounds = 1 + static_cast<int>(std::log(std::max(1.0, cuts)) / std::log(3));
-    for (int round = 0; round < rounds && !monitor_.interruption(); ++round) {
+    for (int round = 0; round < rounds && !evaluator_.interruption(); ++round) {
       const double effort = std::pow(3, round + 1 - rounds);
       const std::vector<Fold> folds = most_epochs || effort == 1 ? folds_ : thinned_folds(effort);
       Round plan{folds, std::lerp(from, to, 1.0 * round / rounds),
@@ -193,7 +193,7 @@ class Search {
     };
     search(add(grid_points(space_)), 0, 0.75);
     const Candidate& best = candidates_[winner()];
-    if (best.status != CandidateStatus::scored || monitor_.interruption()) return;
+    if (best.status != CandidateStatus::scored || evaluator_.interruption()) return;
     SearchSpace near = space_;
     for (std::size_t d = 0; d < near.size(); ++d) {
       const double value = best.parameters.at(near[d].path);
@@ -210,9 +210,9 @@ class Search {
     SearchReport report{.candidates = {candidates_.begin(), candidates_.end()},
                         .winner = winner(),
                         .metric = evaluator_.metric().name,
-                        .status = monitor_.interruption().value_or(FitStatus::converged)};
+                        .status = evaluator_.interruption().value_or(FitStatus::converged)};
     if (candidates_.empty() || candidates_[report.winner].status != CandidateStatus::scored) {
-      monitor_.throw_if_interrupted("before any candidate was scored, the search");
+      Monitor::throw_if(evaluator_.interruption(), "before any candidate was scored, the search");
       try {
         evaluator_.rethrow_first_failure();
       } catch (const Error& error) {
@@ -228,7 +228,7 @@ class Search {
 
   const SearchSubject& subject_;
   const SearchOptions& options_;
-  const Monitor& monitor_;
+
   std::vector<Fold> folds_;
   Evaluator evaluator_;
   SearchSpace space_;

@@ -1,5 +1,6 @@
 #pragma once
 #include <cstdint>
+#include <filesystem>
 #include <kmlp/core/control.hpp>
 #include <kmlp/core/folds.hpp>
 #include <kmlp/core/parameters.hpp>
@@ -49,7 +50,9 @@ struct SearchOptions {
   std::vector<Fold> splits{};      ///< If given, these replace `folds`.
   bool refit = true;               ///< Whether `best` is fitted on all rows.
   double cache_mb = 1024;          ///< For kernel values that fits share.
-  int threads = 0;                 ///< 0 means all cores.
+  /// A file that keeps the finished fits, so that the same call resumes after being killed.
+  std::filesystem::path checkpoint{};
+  int threads = 0;  ///< 0 means all cores.
 };
 
 enum class CandidateStatus {

@@ -7,12 +7,12 @@
 namespace kmlp {
 namespace detail {
 
-/// `refit(model)` fits the winner on all rows.
+/// `refit(model)` fits the winner on all rows, unless `fit_any` can.
 template <Model M>
-[[nodiscard]] SearchResult<M> search_and_refit(const M& model, const typename M::Samples& samples,
-                                               const MatrixView<double>& targets,
-                                               const SearchOptions& options,
-                                               const FitControl& control, const auto& refit) {
+[[nodiscard]] SearchResult<M> tune_on(
+    const Ranks& ranks, const M& model, const typename M::Samples& samples,
+    const MatrixView<double>& targets, const SearchOptions& options, const FitControl& control,
+    const std::type_identity_t<std::function<void(M&)>>& refit = {}) {
   const Monitor monitor(control);
   check_training_samples(samples);
   check_targets(targets, samples.rows());
@@ -30,12 +30,30 @@ template <Model M>
         models.reserve(settings.size());
         for (const Parameters& values : settings) models.push_back(with_parameters(blank, values));
         run_chain(models, samples, targets, chain);
-      }};
+      },
+      fingerprint_of(blank, samples, targets, control.sample_weights),
+      ranks};
   const SearchReport report = Search(subject, options, monitor).run();
   SearchResult<M> result{report, with_parameters(blank, report.best_parameters())};
-  if (options.refit && report.status != FitStatus::cancelled) refit(result.best);
+  if (options.refit && report.status != FitStatus::cancelled) {
+    refit ? refit(result.best)
+          : void(fit_any(
+                result.best, samples, targets,
+                {.sample_weights = control.sample_weights, .stop_token = control.stop_token}));
+  }
   result.seconds = monitor.seconds();
   return result;
+}
+
+template <Model M, class Features>
+[[nodiscard]] SearchResult<M> tune_on(const Ranks& ranks, const M& model,
+                                      const BasicDataset<Features>& data,
+                                      const SearchOptions& options, const FitControl& control) {
+  return tune_on(ranks, model, data.features, data.targets, options,
+                 control_for(data, M::task, control), [&](M& best) {
+                   best.fit(data, {.sample_weights = control.sample_weights,
+                                   .stop_token = control.stop_token});
+                 });
 }
 
 }  // namespace detail
@@ -50,22 +68,14 @@ template <Model M>
                                    const MatrixView<double>& targets,
                                    const SearchOptions& options = {},
                                    const FitControl& control = {}) {
-  return detail::search_and_refit(model, samples, targets, options, control, [&](M& best) {
-    detail::fit_any(best, samples, targets,
-                    {.sample_weights = control.sample_weights, .stop_token = control.stop_token});
-  });
+  return detail::tune_on(detail::Ranks::alone(), model, samples, targets, options, control);
 }
 
-template <Model M>
-[[nodiscard]] SearchResult<M> tune(const M& model, const Dataset& data,
+template <Model M, class Features>
+[[nodiscard]] SearchResult<M> tune(const M& model, const BasicDataset<Features>& data,
                                    const SearchOptions& options = {},
                                    const FitControl& control = {}) {
-  detail::check_training_dataset(data, M::task);
-  return detail::search_and_refit(model, data.features, data.targets, options,
-                                  detail::with_weights_of(data, control), [&](M& best) {
-                                    best.fit(data, {.sample_weights = control.sample_weights,
-                                                    .stop_token = control.stop_token});
-                                  });
+  return detail::tune_on(detail::Ranks::alone(), model, data, options, control);
 }
 
 }  // namespace kmlp

@@ -43,7 +43,7 @@ struct TubeMethod {
   using Memory = MachineMemory<Scalar>;
 
   static DualFit<Findings> solve(const Options& options, const DualTask<Scalar>& task,
-                                 [[maybe_unused]] const MatrixView<Scalar>* features,
+
                                  Memory& memory) {
     const VectorView<double> targets(task.targets);
     const ColumnSummary y = summarize_columns(targets, task.weights)[0];
@@ -61,7 +61,7 @@ struct TubeMethod {
       machine = trainer.nu_regression(examples, c, options.nu);
     } else {
       if (!options.epsilon && !memory.noise_epsilon)
-        memory.noise_epsilon = choose_epsilon(examples, task, features);
+        memory.noise_epsilon = choose_epsilon(examples, task);
       machine = trainer.regression(examples, c,
                                    options.epsilon ? *options.epsilon : *memory.noise_epsilon);
     }
@@ -78,12 +78,11 @@ struct TubeMethod {
 
  private:
   /// Neighbours are nearest in the features or, where there are none, by the kernel.
-  static double choose_epsilon(std::span<const Example> examples, const DualTask<Scalar>& task,
-                               const MatrixView<Scalar>* features) {
-    if (features == nullptr) return epsilon_from_noise(examples, task.gram, task.team);
+  static double choose_epsilon(std::span<const Example> examples, const DualTask<Scalar>& task) {
+    if (task.features == nullptr) return epsilon_from_noise(examples, task.gram, task.team);
     const HalfSquaredDistance distance;
     return epsilon_from_noise<Scalar>(
-        examples, KernelGram<HalfSquaredDistance, Scalar>(distance, *features), task.team);
+        examples, KernelGram<HalfSquaredDistance, Scalar>(distance, *task.features), task.team);
   }
 };
 
@@ -94,7 +93,7 @@ struct MarginMethod {
   using Memory = MachineMemory<Scalar>;
 
   static DualFit<Findings> solve(const Options& options, const DualTask<Scalar>& task,
-                                 const MatrixView<Scalar>* /*features*/, Memory& memory) {
+                                 Memory& memory) {
     const ClassMembers classes = group_by_class(to_labels(task.targets), task.weights, options);
     const Index count = std::ssize(classes.order);
     const bool warm = task.start != nullptr && std::ssize(task.start->group_sizes) == count;
@@ -132,7 +131,7 @@ struct RegionMethod {
   using Memory = MachineMemory<Scalar>;
 
   static DualFit<Findings> solve(const Options& options, const DualTask<Scalar>& task,
-                                 const MatrixView<Scalar>* /*features*/, Memory& memory) {
+                                 Memory& memory) {
     const auto examples = weighted_examples(task.gram.size(), task.weights, task.start);
     MachineTrainer<Scalar> trainer{memory.gram(task, options.cache_mb), solver_settings(options),
                                    task.team, observer_for(task.monitor),

@@ -69,7 +69,6 @@ class OneClassSVM : public detail::DualModel<OneClassSVM<Kernel, Scalar>, Kernel
 
   /// c_i for each support vector.
   [[nodiscard]] ColumnVector<double> coefficients() const { return this->solution().coefficients; }
-  [[nodiscard]] double intercept() const { return this->solution().intercepts[0]; }
 
  private:
   static int side(double value) { return detail::RegionMethod<Scalar>::side(value); }

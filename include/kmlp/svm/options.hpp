@@ -6,7 +6,7 @@
 #include <map>
 #include <optional>
 
-/// The options of the support vector machines. All end with the same fields:
+/// The options of the support vector machines. All share these fields:
 ///
 ///   tolerance       the largest violation of the optimality conditions that is accepted
 ///   cache_mb        memory for kernel values, used only where they are slow to compute
@@ -50,11 +50,11 @@ struct SVCOptions {
   std::map<int, double> class_weights{};
   ClassWeighting class_weighting = ClassWeighting::given;
   bool probabilities = false;  ///< Calibrate for `predict_proba`, by five more fits.
-  std::uint64_t seed = 0;      ///< For the folds of that calibration.
   double tolerance = 1e-3;
   double cache_mb = 256;
   bool shrinking = true;
   std::optional<Index> max_iterations{};
+  std::uint64_t seed = 0;  ///< For the folds of the calibration.
   int threads = 0;
 
   void validate() const {
@@ -73,11 +73,11 @@ struct NuSVCOptions {
   std::map<int, double> class_weights{};
   ClassWeighting class_weighting = ClassWeighting::given;
   bool probabilities = false;
-  std::uint64_t seed = 0;
   double tolerance = 1e-3;
   double cache_mb = 256;
   bool shrinking = true;
   std::optional<Index> max_iterations{};
+  std::uint64_t seed = 0;
   int threads = 0;
 
   void validate() const {

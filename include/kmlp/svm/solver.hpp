@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <kmlp/svm/linear_descent.hpp>
 #include <kmlp/svm/problem.hpp>
 #include <kmlp/svm/residuals.hpp>
 #include <kmlp/svm/working_set.hpp>
@@ -22,7 +23,8 @@ class SmoSolver {
  public:
   SmoSolver(const GramSource<Scalar>& gram, DualProblem& problem, const SolverSettings& settings,
             ThreadTeam& team)
-      : problem_(problem),
+      : gram_(gram),
+        problem_(problem),
         variables_(problem.variables),
         settings_(settings),
         kernel_size_(largest_diagonal(gram, problem)),
@@ -33,7 +35,7 @@ class SmoSolver {
                         : std::max<Index>(10'000'000, 100 * std::ssize(variables_))) {}
 
   SolverResult solve(const RoundObserver& observer) {
-    start();
+    start(observer);
     note_sides(residuals_.active());
     SolverResult result;
     result.report.status = reach_tolerance(observer);
@@ -69,7 +71,18 @@ class SmoSolver {
     }
   };
 
-  void start() {
+  void start(const RoundObserver& observer) {
+    if (gram_.factor() != nullptr && std::ssize(variables_) > largest_whole_set) {
+      problem_.make_feasible();
+      LinearDescent(gram_, problem_).run(settings_.tolerance, [&] {
+        if (observer({.iterations = steps_}) || steps_left_ == 0) return false;
+        --steps_left_;  // a whole sweep counts as one step
+        ++steps_;
+        return true;
+      });
+      problem_.products.clear();
+    }
+
     if (problem_.products.empty()) {
       problem_.make_feasible();
       residuals_.recompute();
@@ -294,6 +307,7 @@ class SmoSolver {
     return free > 0 ? sum / free : extremes_[group].middle();
   }
 
+  const GramSource<Scalar>& gram_;
   DualProblem& problem_;
   std::vector<Variable>& variables_;
   SolverSettings settings_;

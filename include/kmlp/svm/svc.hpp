@@ -86,15 +86,6 @@ class SupportClassifier : public DualModel<Derived, Kernel, Scalar, MarginMethod
   [[nodiscard]] RowMatrix<double> coefficients() const {
     return this->solution().dense_coefficients();
   }
-  /// One for each pair.
-  [[nodiscard]] ColumnVector<double> intercepts() const {
-    return VectorView<double>(this->solution().intercepts).vector();
-  }
-  /// The only intercept of a model with two classes.
-  [[nodiscard]] double intercept() const {
-    if (classes().size() != 2) throw InvalidParameter("with many classes, call intercepts()");
-    return this->solution().intercepts[0];
-  }
   /// One for each pair. `report()` holds their sums, and their worst status.
   [[nodiscard]] const std::vector<FitReport>& pair_reports() const {
     return this->findings().pair_reports;

@@ -43,7 +43,6 @@ class SupportRegression : public DualModel<Derived, Kernel, Scalar, TubeMethod<S
 
   /// c_i for each support vector.
   [[nodiscard]] ColumnVector<double> coefficients() const { return this->solution().coefficients; }
-  [[nodiscard]] double intercept() const { return this->solution().intercepts[0]; }
 
   /// The values that the fit used, whether given or chosen.
   [[nodiscard]] double c() const { return known(this->findings().c); }
