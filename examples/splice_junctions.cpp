@@ -38,7 +38,7 @@ int main(int argc, char** argv) try {
   const WeightedDegree kernel{.degree = 5};
   score("SVC, weighted degree", SVC(kernel));
   score("Kernel MLP on 1000 Nystroem features",
-        Pipeline(Nystroem(WeightedDegree{.degree = 3}, {.landmarks = 1000}),
+        Pipeline(Nystroem(WeightedDegree{.degree = 3}, {.centres = 1000}),
                  KernelMLPClassifier<Linear, Linear, float>()));
 
   KernelPCA pca(kernel, {.components = 4});

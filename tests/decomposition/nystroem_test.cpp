@@ -7,7 +7,7 @@ namespace kmlp::test {
 
 TEST_CASE("The model contract holds for Nystroem features") {
   check_model_contract(
-      [](int threads) { return Nystroem<AnyKernel>({.landmarks = 20, .threads = threads}); });
+      [](int threads) { return Nystroem<AnyKernel>({.centres = 20, .threads = threads}); });
 }
 
 TEST_CASE("Nystroem features reproduce the kernel against their landmarks") {

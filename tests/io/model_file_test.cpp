@@ -49,7 +49,7 @@ TEST_CASE("A model goes to a path, a stream and memory, in any locale") {
   save(model, stream);
   for (const M& again :
        {load<M>(folder / "m.kmlp"), load<M>(stream), load<M>(stream), from_bytes<M>(bytes)}) {
-    CHECK(distance(again.predict_proba(sonar.features), model.predict_proba(sonar.features)) == 0);
+    CHECK(distance(again.predict_proba(sonar), model.predict_proba(sonar.features)) == 0);
     CHECK(again.schema().label_text(again.predict_one(sonar.features.row(0))) == "R");
   }
   CHECK(from_bytes<M>(bytes, {.threads = 1}).model().options().threads == 1);

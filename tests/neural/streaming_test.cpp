@@ -42,11 +42,11 @@ TEST_CASE("A pipeline streams raw rows into its network") {
   raw.schema.columns = {{"a"}, {"b"}, {"c"}};
   auto pipeline = standardized(KernelMLP<AnyKernel, AnyKernel>({.hidden_units = 8}));
   auto by_hand = pipeline.model();
-  CHECK_ERROR(NotFitted, "call partial_fit", pipeline.train_pattern(raw.features.row(0), {1}));
+  CHECK_ERROR(NotFitted, "call partial_fit", pipeline.train_pattern(raw.features.row(0), 1));
   pipeline.partial_fit(raw);
   pipeline.partial_fit(
       Dataset{raw.features.rowwise().reverse(), raw.targets, {}, {{{"c"}, {"b"}, {"a"}}}});
-  pipeline.train_pattern(raw.features.row(5), raw.targets.row(5));
+  pipeline.train_pattern(raw.features.row(5), raw.targets[5]);
 
   const Matrix x = pipeline.transformer().transform(raw.features);
   const Matrix y = pipeline.target_scaler().transform(raw.targets);
@@ -58,6 +58,18 @@ TEST_CASE("A pipeline streams raw rows into its network") {
   std::array<double, 1> output{};
   pipeline.predict_one(raw.features.row(2), output);
   CHECK_THAT(output[0], WithinRel(pipeline.predict(raw)(2, 0), 1e-12));
+}
+
+TEST_CASE("A first pattern that is plainly not standardised is refused") {
+  KernelMLP<AnyKernel, AnyKernel> net;
+  CHECK_ERROR(InvalidData, "begin with partial_fit", net.train_pattern({80, 95}, 1));
+  net.train_pattern({1.5, -2}, 1);
+  CHECK(net.patterns_seen() == 1);
+}
+
+TEST_CASE("The type of a standardized model makes a standardized model") {
+  using Standardized = decltype(standardized(KernelMLP<AnyKernel, AnyKernel>{}));
+  CHECK(Standardized{}.options().target_scaling == TargetScaling::standard);
 }
 
 }  // namespace kmlp::test

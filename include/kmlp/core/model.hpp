@@ -113,7 +113,7 @@ class ModelBase {
   /// Matches the columns of `data` by name to those of training.
   template <class Features>
   [[nodiscard]] auto predict(const BasicDataset<Features>& data) const {
-    return static_cast<const Derived&>(*this).predict(conformed_features(data, schema_));
+    return self().predict(conformed_features(data, schema_));
   }
 
  protected:
@@ -129,6 +129,19 @@ class ModelBase {
     }
     const Dataset coded = conform(data, schema_);
     return self().partial_fit(coded.features, coded.targets, weighted);
+  }
+
+  /// For the models that have these calls on samples.
+  template <class Features>
+  [[nodiscard]] auto decision_function(const BasicDataset<Features>& data) const {
+    return self().decision_function(conformed_features(data, schema_));
+  }
+  template <class Features>
+  [[nodiscard]] auto predict_proba(const BasicDataset<Features>& data) const {
+    return self().predict_proba(conformed_features(data, schema_));
+  }
+  [[nodiscard]] auto predict_std(const Dataset& data, Noise noise = Noise::excluded) const {
+    return self().predict_std(conformed_features(data, schema_), noise);
   }
 
   void require_fitted() const { static_cast<void>(report()); }
@@ -160,6 +173,7 @@ class ModelBase {
 
  private:
   Derived& self() { return static_cast<Derived&>(*this); }
+  [[nodiscard]] const Derived& self() const { return static_cast<const Derived&>(*this); }
 
   std::optional<FitReport> report_;
   Schema schema_;

@@ -15,19 +15,19 @@ enum class LandmarkFeatures {
 };
 
 struct NystroemOptions {
-  int landmarks = 256;        ///< So many random training rows, or all if there are fewer.
+  int centres = 256;  ///< The landmarks: so many random training rows, or all if there are fewer.
   std::vector<Index> rows{};  ///< If given, these training rows are the landmarks.
   LandmarkFeatures features = LandmarkFeatures::whitened;
   std::uint64_t seed = 0;
   int threads = 0;  ///< 0 means all cores.
 
   void validate() const {
-    require_at_least("landmarks", landmarks, 1);
+    require_at_least("centres", centres, 1);
     require_at_least("threads", threads, 0);
   }
 
   static void fields(auto& self, auto&& visit) {
-    visit("landmarks", self.landmarks);
+    visit("centres", self.centres);
     visit("rows", self.rows);
     visit("features", self.features);
     visit("seed", self.seed);
@@ -51,7 +51,7 @@ struct NystroemMethod {
     task.monitor.throw_if_interrupted("the Nyström fit");
     task.monitor.report(0, 0, 0);
     DualSolution solution{
-        choose_rows(options.rows, options.landmarks, task.weights, task.gram.size(), options.seed)};
+        choose_rows(options.rows, options.centres, task.weights, task.gram.size(), options.seed)};
     const Index size = std::ssize(solution.rows);
     require_kernel_matrix(size, 4 * sizeof(double));
     solution.coefficients.setIdentity(size, size);

@@ -77,6 +77,20 @@ class AnyModel {
     return held().predict_std(samples, noise);
   }
 
+  /// These three match columns by name, as `predict` does.
+  template <class Features>
+  [[nodiscard]] RowMatrix<double> decision_function(const BasicDataset<Features>& data) const {
+    return decision_function(detail::conformed_features(data, schema()));
+  }
+  template <class Features>
+  [[nodiscard]] RowMatrix<double> predict_proba(const BasicDataset<Features>& data) const {
+    return predict_proba(detail::conformed_features(data, schema()));
+  }
+  [[nodiscard]] ColumnVector<double> predict_std(const Dataset& data,
+                                                 Noise noise = Noise::excluded) const {
+    return predict_std(detail::conformed_features(data, schema()), noise);
+  }
+
  private:
   friend detail::Access;
 

@@ -27,7 +27,9 @@ struct KernelCheck {
   [[nodiscard]] std::string message() const {
     std::string text;
     for (const std::string& problem : problems) text += (text.empty() ? "" : "\n") + problem;
-    return passed() ? "the kernel passed all checks" : text;
+    return passed() ? "the kernel passed the checks of symmetry and derivatives; definiteness is "
+                      "not among them"
+                    : text;
   }
 };
 

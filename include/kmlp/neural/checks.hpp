@@ -46,4 +46,15 @@ void check_reachable(const MatrixView<Scalar>& targets, const SampleWeights& wei
   }
 }
 
+/// A single pattern shows no spread, so the start takes the features to be standardised.
+template <class Scalar>
+void check_first_patterns(const MatrixView<Scalar>& samples) {
+  const double size =
+      std::sqrt(samples.matrix().squaredNorm() / static_cast<Scalar>(samples.size()));
+  if (samples.rows() > 1 || size <= 6) return;
+  throw InvalidData(
+      "a stream that begins with one pattern needs standardised features, but their size is ",
+      std::round(size), "; begin with partial_fit on some hundred rows");
+}
+
 }  // namespace kmlp::detail

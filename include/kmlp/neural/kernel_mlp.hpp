@@ -42,6 +42,10 @@ class KernelMLP : public detail::NetworkModel<KernelMLP<InputKernel, HiddenKerne
   Scalar train_pattern(const VectorView<Scalar>& x, const VectorView<Scalar>& t) {
     return this->fit_one_pattern(x, t);
   }
+  /// For a network with one output.
+  Scalar train_pattern(const VectorView<Scalar>& x, double t) {
+    return train_pattern(x, std::span(&t, 1));
+  }
 
   /// A row of outputs for each sample.
   [[nodiscard]] RowMatrix<Scalar> predict(const MatrixView<Scalar>& samples) const {

@@ -22,9 +22,11 @@ class KernelMLPClassifier
   static constexpr std::string_view name = "KernelMLPClassifier";
 
   using Base::Base;
+  using Base::decision_function;
   using Base::fit;
   using Base::partial_fit;
   using Base::predict;
+  using Base::predict_proba;
 
   /// Trains from a new start.
   FitReport fit(const MatrixView<Scalar>& samples, const VectorView<double>& labels,

@@ -20,6 +20,7 @@ class KernelPerceptron
   static constexpr std::string_view name = "KernelPerceptron";
 
   using Base::Base;
+  using Base::decision_function;
   using Base::fit;
   using Base::predict;
 

@@ -21,6 +21,9 @@ namespace kmlp::detail {
 template <class Derived, class InputKernel, class HiddenKernel, class ScalarType>
 class NetworkModel : public ModelBase<Derived> {
   static_assert(RealScalar<ScalarType>, "kmlp: the scalar type must be float or double");
+  static_assert(
+      !RealScalar<HiddenKernel>,
+      "kmlp: the scalar type comes third, after the hidden kernel: KernelMLP<RBF, Linear, float>");
   static_assert(RequireDifferentiable<InputKernel, ScalarType>::checked);
   static_assert(RequireDifferentiable<HiddenKernel, ScalarType>::checked);
 
@@ -95,6 +98,9 @@ class NetworkModel : public ModelBase<Derived> {
     return options_.output_activation.value_or(
         Derived::task == Task::classification ? Activation::softmax : Activation::identity);
   }
+
+  /// The steps taken since the start of the last `fit`, or of the stream.
+  [[nodiscard]] Index patterns_seen() const { return learner().patterns_seen; }
 
   /// The mean loss of each epoch since the last `fit`, taken as the epoch ran.
   [[nodiscard]] const std::vector<double>& loss_curve() const { return learner().loss_curve; }
@@ -305,6 +311,8 @@ class NetworkModel : public ModelBase<Derived> {
   [[nodiscard]] LearnerType start(const Samples& samples, const Samples& targets,
                                   const SampleWeights& weights, Index rows) const {
     const Options options = resolved_options();
+    if (rows == 0 && options.initialization == Initialization::from_data)
+      check_first_patterns(samples);
     const Index units = units_for(options, rows, samples.cols());
     require_memory(
         4.0 * sizeof(Scalar) * static_cast<double>(units) *

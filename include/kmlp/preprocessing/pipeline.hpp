@@ -53,13 +53,23 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     return count;
   }();
 
-  Pipeline() = default;
+  /// With a `StandardScaler` this is `standardized(Final{})`, so that the type of that can stand
+  /// for it.
+  Pipeline()
+    requires std::default_initializable<Step> && std::default_initializable<Final>
+      : parts_() {
+    if (std::same_as<Step, StandardScaler> && Regressor<Final>)
+      options_.target_scaling = TargetScaling::standard;
+  }
   Pipeline(Step transformer, Final model, const Options& options = {})
       : parts_{std::move(transformer), std::move(model)}, options_(options) {}
 
+  using Base::decision_function;
   using Base::fit;
   using Base::partial_fit;
   using Base::predict;
+  using Base::predict_proba;
+  using Base::predict_std;
 
   FitReport fit(const Samples& samples, const MatrixView<double>& targets,
                 const FitControl& control = {})
@@ -143,21 +153,22 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
   }
 
   /// One step of a network, after a `fit` or `partial_fit` has fitted the scalers.
-  Scalar train_pattern(
-      const OneSample& x,
-      const std::conditional_t<Classifier<Final>, double, VectorView<double>>& target)
-    requires requires(Final& m, const ColumnVector<double>& z) { m.train_pattern(z, target); }
+  Scalar train_pattern(const OneSample& x, const VectorView<double>& target)
+    requires Regressor<Final>
   {
-    if (!this->is_fitted())
-      throw NotFitted("the pipeline's scalers are not fitted; call partial_fit on the first rows");
-    return with_features_of(x, [&](const auto& z) {
-      if constexpr (!Classifier<Final>) {
-        detail::SmallBuffer<double> buffer;
-        if (scales_targets())
-          return parts_.model.train_pattern(z, target_scaler().transform_one(target, buffer));
-      }
-      return parts_.model.train_pattern(z, target);
+    return with_pattern(x, [&](const auto& z) {
+      detail::SmallBuffer<double> buffer;
+      return parts_.model.train_pattern(z, scales_targets()
+                                               ? target_scaler().transform_one(target, buffer)
+                                               : std::span(target.data(), target.size()));
     });
+  }
+  Scalar train_pattern(const OneSample& x, double target) {
+    if constexpr (Regressor<Final>) {
+      return train_pattern(x, std::span(&target, 1));
+    } else {
+      return with_pattern(x, [&](const auto& z) { return parts_.model.train_pattern(z, target); });
+    }
   }
 
   void declare_classes(const VectorView<double>& labels)
@@ -237,6 +248,13 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
   [[nodiscard]] const Step& transformer() const { return parts_.transformer; }
   /// The last step, which works in scaled units.
   [[nodiscard]] const Final& model() const { return parts_.model; }
+  /// That of the last step, for scaled features.
+  [[nodiscard]] const auto& kernel() const
+    requires requires(const Final& m) { m.kernel(); }
+  {
+    return model().kernel();
+  }
+
   /// Fitted only with `TargetScaling::standard`.
   [[nodiscard]] const StandardScaler& target_scaler() const { return parts_.target_scaler; }
 
@@ -387,6 +405,12 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     } else {
       return action(features(std::span(&x, 1)));
     }
+  }
+
+  Scalar with_pattern(const OneSample& x, const auto& learn) const {
+    if (!this->is_fitted())
+      throw NotFitted("the pipeline's scalers are not fitted; call partial_fit on the first rows");
+    return with_features_of(x, learn);
   }
 
   /// Takes a number, or a vector or matrix that holds the outputs of one sample after another.

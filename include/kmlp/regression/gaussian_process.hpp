@@ -43,6 +43,7 @@ class GaussianProcess : public detail::ModelBase<GaussianProcess<Kernel, ScalarT
 
   using Base::fit;
   using Base::predict;
+  using Base::predict_std;
 
   /// Cancellation or the time limit ends learning at the best point so far. With nothing to learn,
   /// it throws `Interrupted`.

@@ -50,6 +50,7 @@ class NystroemRidgeClassifier
   static constexpr bool shares_work = false;
 
   using Base::Base;
+  using Base::decision_function;
   using Base::fit;
   using Base::predict;
 

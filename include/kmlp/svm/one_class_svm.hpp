@@ -19,8 +19,10 @@ class OneClassSVM : public detail::DualModel<OneClassSVM<Kernel, Scalar>, Kernel
   static constexpr std::string_view name = "OneClassSVM";
 
   using Base::Base;
+  using Base::decision_function;
   using Base::fit;
   using Base::predict;
+  using Base::predict_proba;
 
   FitReport fit(const Samples& samples, const FitControl& control = {}) {
     return this->train(nullptr, samples, std::span<const double>{}, control);

@@ -19,8 +19,10 @@ class SupportClassifier : public DualModel<Derived, Kernel, Scalar, MarginMethod
   static constexpr Task task = Task::classification;
 
   using Base::Base;
+  using Base::decision_function;
   using Base::fit;
   using Base::predict;
+  using Base::predict_proba;
 
   FitReport fit(const Samples& samples, const VectorView<double>& labels,
                 const FitControl& control = {}) {
