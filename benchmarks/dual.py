@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from chart import Ratios
 from harness import Measurement, Setup, print_mean, print_table, run_program, run_python_peer
 
 
@@ -126,7 +127,9 @@ def speedups(results: dict[str, Measurement | None]) -> dict[tuple[str, str], fl
     return ratios
 
 
-def report(setup: Setup, names: list[str]) -> None:
+def report(setup: Setup, names: list[str]) -> Ratios:
+    """Returns the ratios of the fits."""
+    fits: Ratios = {}
     svm_ratios: dict[tuple[str, str], list[float]] = {}
     for name in names:
         workload = WORKLOADS[name]
@@ -134,6 +137,7 @@ def report(setup: Setup, names: list[str]) -> None:
             continue
         results = measure(setup, workload)
         ratios = speedups(results)
+        fits[name] = {own.split()[1]: r for (own, stage), r in ratios.items() if stage == "fit"}
         rows = []
         for program, m in results.items():
             if not m:
@@ -154,3 +158,4 @@ def report(setup: Setup, names: list[str]) -> None:
     print()
     for (program, stage), values in svm_ratios.items():
         print_mean(f"{program}, SVM {stage}", values)
+    return fits

@@ -1,12 +1,15 @@
 """The report on the Kernel MLP beside FANN."""
 
+from statistics import geometric_mean
+
 from harness import Setup, print_mean, print_table, run_program
 
 SCALARS = ("float", "double")
 KERNELS = ("polynomial", "rbf", "tanh", "logistic")
 
 
-def report(setup: Setup) -> None:
+def report(setup: Setup) -> dict[str, float]:
+    """Returns the mean ratio to FANN for each scalar type."""
     runs = run_program(setup, "mlp", str(setup.data))
     time = {name: run["real_time"] / run["patterns"] for name, run in runs.items()}
     shapes = sorted({name.split("/")[0] for name in runs})
@@ -40,3 +43,4 @@ def report(setup: Setup) -> None:
         ["Data", "Scalar", *KERNELS],
         ([s, t, *(relative(s, t, k) for k in KERNELS)] for s in shapes for t in SCALARS),
     )
+    return {scalar: geometric_mean(values) for scalar, values in ratios.items() if values}

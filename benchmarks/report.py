@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+import chart
 import dual
 import mlp
 import quality
@@ -21,6 +22,7 @@ def main() -> None:
     parser.add_argument(
         "--peers", default="LIBSVM,LIBLINEAR,scikit-learn,oneDAL", help="%(default)s"
     )
+    parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the fits' ratios")
     arguments = parser.parse_args()
     names = arguments.workloads or WORKLOADS
     for name in names:
@@ -33,12 +35,13 @@ def main() -> None:
         arguments.peer_python if arguments.peer_python.exists() else None,
         arguments.peers.split(","),
     )
-    if "mlp" in names:
-        mlp.report(setup)
+    ratios = {"mlp": mlp.report(setup)} if "mlp" in names else {}
     for name in names:
         if name in quality.WORKLOADS:
             quality.report(setup, name)
-    dual.report(setup, [name for name in names if name in dual.WORKLOADS])
+    ratios |= dual.report(setup, [name for name in names if name in dual.WORKLOADS])
+    if arguments.chart:
+        chart.save(ratios, arguments.chart)
 
 
 if __name__ == "__main__":

@@ -53,11 +53,12 @@ if(TARGET kmlp::mpi)
   target_link_libraries(test_mpi PRIVATE kmlp::mpi)
   foreach(ranks 1 2 4)
     add_test(NAME "MPI on ${ranks} ranks"
-             COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:test_mpi>)
+             COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:test_mpi>
+                     --order decl)
     # Open MPI may have more ranks than cores, may run as root, and stays within this host.
-    set_tests_properties("MPI on ${ranks} ranks" PROPERTIES TIMEOUT 300 ENVIRONMENT
+    set_tests_properties("MPI on ${ranks} ranks" PROPERTIES TIMEOUT 120 RUN_SERIAL ON ENVIRONMENT
       "OMPI_MCA_rmaps_base_oversubscribe=1;PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe;\
-OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_btl=^tcp,openib;\
+OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_pml=ob1;OMPI_MCA_btl=self,vader;\
 OMPI_MCA_oob_tcp_if_include=127.0.0.1/8")
   endforeach()
 endif()

@@ -2,6 +2,7 @@
 // so lines are added here and never changed. Options are given in full, which pins their order.
 #include <kmlp/kmlp.hpp>
 
+// NOLINTBEGIN(misc-use-internal-linkage): nothing calls these, and they must not be dropped
 namespace api {
 
 using namespace kmlp;
@@ -440,3 +441,4 @@ void model_files(const Path& path, std::iostream& stream, const SVR<K>& svr, con
 }
 
 }  // namespace api
+// NOLINTEND(misc-use-internal-linkage)

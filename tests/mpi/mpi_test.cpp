@@ -24,7 +24,7 @@ struct World {
   /// Shards of very different sizes. With four ranks, that of rank 0 is empty.
   [[nodiscard]] Dataset shard(const Dataset& data) const {
     const auto bound = [&](int r) {
-      return r == 1 && size == 4 ? 0 : data.rows() * r * r / (size * size);
+      return r == 1 && size == 4 ? 0 : data.rows() * r * r / size / size;
     };
     const std::vector<Index> rows = detail::first_indices(bound(rank + 1));
     return subset(data, std::span(rows).subspan(bound(rank)));

@@ -140,7 +140,9 @@ class ModelBase {
   [[nodiscard]] auto predict_proba(const BasicDataset<Features>& data) const {
     return self().predict_proba(conformed_features(data, schema_));
   }
-  [[nodiscard]] auto predict_std(const Dataset& data, Noise noise = Noise::excluded) const {
+  template <class Features>
+  [[nodiscard]] auto predict_std(const BasicDataset<Features>& data,
+                                 Noise noise = Noise::excluded) const {
     return self().predict_std(conformed_features(data, schema_), noise);
   }
 

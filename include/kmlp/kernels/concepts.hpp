@@ -131,18 +131,20 @@ struct SampleOf<K, Scalar> {
   using Type = typename K::Sample;
 };
 
-/// Instantiating this gives one short error for a type that a network cannot use.
-template <class K, class Scalar>
+/// As a base class, this gives one short error for a type that a network cannot use.
+template <class Scalar, class... Kernels>
 struct RequireDifferentiable {
-  static constexpr bool has_value = KernelPolicy<K, ColumnVector<Scalar>>;
-  static constexpr bool has_gradient = !has_value || DifferentiableKernel<K, Scalar>;
-  static_assert(has_value,
+  static constexpr bool has_number = (RealScalar<Kernels> || ...);
+  static constexpr bool has_value = (KernelPolicy<Kernels, ColumnVector<Scalar>> && ...);
+  static constexpr bool has_gradient = !has_value || (DifferentiableKernel<Kernels, Scalar> && ...);
+  static_assert(!has_number,
+                "kmlp: the scalar type comes after the kernels: KernelMLP<RBF, Linear, float>");
+  static_assert(has_value || has_number,
                 "kmlp: this type is no kernel: it lacks a const member value(w, x) that takes two "
                 "column vectors and returns a number, or it cannot be copied");
   static_assert(has_gradient,
                 "kmlp: this kernel lacks a const member weight_gradient(w, x) that returns dk/dw "
                 "as a column vector, which a network needs");
-  static constexpr bool checked = true;
 };
 
 }  // namespace detail

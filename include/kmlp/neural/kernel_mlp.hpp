@@ -43,7 +43,9 @@ class KernelMLP : public detail::NetworkModel<KernelMLP<InputKernel, HiddenKerne
     return this->fit_one_pattern(x, t);
   }
   /// For a network with one output.
-  Scalar train_pattern(const VectorView<Scalar>& x, double t) {
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  Scalar train_pattern(const VectorView<Scalar>& x, Number t) {
     return train_pattern(x, std::span(&t, 1));
   }
 

@@ -19,13 +19,9 @@ namespace kmlp::detail {
 
 /// What `KernelMLP` and `KernelMLPClassifier` share: all but the coding of the targets.
 template <class Derived, class InputKernel, class HiddenKernel, class ScalarType>
-class NetworkModel : public ModelBase<Derived> {
+class NetworkModel : public ModelBase<Derived>,
+                     RequireDifferentiable<ScalarType, InputKernel, HiddenKernel> {
   static_assert(RealScalar<ScalarType>, "kmlp: the scalar type must be float or double");
-  static_assert(
-      !RealScalar<HiddenKernel>,
-      "kmlp: the scalar type comes third, after the hidden kernel: KernelMLP<RBF, Linear, float>");
-  static_assert(RequireDifferentiable<InputKernel, ScalarType>::checked);
-  static_assert(RequireDifferentiable<HiddenKernel, ScalarType>::checked);
 
  public:
   using Scalar = ScalarType;
@@ -42,7 +38,9 @@ class NetworkModel : public ModelBase<Derived> {
         hidden_setting_(std::move(hidden_kernel)),
         options_(options) {}
 
-  using ModelBase<Derived>::fit;
+  FitReport fit(const Dataset& data, const FitControl& control = {}) {
+    return ModelBase<Derived>::fit(data, control);
+  }
 
   /// Trains from a new start, by `partial_fit` on each batch for `epochs` passes. Rows are shuffled
   /// only within a batch, so the source must not be sorted.

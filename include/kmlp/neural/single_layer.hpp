@@ -43,9 +43,8 @@ namespace detail {
 ///
 /// `Derived::judge(layer, t, rate, state)` sets the steps for one pattern, and returns its loss.
 template <class Derived, class Kernel, class ScalarType>
-class SingleLayerModel : public ModelBase<Derived> {
+class SingleLayerModel : public ModelBase<Derived>, RequireDifferentiable<ScalarType, Kernel> {
   static_assert(RealScalar<ScalarType>, "kmlp: the scalar type must be float or double");
-  static_assert(RequireDifferentiable<Kernel, ScalarType>::checked);
 
  public:
   using Scalar = ScalarType;

@@ -163,7 +163,9 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
                                                : std::span(target.data(), target.size()));
     });
   }
-  Scalar train_pattern(const OneSample& x, double target) {
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  Scalar train_pattern(const OneSample& x, Number target) {
     if constexpr (Regressor<Final>) {
       return train_pattern(x, std::span(&target, 1));
     } else {

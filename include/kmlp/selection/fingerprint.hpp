@@ -66,7 +66,7 @@ class Fingerprint {
   void add_object([[maybe_unused]] const T& object) {
     if constexpr (HasName<T>) add(std::string_view(T::name));
     if constexpr (requires { typename T::Alternatives; }) {
-      object.visit([this](const auto& held) { add(held); });
+      object.visit([this](const auto& held) { this->add(held); });
     } else if constexpr (!HasName<T> && !HasFields<const T>) {
       add(std::string_view(typeid(T).name()));
     }
