@@ -41,64 +41,82 @@ struct StreamSample {
   std::vector<Index> rows{};
 };
 
-/// Takes one pass, and memory for twice the sample.
-[[nodiscard]] inline StreamSample sample_of(Stream& stream, Lottery lottery, Index count) {
-  // A record is a ticket, a row's number, its weight, its target, and its features.
-  constexpr Index head = 4;
-  Index width = head;
-  std::vector<double> records;
-  double highest = 1;
-  const auto table = [&] {
-    return Eigen::Map<const RowMatrix<double>>(records.data(), std::ssize(records) / width, width);
-  };
-  const auto column = [&](Index col) {
-    std::vector<double> values;
-    for (Index at = col; at < std::ssize(records); at += width) values.push_back(records[at]);
-    return values;
-  };
-  const auto keep = [&](const std::vector<Index>& chosen) {
-    const auto kept = take_rows(MatrixView<double>(table()), chosen);
-    records.assign(kept.data(), kept.data() + kept.size());
-  };
-  const auto keep_winners = [&] {
-    keep(Lottery::winners(column(0), count));
-    if (table().rows() == count) highest = table().col(0).maxCoeff();
-  };
+/// Holds the rows that may still win, in memory for twice the winners.
+class Reservoir {
+ public:
+  explicit Reservoir(Index count) : count_(count) {}
 
+  /// `number` is that of the row in the whole stream.
+  void offer(double ticket, Index number, const Dataset& batch, Index row) {
+    if (ticket > highest_) return;
+    width_ = head + batch.features.cols();
+    records_.insert(records_.end(), {ticket, static_cast<double>(number), batch.weights[row],
+                                     batch.targets.size() > 0 ? batch.targets[row] : std::nan("")});
+    const double* features = &batch.features(row, 0);
+    records_.insert(records_.end(), features, features + batch.features.cols());
+    if (table().rows() / 2 >= count_) keep_winners(column(0));
+  }
+
+  /// The ranks first agree on the winners, and then send only those.
+  [[nodiscard]] StreamSample finish(StreamSummary summary, const Ranks& ranks) {
+    width_ = head + std::ssize(summary.features);
+    keep_winners(ranks.join(column(0)));
+    records_ = ranks.join(records_);
+    StreamSample sample{std::move(summary),
+                        {table().rightCols(width_ - head), table().col(3), column(2)},
+                        column(0)};
+    if (sample.data.targets.hasNaN()) sample.data.targets.resize(0);
+    if ((table().col(2).array() == 1).all()) sample.data.weights = {};
+    for (const double number : column(1)) sample.rows.push_back(static_cast<Index>(number));
+    return sample;
+  }
+
+ private:
+  /// A record is a ticket, a row's number, its weight and its target, and then its features.
+  static constexpr Index head = 4;
+
+  [[nodiscard]] Eigen::Map<const RowMatrix<double>> table() const {
+    return {records_.data(), std::ssize(records_) / width_, width_};
+  }
+
+  [[nodiscard]] std::vector<double> column(Index col) const {
+    std::vector<double> values;
+    for (Index at = col; at < std::ssize(records_); at += width_) values.push_back(records_[at]);
+    return values;
+  }
+
+  /// Drops the records that lose against `tickets`, which include their own.
+  void keep_winners(const std::vector<double>& tickets) {
+    highest_ = 0;
+    for (const Index i : Lottery::winners(tickets, count_))
+      highest_ = std::max(highest_, tickets[i]);
+    std::vector<double> kept;
+    for (auto record = records_.begin(); record != records_.end(); record += width_) {
+      if (*record <= highest_) kept.insert(kept.end(), record, record + width_);
+    }
+    records_ = std::move(kept);
+  }
+
+  Index count_;
+  Index width_ = head;
+  double highest_ = 1;
+  std::vector<double> records_;
+};
+
+/// Takes one pass.
+[[nodiscard]] inline StreamSample sample_of(Stream& stream, Lottery lottery, Index count) {
+  Reservoir reservoir(count);
   const Stream::Position start = stream.start();
-  StreamSample sample{stream.summarize([&](const Dataset& batch, auto rows, Stream::Position at) {
-    width = head + batch.features.cols();
-    require_memory(40.0 * static_cast<double>(width) *
-                       static_cast<double>(std::min(count, at.counted + std::ssize(rows))),
+  const auto offer = [&](const Dataset& batch, std::span<const Index> rows, Stream::Position at) {
+    const Index held = std::min(count, at.counted + std::ssize(rows));
+    require_memory(40.0 * static_cast<double>(held * batch.features.cols()),
                    concat("a sample of ", count, " dense rows"),
                    "keep wide data sparse, in memory");
-    for (const Index row : rows) {
-      const double ticket = lottery.ticket(start.counted + at.counted++);
-      if (ticket > highest) continue;
-      records.insert(records.end(),
-                     {ticket, static_cast<double>(start.row + at.row + row), batch.weights[row],
-                      batch.targets.size() > 0 ? batch.targets[row] : std::nan("")});
-      records.insert(records.end(), &batch.features(row, 0),
-                     &batch.features(row, 0) + width - head);
-      if (std::ssize(records) / (2 * width) >= count) keep_winners();
-    }
-  })};
-  width = head + std::ssize(sample.summary.features);
-  // The ranks first agree on the winners, and then send only those.
-  const std::vector<double> tickets = stream.ranks().join(column(0));
-  highest = 0;
-  for (const Index i : Lottery::winners(tickets, count)) highest = std::max(highest, tickets[i]);
-  const std::vector<double> own = column(0);
-  keep(Lottery::winners(
-      own, std::count_if(own.begin(), own.end(), [&](double t) { return t <= highest; })));
-  records = stream.ranks().join(records);
-  keep_winners();
-  sample.data = {table().rightCols(width - head), table().col(3), column(2)};
-  if (sample.data.targets.hasNaN()) sample.data.targets.resize(0);
-  if ((table().col(2).array() == 1).all()) sample.data.weights = {};
-  sample.tickets = column(0);
-  for (const double row : column(1)) sample.rows.push_back(static_cast<Index>(row));
-  return sample;
+    for (const Index row : rows)
+      reservoir.offer(lottery.ticket(start.counted + at.counted++), start.row + at.row + row, batch,
+                      row);
+  };
+  return reservoir.finish(stream.summarize(offer), stream.ranks());
 }
 
 }  // namespace detail

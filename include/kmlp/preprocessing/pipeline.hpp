@@ -3,6 +3,7 @@
 #include <kmlp/core/model.hpp>
 #include <kmlp/core/state.hpp>
 #include <kmlp/preprocessing/scalers.hpp>
+#include <kmlp/preprocessing/target_units.hpp>
 #include <optional>
 #include <string_view>
 #include <type_traits>
@@ -102,10 +103,10 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     const auto targets = [](const Dataset& batch) {
       return Dataset{batch.targets, {}, batch.weights};
     };
-    if (scales_targets()) parts.target_scaler.fit(stream.mapped(targets), quiet());
+    if (scales_targets()) parts.units.scaler.fit(stream.mapped(targets), quiet());
     const auto scaled = [&](const Dataset& batch) {
       return Dataset{parts.transformer.transform(batch.features),
-                     in_model_units(parts, batch.targets), batch.weights};
+                     parts.units.to_model(batch.targets), batch.weights};
     };
     FitControl last = quiet();
     last.progress = control.progress;
@@ -116,12 +117,12 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
   }
 
   [[nodiscard]] auto predict(const Samples& samples) const {
-    return in_target_units(model().predict(features(samples)));
+    return parts_.units.to_user(model().predict(features(samples)));
   }
 
   [[nodiscard]] auto predict_one(const OneSample& x) const {
     return with_features_of(
-        x, [this](const auto& z) { return in_target_units(model().predict_one(z)); });
+        x, [this](const auto& z) { return parts_.units.to_user(model().predict_one(z)); });
   }
 
   /// For any number of outputs, which `outputs` must have room for exactly.
@@ -129,7 +130,7 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     requires requires(const Final& m, const ColumnVector<double>& z) { m.predict_one(z, outputs); }
   {
     with_features_of(x, [&](const auto& z) { model().predict_one(z, outputs); });
-    if (scales_targets()) unscale(outputs.data(), std::ssize(outputs));
+    parts_.units.to_user(outputs);
   }
 
   /// One more epoch of a network. The first call fits the scalers on its rows, and they then stay.
@@ -139,7 +140,7 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
   {
     const auto learn = [&](Parts& parts) {
       return parts.model.partial_fit(parts.transformer.transform(samples),
-                                     in_model_units(parts, targets), control);
+                                     parts.units.to_model(targets), control);
     };
     if (this->is_fitted()) return this->finish_update(learn(parts_));
     if (samples.rows() == 1)
@@ -158,9 +159,7 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
   {
     return with_pattern(x, [&](const auto& z) {
       detail::SmallBuffer<double> buffer;
-      return parts_.model.train_pattern(z, scales_targets()
-                                               ? target_scaler().transform_one(target, buffer)
-                                               : std::span(target.data(), target.size()));
+      return parts_.model.train_pattern(z, parts_.units.to_model(target, buffer));
     });
   }
   template <class Number>
@@ -192,7 +191,7 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     requires requires(Final& m, const RowMatrix<double>& x) { m.add_points(x, x); }
   {
     const auto transformed = features(samples);
-    parts_.model.add_points(transformed, in_model_units(parts_, targets), weights);
+    parts_.model.add_points(transformed, parts_.units.to_model(targets), weights);
     this->finish_update(model().report());
   }
 
@@ -200,19 +199,19 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
   [[nodiscard]] auto predict_std(const Samples& samples, Noise noise = Noise::excluded) const
     requires requires(const Final& m, const RowMatrix<double>& x) { m.predict_std(x); }
   {
-    return times_target_unit(model().predict_std(features(samples), noise), 1);
+    return parts_.units.spread_to_user(model().predict_std(features(samples), noise), 1);
   }
 
   [[nodiscard]] auto predict_covariance(const Samples& samples) const
     requires requires(const Final& m, const RowMatrix<double>& x) { m.predict_covariance(x); }
   {
-    return times_target_unit(model().predict_covariance(features(samples)), 2);
+    return parts_.units.spread_to_user(model().predict_covariance(features(samples)), 2);
   }
 
   [[nodiscard]] auto sample(const Samples& samples, Index count = 1, std::uint64_t seed = 0) const
     requires requires(const Final& m, const RowMatrix<double>& x) { m.sample(x); }
   {
-    return in_target_units(model().sample(features(samples), count, seed));
+    return parts_.units.to_user(model().sample(features(samples), count, seed));
   }
 
   [[nodiscard]] auto decision_function(const Samples& samples) const
@@ -258,13 +257,13 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
   }
 
   /// Fitted only with `TargetScaling::standard`.
-  [[nodiscard]] const StandardScaler& target_scaler() const { return parts_.target_scaler; }
+  [[nodiscard]] const StandardScaler& target_scaler() const { return parts_.units.scaler; }
 
  private:
   struct Parts {
     Step transformer;
     Final model;
-    StandardScaler target_scaler{};
+    detail::TargetUnits units{};
   };
 
   [[nodiscard]] bool scales_targets() const {
@@ -314,7 +313,8 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     in("transformer", parts_.transformer);
     in("final", parts_.model);
     in.require(in.get<Task>("task") == task, "has the wrong task");
-    if (scales_targets()) in("target_scaler", parts_.target_scaler);
+    if (scales_targets()) in("target_scaler", parts_.units.scaler);
+    in.require(!scales_targets() || task == Task::regression, "scales the targets of no regressor");
     this->load_fit(in);
   }
 
@@ -336,13 +336,7 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     }
     if (!scales_targets()) return;
     detail::check_targets(targets, samples.rows());
-    parts.target_scaler.fit(targets, control);
-  }
-
-  [[nodiscard]] RowMatrix<double> in_model_units(const Parts& parts,
-                                                 const MatrixView<double>& targets) const {
-    if (scales_targets()) return parts.target_scaler.transform(targets);
-    return targets.matrix();
+    parts.units.scaler.fit(targets, control);
   }
 
   [[nodiscard]] detail::SearchScales scales(const Samples& samples,
@@ -351,7 +345,7 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     Parts parts = parts_;
     prepare(parts, samples, targets, {weights});
     detail::SearchScales all = detail::scales_of(model(), parts.transformer.transform(samples),
-                                                 in_model_units(parts, targets), weights);
+                                                 parts.units.to_model(targets), weights);
     if constexpr (Model<Step>) {
       for (const auto& [path, value] :
            detail::scales_of(parts_.transformer, samples, targets, weights).kernel)
@@ -373,10 +367,10 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     detail::Chain inner = chain;
     inner.shelf = nullptr;
     inner.take = [&](Index i, const FitReport& report, RowMatrix<double> predicted) {
-      chain.take(i, report, first.in_target_units(std::move(predicted)));
+      chain.take(i, report, first.parts_.units.to_user(std::move(predicted)));
     };
     detail::run_chain(models, first.transformer().transform(samples),
-                      first.in_model_units(first.parts_, targets), inner);
+                      first.parts_.units.to_model(targets), inner);
   }
 
   FitReport refit(const Samples& samples, const MatrixView<double>& targets,
@@ -384,7 +378,7 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     Parts parts = parts_;
     prepare(parts, samples, targets, control);
     const FitReport report = detail::fit_any(parts.model, parts.transformer.transform(samples),
-                                             in_model_units(parts, targets), control);
+                                             parts.units.to_model(targets), control);
     parts_ = std::move(parts);
     return this->finish_fit(report);
   }
@@ -413,37 +407,6 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     if (!this->is_fitted())
       throw NotFitted("the pipeline's scalers are not fitted; call partial_fit on the first rows");
     return with_features_of(x, learn);
-  }
-
-  /// Takes a number, or a vector or matrix that holds the outputs of one sample after another.
-  template <class Result>
-  [[nodiscard]] Result in_target_units(Result result) const {
-    if constexpr (task == Task::regression) {
-      if (!scales_targets()) return result;
-      if constexpr (std::is_arithmetic_v<Result>) {
-        unscale(&result, 1);
-      } else {
-        unscale(result.data(), result.size());
-      }
-    }
-    return result;
-  }
-
-  template <class Result>
-  [[nodiscard]] Result times_target_unit(Result result, int power) const {
-    if (scales_targets())
-      result *=
-          static_cast<typename Result::Scalar>(std::pow(target_scaler().columns()[0].unit, power));
-    return result;
-  }
-
-  template <class Number>
-  void unscale(Number* values, Index size) const {
-    const std::vector<ColumnScale>& outputs = target_scaler().columns();
-    for (Index i = 0; i < size; ++i) {
-      values[i] = static_cast<Number>(outputs[i % std::ssize(outputs)].undo(values[i]));
-    }
-    detail::check_predictions(values, size);
   }
 
   Parts parts_;
