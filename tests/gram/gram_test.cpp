@@ -10,7 +10,7 @@
 namespace kmlp::test {
 
 TEMPLATE_TEST_CASE("Tuned kernel blocks equal plain kernel calls", "", float, double) {
-  const Index features = GENERATE(1, 7, 33);
+  const Index features = GENERATE(1, 7, 33, 300);
   Matrix x = random_matrix(75, features, 1).cast<float>().cast<double>();
   for (Index row = 0; row < 75; row += 3)
     x.row(row) = (x.row(row).array() > 0.6).select(x.row(row), 0);
@@ -49,7 +49,7 @@ TEST_CASE("The cache keeps to its budget and returns what the kernel would") {
   double worst = 0;
   for (int visit = 0; visit < 500; ++visit) {
     const Index wanted = random.below(60);
-    columns->row(wanted, row.data(), team);
+    columns->whole_rows({&wanted, 1}, row.data(), team);
     worst = std::max(worst, distance(row, expected.row(wanted)));
   }
   CHECK(worst < 1e-15);

@@ -114,6 +114,16 @@ TEST_CASE("A problem larger than the working set is solved alike by any number o
         1e-3);
 }
 
+TEST_CASE("Wide rows, whose kernel values are computed several rows at once, are solved alike") {
+  const Dataset data = noisy_problem(150, 300, 2);
+  const Vector y = signs(data.targets);
+  SVC<AnyKernel> svc(RBF{0.01}, {.c = 5, .tolerance = 1e-6});
+  REQUIRE(svc.fit(data.features, y).converged());
+  const Dual dual = dual_of(svc, data.features);
+  CHECK(margin_violation(dual, y, Vector::Constant(150, 5)) < 1e-6);
+  CHECK(distance(svc.decision_function(data.features), dual.f) < 1e-12);
+}
+
 TEST_CASE("RBF results do not move when the data is shifted") {
   // Multiples of 1/64 survive the shift exactly. Wide rows of mostly zeros take the sparse product.
   const Index features = GENERATE(3, 40);

@@ -61,6 +61,23 @@ template <class Scalar>
   return Eigen::Map<const typename Pack<Scalar>::Lanes>(from);
 }
 
+/// `load`, for a pack that is used more than once. With AVX, g++ would read it from memory for each
+/// use, and a matrix product would then wait for its loads.
+template <class Scalar>
+[[nodiscard]] Pack<Scalar> load_once(const Scalar* from) {
+#if defined(__GNUC__) && !defined(__clang__) && defined(__AVX__) && !defined(__AVX512F__)
+  typedef Scalar Register __attribute__((vector_size(pack_bytes)));
+  Register lanes;
+  std::memcpy(&lanes, from, sizeof lanes);
+  __asm__("" : "+x"(lanes));
+  Pack<Scalar> pack;
+  std::memcpy(pack.data(), &lanes, sizeof lanes);
+  return pack;
+#else
+  return load(from);
+#endif
+}
+
 template <class Scalar>
 void store(Scalar* to, const std::type_identity_t<Pack<Scalar>>& pack) {
   Eigen::Map<typename Pack<Scalar>::Lanes>{to} = pack;

@@ -43,6 +43,7 @@ class Stream {
 
   [[nodiscard]] const Ranks& ranks() const { return *source_.ranks_; }
   [[nodiscard]] const Monitor& monitor() const { return monitor_; }
+  [[nodiscard]] const Schema& schema() const { return source_.schema(); }
 
   /// The same rows, each batch changed by `change`. It borrows this stream.
   [[nodiscard]] BatchSource mapped(std::function<Dataset(const Dataset&)> change) {

@@ -12,12 +12,13 @@
 /// Numbers to and from text, in any locale.
 namespace kmlp::detail {
 
-inline void append(std::string& text, std::string_view part) { text += part; }
+/// Inlined into every message, these two would take a tenth of a model's compile time.
+[[gnu::noinline]] inline void append(std::string& text, std::string_view part) { text += part; }
 
 /// Appends the shortest digits that read back as the same number.
 template <class Number>
   requires std::is_arithmetic_v<Number>
-void append(std::string& text, Number number) {
+[[gnu::noinline]] void append(std::string& text, Number number) {
   std::array<char, 64> digits{};
   const auto result = std::to_chars(digits.data(), digits.data() + digits.size(), number);
   text.append(digits.data(), result.ptr);

@@ -44,15 +44,19 @@ class CachedGram final : public GramSource<Scalar> {
     Columns(const CachedGram& cache, Rows chosen)
         : GatheredColumns<Scalar, CachedGram>(cache, chosen), cache_(cache) {}
 
+    [[nodiscard]] Index rows_at_once() const override {
+      return cache_.all_columns_->rows_at_once();
+    }
+
     /// A short piece of a missing row is computed alone. The whole row follows in `add_rows`,
     /// together with others, which reads the samples from memory once for them all.
-    void row(Index row, Scalar* out, ThreadTeam& team) const override {
-      if (!cache_.holds(row) && 4 * this->size() < cache_.size()) {
+    void whole_rows(Rows rows, Scalar* out, ThreadTeam& team) const override {
+      if (!cache_.holds(rows[0]) && 4 * this->size() < cache_.size()) {
         if (!direct_) direct_ = cache_.source_.columns(this->chosen());
-        return direct_->row(row, out, team);
+        return direct_->whole_rows(rows, out, team);
       }
-      cache_.fetch({&row, 1}, team);
-      this->values({&row, 1}, 0, this->padded_size(), out, 0);
+      cache_.fetch(rows, team);
+      this->values(rows, 0, this->padded_size(), out, this->padded_size());
     }
 
     void add_rows(Rows rows, std::span<const Scalar> weights, double* sums,

@@ -68,7 +68,7 @@ class DenseColumns {
             Index stride) const {
     const Index count = std::ssize(queries);
     std::array<const Scalar*, tile_rows> dense;  // NOLINT(*-member-init)
-    for (Index row = 0; row < count; ++row) dense[row] = queries[row].dense;
+
     for (Index col = first; col < last; col += panel_width<Scalar>) {
       const Scalar* panel = panel_at(col);
       for (Index row = 0, end = 1; row < count; row = end++) {
@@ -77,9 +77,9 @@ class DenseColumns {
           sparse_panel_sums<form>(queries[row], panel, &norms_[col], features_, to);
           continue;
         }
-        while (end < count && !queries[end].is_sparse()) ++end;
-        panel_sums<form, Write::assign, 1, Scalar>(std::span(dense).subspan(row, end - row), panel,
-                                                   features_, to, stride);
+        for (end = row; end < count && !queries[end].is_sparse(); ++end)
+          dense[end - row] = queries[end].dense;
+        deep_panel_sums<form>(std::span(dense).first(end - row), panel, features_, to, stride);
       }
     }
   }

@@ -2,7 +2,6 @@
 #include <kmlp/core/chain.hpp>
 #include <kmlp/core/model.hpp>
 #include <kmlp/core/state.hpp>
-#include <kmlp/core/stream.hpp>
 #include <kmlp/gram/expansion.hpp>
 #include <kmlp/gram/shared_gram.hpp>
 #include <kmlp/kernels/setting.hpp>
@@ -137,11 +136,10 @@ class DualModel : public ModelBase<Derived> {
     return keep({std::move(kernel), std::move(landmarks), std::move(fit)}, monitor, {});
   }
 
-  /// For a `Method` that can also `solve(options, setting, stream)`.
-  FitReport train(const BatchSource& source, const FitControl& control) {
+  /// For a `Method` that can also `solve(options, setting, stream)`, with a `Stream`.
+  FitReport train(auto&& stream) {
     options_.validate();
-    Stream stream(source, Derived::task, control);
-    return keep(Method::solve(options_, setting_, stream), stream.monitor(), source.schema());
+    return keep(Method::solve(options_, setting_, stream), stream.monitor(), stream.schema());
   }
 
   /// f(x) of a model with one output.

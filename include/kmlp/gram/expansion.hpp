@@ -56,7 +56,7 @@ class KernelExpansion {
       }
       padding += pack_size<Scalar>;
     });
-    if constexpr (OnFeatures<Kernel>) {
+    if constexpr (MayBeLinear<Kernel>) {
       if (!is_linear(kernel_)) return;
       const SparseRows<Scalar> x = set_.sparse_samples();
       if (is_worth_unpacking(outputs() * x.width, x)) linear_weights_ = collapsed(x);
@@ -115,9 +115,10 @@ class KernelExpansion {
     const Index cost = linear_weights_.size() > 0
                            ? 8 * outputs() * std::min<Index>(256, linear_weights_.cols())
                            : set_.size() * (set_.cost_per_value() + weights_.rows());
+    const Index tile_height = queries_at_once();
     const auto evaluate_range = [&](Index first, Index last) {
       std::vector<double> sums(static_cast<std::size_t>(tile_height * outputs()));
-      std::array<Query, tile_height> queries{};
+      std::array<Query, tile_rows> queries{};
       for (Index row = first; row < last; row += tile_height) {
         const Index height = std::min(tile_height, last - row);
         const typename Set::Queries prepared(samples, row, row + height);
@@ -159,8 +160,13 @@ class KernelExpansion {
   }
 
  private:
-  static constexpr Index tile_height = 8;
   static constexpr Index tile_width = 2048 / sizeof(Scalar);
+
+  /// Few keep a tile in the first-level cache, and many share the reading of wide samples.
+  [[nodiscard]] Index queries_at_once() const {
+    if constexpr (OnFeatures<Kernel>) return set_.is_wide() ? tile_rows : 8;
+    return 8;
+  }
 
   void evaluate_tile(std::span<const Query> queries, double* sums) const {
     const Index height = std::ssize(queries);
@@ -180,7 +186,7 @@ class KernelExpansion {
 
   void add_kernel_terms(std::span<const Query> queries, double* sums) const {
     constexpr Index stride = tile_width + pack_size<Scalar>;
-    alignas(pack_bytes) std::array<Scalar, tile_height * stride> tile;  // NOLINT(*-member-init)
+    alignas(pack_bytes) std::array<Scalar, tile_rows * stride> tile;  // NOLINT(*-member-init)
     for (Index first = 0; first < set_.size(); first += tile_width) {
       const Index last = std::min(first + tile_width, set_.size());
       set_.values(kernel_, queries, first, whole_panels<Scalar>(last), tile.data(), stride);
@@ -194,7 +200,7 @@ class KernelExpansion {
 
   void add_linear([[maybe_unused]] std::span<const Query> queries,
                   [[maybe_unused]] double* sums) const {
-    if constexpr (OnFeatures<Kernel>) {
+    if constexpr (MayBeLinear<Kernel>) {
       for (const Query& x : queries) {
         for (Index o = 0; o < outputs(); ++o)
           *sums++ += x.dot(&linear_weights_(o, 0), set_.features());

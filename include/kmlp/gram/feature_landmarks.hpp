@@ -88,6 +88,11 @@ class FeatureLandmarks : public FeatureSet<Scalar> {
     return one_value(any, x, x, samples.cols());
   }
 
+  /// Whether a value costs so much reading that many queries should share it.
+  [[nodiscard]] bool is_wide() const {
+    return in_panels && !this->is_sparse() && this->features() * sizeof(Scalar) >= 1024;
+  }
+
   [[nodiscard]] Index cost_per_value() const {
     return !in_panels ? 400 : this->is_sparse() ? 128 : this->features() + 16;
   }

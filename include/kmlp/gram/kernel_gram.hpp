@@ -11,6 +11,10 @@
 
 namespace kmlp::detail {
 
+/// Only these kernels pay to compile the linear paths.
+template <class Kernel>
+concept MayBeLinear = std::same_as<Kernel, Linear> || requires { typename Kernel::Alternatives; };
+
 template <class Kernel>
 [[nodiscard]] bool is_linear(const Kernel& kernel) {
   return with_concrete(kernel, []<class K>(const K&) { return std::same_as<K, Linear>; });
@@ -68,7 +72,7 @@ class KernelGram final : public GramSource<Scalar> {
     for (Index row = 0; row < samples.rows(); ++row) {
       diagonal_[row] = Set::diagonal(kernel, samples, row);
     }
-    if constexpr (OnFeatures<Kernel>) {
+    if constexpr (MayBeLinear<Kernel>) {
       const bool is_worth_it =
           !samples.is_sparse() || is_worth_unpacking(samples.cols(), samples.sparse());
       if (is_linear(kernel) && is_worth_it) factor_.emplace(queries_, samples.cols());
@@ -86,7 +90,7 @@ class KernelGram final : public GramSource<Scalar> {
 
   [[nodiscard]] std::unique_ptr<GramColumns<Scalar>> columns(Rows chosen) const override {
     const auto copy = [this](Rows rows) { return columns(Set(kernel_, samples_, rows)); };
-    if constexpr (OnFeatures<Kernel>) {
+    if constexpr (MayBeLinear<Kernel>) {
       if (factor_) return std::make_unique<FactoredColumns<Scalar>>(*factor_, chosen, copy);
     }
     return copy(chosen);
@@ -104,6 +108,11 @@ class KernelGram final : public GramSource<Scalar> {
         : GramColumns<Scalar>(set.size(), set.cost_per_value(), set.stretch()),
           gram_(gram),
           set_(std::move(set)) {}
+
+    [[nodiscard]] Index rows_at_once() const override {
+      if constexpr (OnFeatures<Kernel>) return set_.is_wide() ? 16 : 1;
+      return 1;
+    }
 
     void values(Rows rows, Index first, Index last, Scalar* out, Index stride) const override {
       std::array<typename Set::Query, tile_rows> queries;  // NOLINT(*-member-init)

@@ -42,11 +42,14 @@ class GramColumns {
   /// Whether `add_rows` is far cheaper than the values that it sums.
   [[nodiscard]] virtual bool is_factored() const { return false; }
 
-  /// One whole row, of `padded_size()` values.
-  virtual void row(Index row, Scalar* out, ThreadTeam& team) const {
-    team.for_each_range(padded_size(), columns_per_task(1), [&](Index first, Index last) {
-      values({&row, 1}, first, last, out + first, 0);
-    });
+  /// So many rows take little longer than one, because reading the samples is the cost.
+  [[nodiscard]] virtual Index rows_at_once() const { return 1; }
+
+  /// At most `tile_rows` whole rows, each of `padded_size()` values.
+  virtual void whole_rows(Rows rows, Scalar* out, ThreadTeam& team) const {
+    team.for_each_range(
+        padded_size(), columns_per_task(std::ssize(rows)),
+        [&](Index first, Index last) { values(rows, first, last, out + first, padded_size()); });
   }
 
   /// sums[c] += the sum over r of weights[r] K(rows[r], column c), for `padded_size()` sums. The
@@ -88,7 +91,7 @@ template <class Scalar, class Store>
 class GatheredColumns : public GramColumns<Scalar> {
  public:
   GatheredColumns(const Store& store, Rows chosen)
-      : GramColumns<Scalar>(std::ssize(chosen), 32),
+      : GramColumns<Scalar>(std::ssize(chosen), 32, max_stretch),
         store_(store),
         chosen_(chosen.begin(), chosen.end()) {
     chosen_.resize(static_cast<std::size_t>(this->padded_size()));

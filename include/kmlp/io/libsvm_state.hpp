@@ -4,8 +4,10 @@
 #include <kmlp/io/libsvm_format.hpp>
 #include <kmlp/kernels/setting.hpp>
 #include <kmlp/preprocessing/pipeline.hpp>
-#include <kmlp/svm/findings.hpp>
+#include <kmlp/svm/margin_method.hpp>
 #include <kmlp/svm/options.hpp>
+#include <kmlp/svm/region_method.hpp>
+#include <kmlp/svm/tube_method.hpp>
 #include <set>
 #include <string>
 

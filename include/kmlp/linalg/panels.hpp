@@ -22,7 +22,8 @@ template <class Scalar>
   return round_up(size, panel_width<Scalar>);
 }
 
-enum class Write { assign, subtract };
+/// `resume` goes on from the sums that are there.
+enum class Write { assign, resume, subtract };
 
 template <Form form, Write write, int height, Index step, class Scalar>
 void panel_tile(const Scalar* const* rows, const Scalar* panel, Index depth, Scalar* out,
@@ -35,10 +36,16 @@ void panel_tile(const Scalar* const* rows, const Scalar* panel, Index depth, Sca
     }
   };
   std::array<Pack<Scalar>, std::size_t{height} * packs_per_panel> sums;
-  for_each_sum([&](int i, int, Index) { sums[i] = broadcast<Scalar>(0); });
+  for_each_sum([&](int i, int row, Index at) {
+    sums[i] = write == Write::resume ? load(out + row * stride + at) : broadcast<Scalar>(0);
+  });
   for (Index k = 0; k < depth; ++k, panel += panel_width<Scalar>) {
-    for_each_sum([&](int i, int row, Index at) {
-      sums[i] += term<form>(broadcast(rows[row][k * step]), load(panel + at));
+    std::array<Pack<Scalar>, packs_per_panel> packs;
+    for_each_pack<Scalar, packs_per_panel>([&](int i, Index at) {
+      packs[i] = height > 1 && form == Form::dot_product ? load_once(panel + at) : load(panel + at);
+    });
+    for_each_sum([&](int i, int row, Index) {
+      sums[i] += term<form>(broadcast(rows[row][k * step]), packs[i % packs_per_panel]);
     });
   }
   for_each_sum([&](int i, int row, Index at) {
@@ -61,6 +68,21 @@ KMLP_TUNED void panel_sums(std::span<const Scalar* const> rows, const Scalar* pa
   }
   for (; row < count; ++row) {
     panel_tile<form, write, 1, step>(&rows[row], panel, depth, out + row * stride, stride);
+  }
+}
+
+/// `panel_sums` to the same bits, for a panel of any depth: all rows meet one stretch of it, which
+/// stays in the first-level cache, before the next. It advances the pointers in `rows`.
+template <Form form, class Scalar>
+void deep_panel_sums(std::span<const Scalar*> rows, const Scalar* panel, Index depth, Scalar* out,
+                     Index stride) {
+  constexpr Index stretch = 16384 / (packs_per_panel * pack_bytes);
+  const Index head = rows.size() > 4 && depth > 2 * stretch ? (depth - 1) % stretch + 1 : depth;
+  panel_sums<form, Write::assign, 1, Scalar>(rows, panel, head, out, stride);
+  for (Index done = head, step = head; done < depth; done += step = stretch) {
+    for (const Scalar*& row : rows) row += step;
+    panel_sums<form, Write::resume, 1, Scalar>(rows, panel + done * panel_width<Scalar>, stretch,
+                                               out, stride);
   }
 }
 

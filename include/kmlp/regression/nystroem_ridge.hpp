@@ -1,4 +1,5 @@
 #pragma once
+#include <kmlp/core/stream.hpp>
 #include <kmlp/regression/linear_expansion.hpp>
 #include <kmlp/regression/nystroem_method.hpp>
 #include <string_view>
@@ -29,7 +30,7 @@ class NystroemRidge
   FitReport fit(const BatchSource& source, const FitControl& control = {})
     requires detail::OnFeatures<Kernel>
   {
-    return this->train(source, control);
+    return this->train(detail::Stream(source, Task::regression, control));
   }
 };
 
@@ -61,7 +62,7 @@ class NystroemRidgeClassifier
   FitReport fit(const BatchSource& source, const FitControl& control = {})
     requires detail::OnFeatures<Kernel>
   {
-    return this->train(source, control);
+    return this->train(detail::Stream(source, task, control));
   }
 
   [[nodiscard]] ColumnVector<int> predict(const Samples& samples) const {

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <kmlp/core/dataset.hpp>
 #include <kmlp/core/folds.hpp>
-#include <kmlp/svm/findings.hpp>
 #include <kmlp/svm/machines.hpp>
 #include <kmlp/svm/options.hpp>
 #include <kmlp/svm/voting.hpp>
@@ -10,6 +9,16 @@
 #include <vector>
 
 namespace kmlp::detail {
+
+struct MarginFindings {
+  Voting voting{};
+  std::vector<FitReport> pair_reports{};
+
+  static void fields(auto& self, auto&& visit) {
+    visit("voting", self.voting);
+    visit("pair_reports", self.pair_reports);
+  }
+};
 
 /// The training rows that count, class by class.
 struct ClassMembers {

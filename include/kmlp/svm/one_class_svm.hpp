@@ -1,6 +1,6 @@
 #pragma once
 #include <kmlp/gram/dual_model.hpp>
-#include <kmlp/svm/methods.hpp>
+#include <kmlp/svm/region_method.hpp>
 #include <string_view>
 
 namespace kmlp {

@@ -1,6 +1,6 @@
 #pragma once
 #include <kmlp/gram/dual_model.hpp>
-#include <kmlp/svm/methods.hpp>
+#include <kmlp/svm/tube_method.hpp>
 #include <optional>
 #include <string_view>
 

@@ -105,11 +105,39 @@ class WorkingSet {
   }
 
   const Scalar* row(Index k) {
-    if (place_[k] == nullptr) {
-      place_[k] = block_.data() + stride_ * filled_++;
-      columns_->row(rows_[k], place_[k], team_);
-    }
+    if (place_[k] == nullptr) fill_rows(k);
     return place_[k];
+  }
+
+  /// Computes row k and, if they come almost free, those of the worst violators that lack theirs.
+  void fill_rows(Index k) {
+    Scalar* out = block_.data() + stride_ * filled_;
+    wanted_.clear();
+    const auto want = [&](Index member) {
+      place_[member] = block_.data() + stride_ * filled_++;
+      wanted_.push_back(rows_[member]);
+    };
+    want(k);
+    while (std::ssize(wanted_) < columns_->rows_at_once()) {
+      const Index next = worst_without_row();
+      if (next < 0) break;
+      want(next);
+    }
+    columns_->whole_rows(wanted_, out, team_);
+  }
+
+  /// -1 if none of them could move towards the middle of the gap.
+  [[nodiscard]] Index worst_without_row() const {
+    Index worst = -1;
+    Scalar most = 0;
+    for (Index k = 0; k < size_; ++k) {
+      const Scalar violation =
+          std::max(arrays_(0, k) + arrays_(1, k), -arrays_(0, k) - arrays_(2, k));
+      if (!(violation > most) || place_[k] != nullptr) continue;
+      most = violation;
+      worst = k;
+    }
+    return worst;
   }
 
   /// The best pair of any group, or twice the same variable if no gap reaches `goal`.
@@ -161,6 +189,7 @@ class WorkingSet {
   RowMatrix<Scalar> arrays_;  ///< The rows of `ScanArrays`.
   std::vector<Variable*> variables_;
   std::vector<Index> rows_;
+  std::vector<Index> wanted_;
   std::unique_ptr<GramColumns<Scalar>> columns_;
   ColumnVector<Scalar> block_;
   Index stride_ = 0;
