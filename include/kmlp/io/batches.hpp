@@ -1,6 +1,7 @@
 #pragma once
 #include <filesystem>
 #include <kmlp/core/batch_source.hpp>
+#include <kmlp/core/random.hpp>
 #include <kmlp/io/chunks.hpp>
 #include <kmlp/io/csv.hpp>
 #include <kmlp/io/libsvm_data.hpp>

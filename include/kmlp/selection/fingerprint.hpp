@@ -4,6 +4,7 @@
 #include <kmlp/core/feature_view.hpp>
 #include <kmlp/core/random.hpp>
 #include <kmlp/core/state.hpp>
+#include <kmlp/core/weights.hpp>
 #include <string_view>
 #include <typeinfo>
 
