@@ -65,11 +65,11 @@ template <class Scalar>
 /// use, and a matrix product would then wait for its loads.
 template <class Scalar>
 [[nodiscard]] Pack<Scalar> load_once(const Scalar* from) {
-#if defined(__GNUC__) && !defined(__clang__) && defined(__AVX__) && !defined(__AVX512F__)
+#if defined(__GNUC__) && !defined(__clang__) && defined(__AVX__)
   typedef Scalar Register __attribute__((vector_size(pack_bytes)));
   Register lanes;
   std::memcpy(&lanes, from, sizeof lanes);
-  __asm__("" : "+x"(lanes));
+  __asm__("" : "+v"(lanes));
   Pack<Scalar> pack;
   std::memcpy(pack.data(), &lanes, sizeof lanes);
   return pack;

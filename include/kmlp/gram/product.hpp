@@ -53,14 +53,15 @@ class KernelProduct {
       if (!stored_)
         fill_rows(*columns_, rows_.subspan(first, count), top, top + width, computed.data(), width);
       const Scalar* tile = stored_ ? &(*stored_)(top, first) : computed.data();
+      const Scalar* next = stored_ && first < top ? tile + width * width : tile;
       const auto add = [&](const Numbers<Scalar>& values, Index from, Index to) {
         for (Index at = 0; at < x.cols(); at += pack_size<Scalar>) {
           block_product<Term::added_product, Scalar>(values, {&x(from, at), x.cols()}, {},
                                                      {&sums(to, at), x.cols()});
         }
       };
-      if (first < top) add({tile, width, 1, count, width}, top, first);
-      add({tile, 1, width, width, count}, first, top);
+      if (first < top) add({tile, width, 1, count, width, next}, top, first);
+      add({tile, 1, width, width, count, next}, first, top);
     }
   }
 

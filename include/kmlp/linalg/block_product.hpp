@@ -22,6 +22,7 @@ struct Numbers {
   Index step;
   Index rows;
   Index depth;
+  const Scalar* next = data;  ///< As many numbers, which `added_product` fetches meanwhile.
 };
 
 /// a b, (a - b)^2, a (c - b) or b (c - a), for a number a and packs b and c. `added_product` adds
@@ -53,6 +54,7 @@ KMLP_TUNED void block_product(const Numbers<Scalar>& a, PackColumn<const Scalar>
       if constexpr (kind > Term::squared_difference) own[i] = load(c.data + row(i) * c.stride);
     });
     for (Index k = 0; k < a.depth; ++k) {
+      if constexpr (kind == Term::added_product) prefetch(a.next + first * a.depth + k * height);
       const P pack = load(b.data + k * b.stride);
       for_each_pack<Scalar, height>([&](int i, Index) {
         const P number = broadcast(numbers[i][k * a.step]);

@@ -41,9 +41,8 @@ void panel_tile(const Scalar* const* rows, const Scalar* panel, Index depth, Sca
   });
   for (Index k = 0; k < depth; ++k, panel += panel_width<Scalar>) {
     std::array<Pack<Scalar>, packs_per_panel> packs;
-    for_each_pack<Scalar, packs_per_panel>([&](int i, Index at) {
-      packs[i] = height > 1 && form == Form::dot_product ? load_once(panel + at) : load(panel + at);
-    });
+    for_each_pack<Scalar, packs_per_panel>(
+        [&](int i, Index at) { packs[i] = height > 1 ? load_once(panel + at) : load(panel + at); });
     for_each_sum([&](int i, int row, Index) {
       sums[i] += term<form>(broadcast(rows[row][k * step]), packs[i % packs_per_panel]);
     });
