@@ -6,6 +6,10 @@ option(KMLP_BUILD_EXAMPLES "Build the example programs" ${PROJECT_IS_TOP_LEVEL})
 option(KMLP_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(KMLP_INSTALL "Make install rules" ${PROJECT_IS_TOP_LEVEL})
 
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 kmlp_find_eigen()
@@ -17,6 +21,8 @@ target_include_directories(kmlp INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(kmlp INTERFACE cxx_std_20)
 target_link_libraries(kmlp INTERFACE Eigen3::Eigen Threads::Threads)
+set(kmlp_include_dir ${PROJECT_SOURCE_DIR}/include)
+include(cmake/compiled.cmake)
 include(cmake/mpi.cmake)
 
 if(KMLP_INSTALL)

@@ -1,4 +1,5 @@
 # Each dependency is an installed package if there is one, else a download at a pinned version.
+# CMake 4 refuses a project that asks for the policies of a version below 3.5, so no pin may do that.
 include(FetchContent)
 
 macro(kmlp_fetch name repository tag)
@@ -34,14 +35,14 @@ endmacro()
 macro(kmlp_find_cli11)
   find_package(CLI11 CONFIG QUIET)
   if(NOT CLI11_FOUND)
-    kmlp_fetch(cli11 https://github.com/CLIUtils/CLI11.git v2.1.2)
+    kmlp_fetch(cli11 https://github.com/CLIUtils/CLI11.git v2.4.1)
   endif()
 endmacro()
 
 macro(kmlp_find_json)
   find_package(nlohmann_json CONFIG QUIET)
   if(NOT nlohmann_json_FOUND)
-    kmlp_fetch(json https://github.com/nlohmann/json.git v3.11.2)
+    kmlp_fetch(json https://github.com/nlohmann/json.git v3.11.3)
   endif()
 endmacro()
 

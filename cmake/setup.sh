@@ -4,6 +4,10 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 jobs=$(getconf _NPROCESSORS_ONLN)
+# Ninja keeps more cores busy than Make. A build folder that exists keeps its generator.
+if command -v ninja >/dev/null; then
+  export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
+fi
 
 # What shows that it is there (a command or a header), then its package for apt, dnf and brew.
 package_of() {

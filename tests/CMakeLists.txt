@@ -1,55 +1,121 @@
-set(KMLP_TEST_OPTIMIZATION -O1 CACHE STRING "-O1 compiles the tests in half the time of -O3")
+set(KMLP_TEST_OPTIMIZATION -O0 CACHE STRING "For the tests' own code; the library is optimised")
 set(KMLP_TEST_TIMEOUT 300 CACHE STRING "Seconds for one test")
 kmlp_find_catch2()
 
-add_library(kmlp_test_main STATIC support/main.cpp contract/contract.cpp)
-target_link_libraries(kmlp_test_main PUBLIC Catch2::Catch2 kmlp_program)
-target_include_directories(kmlp_test_main PUBLIC .)
-target_compile_definitions(kmlp_test_main PUBLIC KMLP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-# Optimising Catch2 and the contract's checks only costs time.
-target_compile_options(kmlp_test_main PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
-
 add_custom_target(kmlp_tests)
+if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=")
+  set(is_sanitized ON)
+endif()
 
-# Instantiation is what takes the compiler's time, so files that test the same models share one
-# translation unit.
+# What every test program is compiled with.
+add_library(kmlp_test_settings INTERFACE)
+target_link_libraries(kmlp_test_settings INTERFACE Catch2::Catch2)
+target_include_directories(kmlp_test_settings INTERFACE .)
+target_compile_definitions(kmlp_test_settings INTERFACE KMLP_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           CATCH_CONFIG_FAST_COMPILE)
+find_program(KMLP_SVM_TRAIN svm-train)
+if(KMLP_SVM_TRAIN)
+  target_compile_definitions(kmlp_test_settings INTERFACE KMLP_HAVE_LIBSVM_TOOLS)
+else()
+  message(WARNING "svm-train is not installed, so the tests against LIBSVM's tools are left out")
+endif()
+
+function(kmlp_optimize target level)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:${level}>)
+endfunction()
+
+# Catch2's runner takes ten seconds to compile, so a copy that comes with the package is preferred.
+# That copy suits only the system's own processor and standard library.
+if(TARGET Catch2::Catch2WithMain AND NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_CXX_FLAGS MATCHES "-stdlib=")
+  add_library(kmlp_test_main INTERFACE)
+  target_link_libraries(kmlp_test_main INTERFACE Catch2::Catch2WithMain kmlp_test_settings)
+  # That copy may have been compiled as C++14, without its printers for these types.
+  target_compile_definitions(kmlp_test_settings INTERFACE CATCH_CONFIG_NO_CPP17_STRING_VIEW
+                             CATCH_CONFIG_NO_CPP17_BYTE)
+else()
+  add_library(kmlp_test_main STATIC support/main.cpp)
+  target_link_libraries(kmlp_test_main PUBLIC kmlp_test_settings)
+  kmlp_optimize(kmlp_test_main -O0)
+endif()
+
+# The model contract's checks. This target also makes the precompiled header that the tests share.
+add_library(kmlp_test_contract STATIC contract/contract.cpp)
+target_link_libraries(kmlp_test_contract PUBLIC kmlp_test_settings kmlp_program)
+target_precompile_headers(kmlp_test_contract PRIVATE support/precompiled.hpp)
+kmlp_optimize(kmlp_test_contract ${KMLP_TEST_OPTIMIZATION})
+# g++ forgets the pragma by which Catch2 silences this warning, once the header is precompiled.
+target_compile_options(kmlp_test_contract PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-parentheses>)
+
+file(GLOB_RECURSE unassigned CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+
+# Moves the test files whose paths start with a match of `pattern` from `unassigned` to `result`.
+function(kmlp_take_tests result pattern)
+  set(taken ${unassigned})
+  list(FILTER taken INCLUDE REGEX "^(${pattern})")
+  list(FILTER unassigned EXCLUDE REGEX "^(${pattern})")
+  set(${result} ${taken} PARENT_SCOPE)
+  set(unassigned ${unassigned} PARENT_SCOPE)
+endfunction()
+
+# kmlp_add_tests(NAME [OWN_FLAGS] [UNLISTED] FILE...)
+#
+# Instantiating templates is what takes the compiler's time, so the files share one translation unit.
+# With OWN_FLAGS, the shared precompiled header does not fit. CTest is not told of UNLISTED tests.
 function(kmlp_add_tests name)
-  list(TRANSFORM ARGN APPEND "_test.cpp" OUTPUT_VARIABLE patterns)
-  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-  add_executable(${name} ${sources})
-  target_link_libraries(${name} PRIVATE kmlp_test_main)
-  # The command's tests run the fully optimised code.
-  target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:${KMLP_TEST_OPTIMIZATION}>)
+  cmake_parse_arguments(PARSE_ARGV 1 is "OWN_FLAGS;UNLISTED" "" "")
+  add_executable(${name} ${is_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PRIVATE kmlp_test_main kmlp_test_contract)
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  if(NOT name STREQUAL "test_mpi")
+  kmlp_optimize(${name} ${KMLP_TEST_OPTIMIZATION})
+  if(NOT is_OWN_FLAGS)
+    target_precompile_headers(${name} REUSE_FROM kmlp_test_contract)
+  endif()
+  if(NOT is_UNLISTED)
     catch_discover_tests(${name} PROPERTIES TIMEOUT ${KMLP_TEST_TIMEOUT})
   endif()
   add_dependencies(kmlp_tests ${name})
 endfunction()
 
-set(dual svm/* regression/kernel_ridge selection/tune selection/checkpoint)
-set(methods regression/gaussian_process regression/rbf_network regression/nystroem_ridge
-            decomposition/*)
-set(files io/model_file io/libsvm_model)
-set(neural neural/* preprocessing/* selection/cross_validate selection/metrics)
-set(foundation core/* kernels/* linalg/* gram/* io/batches io/csv* io/libsvm_data)
-if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=")
-  # These builds are always whole, so fewer units are quicker.
-  kmlp_add_tests(test_files ${files} ${dual})
-  kmlp_add_tests(test_foundation ${foundation} ${neural} ${methods})
-else()
-  foreach(group dual methods files neural foundation)
-    kmlp_add_tests(test_${group} ${${group}})
-  endforeach()
-  # The sanitizers have an operator new of their own.
-  kmlp_add_tests(test_allocation allocation/*)
+kmlp_take_tests(allocation "allocation/")
+kmlp_take_tests(command "cli/")
+kmlp_take_tests(mpi "mpi/")
+kmlp_take_tests(threads "threads/")
+kmlp_take_tests(neural "neural/")
+kmlp_take_tests(dual "svm/|selection/|preprocessing/")
+kmlp_take_tests(methods "regression/|decomposition/|extend/")
+kmlp_take_tests(ensemble "ensemble/")
+kmlp_take_tests(files "io/|release/")
+
+kmlp_add_tests(test_neural ${neural})
+kmlp_add_tests(test_dual ${dual})
+kmlp_add_tests(test_methods ${methods})
+kmlp_add_tests(test_ensemble ${ensemble})
+kmlp_add_tests(test_files ${files})
+kmlp_add_tests(test_foundation ${unassigned})
+
+# Linking these files shows that kmlp::compiled defines all that the public headers declare.
+target_sources(test_ensemble PRIVATE api/feature_learning_names.cpp)
+target_sources(test_files PRIVATE api/public_names.cpp)
+
+# The linker redirects the C allocation functions to a counter. The sanitizers have their own.
+if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF" AND NOT is_sanitized)
+  kmlp_add_tests(test_allocation ${allocation} allocation/heap.cpp)
+  # Within one unit, the compiler would assume that malloc leaves the counter alone.
+  set_source_files_properties(allocation/heap.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                              SKIP_PRECOMPILE_HEADERS ON)
+  target_link_options(test_allocation PRIVATE
+                      LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free)
 endif()
-if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=thread" )
-  kmlp_add_tests(test_threads threads/*)
+
+# This one is header-only, so that ThreadSanitizer's build compiles only the code that it runs.
+if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=thread")
+  add_executable(test_threads ${threads})
+  target_link_libraries(test_threads PRIVATE kmlp_test_main kmlp_header_only_program)
+  set_target_properties(test_threads PROPERTIES UNITY_BUILD ON)
 endif()
 
 if(TARGET kmlp::mpi)
-  kmlp_add_tests(test_mpi mpi/*)
+  kmlp_add_tests(test_mpi OWN_FLAGS UNLISTED ${mpi})
   target_link_libraries(test_mpi PRIVATE kmlp::mpi)
   foreach(ranks 1 2 4)
     add_test(NAME "MPI on ${ranks} ranks"
@@ -65,7 +131,7 @@ endif()
 
 if(TARGET kmlp_cli)
   kmlp_find_json()
-  kmlp_add_tests(test_command cli/*)
+  kmlp_add_tests(test_command ${command})
   add_dependencies(test_command kmlp_cli)
   target_link_libraries(test_command PRIVATE nlohmann_json::nlohmann_json)
   target_compile_definitions(test_command PRIVATE KMLP_COMMAND_DIR="$<TARGET_FILE_DIR:kmlp_cli>")
@@ -77,46 +143,29 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   target_compile_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
 endif()
 
-find_program(KMLP_SVM_TRAIN svm-train)
-if(KMLP_SVM_TRAIN)
-  target_compile_definitions(test_files PRIVATE KMLP_HAVE_LIBSVM_TOOLS)
-else()
-  message(WARNING "svm-train is not installed, so the tests against LIBSVM's tools are left out")
-endif()
-
-# `kmlp_headers` compiles each header alone.
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include
-     ${PROJECT_SOURCE_DIR}/include/*.hpp)
-add_library(kmlp_headers OBJECT EXCLUDE_FROM_ALL)
-if(TARGET kmlp::mpi)
-  target_link_libraries(kmlp_headers PRIVATE kmlp::mpi)
-else()
-  list(FILTER headers EXCLUDE REGEX "/mpi/")
-endif()
-target_link_libraries(kmlp_headers PRIVATE kmlp_program)
-target_precompile_headers(kmlp_headers PRIVATE <Eigen/Core> <Eigen/SparseCore>)
-target_compile_options(kmlp_headers PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
-foreach(header IN LISTS headers)
-  file(CONFIGURE OUTPUT header_alone/${header}.cpp CONTENT "#include <${header}>\n")
-  target_sources(kmlp_headers PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/header_alone/${header}.cpp)
-endforeach()
+add_subdirectory(headers)
+add_subdirectory(fast_math EXCLUDE_FROM_ALL)
 
 # Tests that run the compiler carry the label "build".
+get_target_property(eigen_include Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
 function(kmlp_add_script_test name script)
   add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -DSOURCE_DIR=${PROJECT_SOURCE_DIR}
-           -DWORK_DIR=${CMAKE_CURRENT_BINARY_DIR}/work -DCOMPILER=${CMAKE_CXX_COMPILER} ${ARGN}
-           -P ${CMAKE_CURRENT_SOURCE_DIR}/${script})
-  set_tests_properties(${name} PROPERTIES LABELS build)
+           -DWORK_DIR=${CMAKE_CURRENT_BINARY_DIR}/work -DCOMPILER=${CMAKE_CXX_COMPILER}
+           -DEIGEN_INCLUDE=${eigen_include} ${ARGN} -P ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+  # A cost makes CTest start these long tests first.
+  set_tests_properties(${name} PROPERTIES LABELS build COST 10)
 endfunction()
 
-get_target_property(eigen_include Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
-foreach(route find_package add_subdirectory FetchContent)
-  kmlp_add_script_test("A consumer builds through ${route}" package/consume.cmake -DROUTE=${route}
-                       -DEigen3_DIR=${Eigen3_DIR} -DEIGEN_INCLUDE=${eigen_include})
-endforeach()
-kmlp_add_script_test("A type that is no kernel gets a short compile error" diagnostics/check.cmake
-                     -DEIGEN_INCLUDE=${eigen_include})
 list(POP_FRONT MPI_CXX_INCLUDE_DIRS mpi_include)
 kmlp_add_script_test("Every public name and every snippet of the manual compiles" api/snippets.cmake
-                     -DEIGEN_INCLUDE=${eigen_include} -DMPI_INCLUDE=${mpi_include})
+                     -DMPI_INCLUDE=${mpi_include})
+kmlp_add_script_test("A type that is no kernel gets a short compile error" diagnostics/check.cmake)
 kmlp_add_script_test("Headers include only their own and lower layers" layers.cmake)
+if(NOT is_sanitized)
+  foreach(route find_package add_subdirectory FetchContent)
+    kmlp_add_script_test("A consumer builds through ${route}" package/consume.cmake -DROUTE=${route}
+                         -DEigen3_DIR=${Eigen3_DIR} -DPREBUILT=$<TARGET_FILE:kmlp_compiled>
+                         "-DFLAGS=${CMAKE_CXX_FLAGS} ${kmlp_processor_flags}")
+  endforeach()
+  add_subdirectory(mixed_flags)
+endif()

@@ -1,15 +1,16 @@
 kmlp_find_json()
 
-# The parts that hold no arithmetic share a translation unit, which compiles much faster.
-add_library(kmlp_cli_front OBJECT main.cpp settings.cpp terminal.cpp describe.cpp figures.cpp learn.cpp serve.cpp)
-target_link_libraries(kmlp_cli_front PUBLIC kmlp_example_support CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_compile_definitions(kmlp_cli_front PRIVATE KMLP_VERSION="${PROJECT_VERSION}")
-target_compile_options(kmlp_cli_front PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O1>)
-set_target_properties(kmlp_cli_front PROPERTIES UNITY_BUILD ON)
-
-add_executable(kmlp_cli models_double.cpp models_float.cpp data.cpp)
-target_link_libraries(kmlp_cli PRIVATE kmlp_cli_front)
+add_executable(kmlp_cli main.cpp settings.cpp terminal.cpp describe.cpp figures.cpp data.cpp learn.cpp serve.cpp
+                        notes.cpp models.cpp)
+target_link_libraries(kmlp_cli PRIVATE kmlp_example_support CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_definitions(kmlp_cli PRIVATE KMLP_VERSION="${PROJECT_VERSION}")
+# The arithmetic is in the library, so the command's own code needs little optimisation. It compiles
+# fastest as two translation units: the models, and all the rest.
+target_compile_options(kmlp_cli PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O1>)
+set_target_properties(kmlp_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(models.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(kmlp_cli PROPERTIES OUTPUT_NAME kmlp RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(KMLP_INSTALL)
-  install(TARGETS kmlp_cli)
+  # The library can be installed without building the command.
+  install(TARGETS kmlp_cli OPTIONAL)
 endif()

@@ -1,20 +1,33 @@
 #include "data.hpp"
 
+#include <algorithm>
+#include <fstream>
 #include <iostream>
+#include <kmlp/core/memory.hpp>
 #include <kmlp/io/batches.hpp>
+#include <kmlp/io/detail/limits.hpp>
 #include <kmlp/io/libsvm_model.hpp>
+#include <kmlp/io/sample_rows.hpp>
+#include <set>
 #include <sstream>
 
+#include "models.hpp"
 #include "terminal.hpp"
+#include "text.hpp"
 
 namespace cli {
 namespace {
 
 using namespace kmlp;
-using kmlp::detail::concat;
 
 bool is_libsvm(const DataFile& file, const Settings& settings) {
-  return !settings.csv.delimiter && file.format() == DataFormat::libsvm;
+  if (settings.csv.delimiter) return false;
+  try {
+    return file.format() == DataFormat::libsvm;
+  } catch (const FileError&) {
+    if (settings.csv.encoding.empty()) throw;
+    return false;  // only the reader of tables takes the encoding that the file needs
+  }
 }
 
 /// Notes are shown only if reading succeeds.
@@ -33,7 +46,7 @@ Dataset read_by_position(const Input& model, const DataFile& file, const Setting
   options.target = "";
   const auto columns = std::ssize(file.read_csv(options).schema.columns);
   if (columns == model.features + 1) {
-    note(settings, concat(file.name(), ": took the last column for the target"));
+    note(settings, file.name() + ": took the last column for the target");
     options.target.reset();
   } else if (columns != model.features) {
     throw FileError(file.name(), " has ", columns, " columns, but the model knows ", model.features,
@@ -47,14 +60,50 @@ Rows rows_of(SparseDataset data) {
           std::move(data.features)};
 }
 
+/// A model of LIBSVM's shows that it counts from 0 only if a support vector has a feature 0. So
+/// with --first-index 0, indices are matched as they are, as by svm-predict. The exception is a
+/// file that has a feature 0 and fits the model when shifted by one, which is what the option asks
+/// for.
+void match_indices(SparseDataset& data, const Input& model, const std::string& name,
+                   const Settings& settings) {
+  const SparseRowMatrix<double>& features = data.features;
+  bool uses_zero = false;
+
+  // Feature 0 goes last, as one that the model has never seen.
+  const Index last = std::max(features.cols() - 1, model.features);
+  SparseRowMatrix<double> matched(features.rows(), last + 1);
+  matched.reserve(features.nonZeros());
+  for (Index row = 0; row < features.rows(); ++row) {
+    matched.startVec(row);
+    double first = 0;
+    for (SparseRowMatrix<double>::InnerIterator entry(features, row); entry; ++entry) {
+      if (entry.col() == 0) first = entry.value();
+      if (entry.col() > 0) matched.insertBack(row, entry.col() - 1) = entry.value();
+    }
+    if (first == 0) continue;
+    matched.insertBack(row, last) = first;
+    uses_zero = true;
+  }
+  matched.finalize();
+
+  if (uses_zero && features.cols() <= model.features) {
+    return note(
+        settings,
+        name + ": the model has no feature 0, so index 0 is taken for its feature 1, and so on");
+  }
+  data.features.swap(matched);
+}
+
 /// A LIBSVM file does not store its width.
 Rows read_sparse(const Input& model, const DataFile& file, const Settings& settings) {
   SparseDataset data = file.read_sparse_libsvm(
       {.first_index = settings.first_index.value_or(model.schema.first_index)});
+  if (model.takes_any_width && data.schema.first_index < model.schema.first_index)
+    match_indices(data, model, file.name(), settings);
   if (!model.takes_any_width) {
     if (data.features.cols() > model.features) {
-      note(settings, concat(file.name(), ": left out the features past the ", model.features,
-                            " of training"));
+      note(settings, file.name() + ": left out the features past the " + text_of(model.features) +
+                         " of training");
     }
     data.features.conservativeResize(data.rows(), model.features);
   }
@@ -78,8 +127,8 @@ Rows read_libsvm_rows(const DataFile& file, Settings& s) {
   const bool is_wide = rows.features().is_sparse() &&
                        4.0 * static_cast<double>(rows.sparse->nonZeros()) < cells &&
                        (rows.width() > 1024 || cells > 1e7);
-  const bool needs_dense =
-      s.model == "mlp" || s.model == "gp" || !(s.scale.empty() || s.scale == "none");
+  const bool needs_dense = (!s.model.empty() && !model_named(s.model).takes_sparse_rows) ||
+                           !(s.scale.empty() || s.scale == "none");
   if (is_wide && !needs_dense) {
     if (s.scale.empty()) note(s, file.name() + " is wide and sparse, so it is not scaled");
     s.scale = "none";
@@ -89,7 +138,14 @@ Rows read_libsvm_rows(const DataFile& file, Settings& s) {
     throw InvalidData(file.name(),
                       " is too wide to be made dense, as scaling, mlp and gp need; use --scale "
                       "none and another model");
-  rows.table.features = kmlp::detail::SparseRows<double>::of(*rows.sparse).dense("use --stream");
+  detail::check_dense_width(rows.width(), rows.table.schema.first_index, file.name());
+  if (cells * sizeof(double) >= 0.9 * usable_memory()) {
+    throw OutOfMemory("a dense matrix of ", rows.count, " x ", rows.width(), " needs ",
+                      std::llround(cells * sizeof(double) / 0x1p20),
+                      " MB, but this process may use ", std::llround(usable_memory() / 0x1p20),
+                      " MB; use --stream");
+  }
+  rows.table.features = RowMatrix<double>(*rows.sparse);
   rows.sparse.reset();
   return rows;
 }
@@ -105,14 +161,13 @@ DataFile start_of(const std::string& path) {
 
 /// Reading a file whole takes about four times its size.
 bool should_stream(const Settings& s) {
-  const bool can = s.model.empty() || s.model == "mlp" || s.model == "nystroem";
+  const bool can = s.model.empty() || model_named(s.model).takes_batches;
   if (s.stream && !can) throw InvalidParameter("--stream needs --model nystroem or mlp");
   if (s.stream && s.data == "-")
     throw InvalidParameter("--stream reads DATA several times, so it must be a file");
   std::error_code unknown;
   const auto size = static_cast<double>(std::filesystem::file_size(s.data, unknown));
-  if (s.stream || !can || s.command != "train" || unknown ||
-      4 * size < kmlp::detail::memory_limit())
+  if (s.stream || !can || s.command != "train" || unknown || 4 * size < usable_memory())
     return s.stream;
   return !s.model.empty() ||
          !is_libsvm(start_of(s.data), s);  // batches are dense, and it may be wide
@@ -131,7 +186,10 @@ Rows read_in_batches(Settings& s) {
                                                  : csv_batches(s.data, csv);
   Index count = 0;
   const auto counting = [&](const BatchSource::Visit& visit) {
-    batches.for_each([&](const Dataset& batch) { count += batch.rows(), visit(batch); });
+    batches.for_each([&](const Dataset& batch) {
+      count += batch.rows();
+      visit(batch);
+    });
   };
   Dataset sample = sample_rows(BatchSource(counting, batches.schema()), 5000, s.seed);
   return {std::move(sample), {}, batches, count};
@@ -147,23 +205,7 @@ Rows read_training_data(Settings& settings) {
   if (should_stream(settings)) return read_in_batches(settings);
   const DataFile file = open_data(settings.data);
   if (is_libsvm(file, settings)) return read_libsvm_rows(file, settings);
-  Dataset data = read_table(file, settings.csv, settings);
-  for (const Column& column : data.schema.columns) {
-    if (data.rows() < 20 || 2 * column.width() < data.rows()) continue;
-    note(settings, concat("column \"", column.name, "\" has ", column.width(), " categories in ",
-                          data.rows(), " rows; if it only names them, use `ignore`"));
-  }
-  return {std::move(data)};
-}
-
-void note_unseen_labels(const AnyModel& model, const Dataset& data, const Settings& settings) {
-  if (model.task() != Task::classification) return;
-  const auto is_unseen = [&](double label) {
-    return kmlp::detail::position_of(model.classes(), label) < 0;
-  };
-  const auto count = std::count_if(data.targets.begin(), data.targets.end(), is_unseen);
-  if (count > 0)
-    note(settings, concat(count, " of ", data.rows(), " rows have a label that training lacked"));
+  return {read_table(file, settings.csv, settings)};
 }
 
 Rows read_data_for(const Input& input, const DataFile& file, const Settings& settings) {
@@ -176,7 +218,7 @@ Rows read_data_for(const Input& input, const DataFile& file, const Settings& set
 }
 
 AnyModel load_model(const Settings& settings) {
-  const LoadOptions options{.threads = settings.threads};
+  const LoadOptions options{.threads = settings.threads, .vote = settings.vote};
   const std::string& path = settings.model_file;
   std::ifstream file(path, std::ios::binary);
   const bool is_libsvms = file.peek() == 's';  // of "svm_type"

@@ -20,8 +20,6 @@ struct Input {
 
 [[nodiscard]] Rows read_data_for(const Input& input, const kmlp::DataFile& file,
                                  const Settings& settings);
-void note_unseen_labels(const kmlp::AnyModel& model, const kmlp::Dataset& data,
-                        const Settings& settings);
 
 /// From the file `settings.model_file`, whether kmlp's or LIBSVM's.
 [[nodiscard]] kmlp::AnyModel load_model(const Settings& settings);

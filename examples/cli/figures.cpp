@@ -1,5 +1,6 @@
 #include "figures.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <numeric>
 #include <set>
@@ -112,8 +113,10 @@ plot::Panel heat_map(const SearchReport& search) {
       axes.back().values.insert(candidate.parameters.at(path));
   }
   axes.push_back({"", {0}});
-  kmlp::detail::sort_stably(axes,
-                            [](auto& a, auto& b) { return a.values.size() > b.values.size(); });
+  // The axis with the most values comes first, and the one without a name last.
+  std::ranges::sort(axes, {}, [](const Axis& axis) {
+    return std::tuple(-std::ssize(axis.values), axis.path.empty(), axis.path);
+  });
 
   const auto key = [&](const Parameters& at) {
     return std::pair{at.at(axes[0].path), axes[1].path.empty() ? 0 : at.at(axes[1].path)};

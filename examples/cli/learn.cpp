@@ -1,3 +1,4 @@
+#include <set>
 #include <sstream>
 
 #include "commands.hpp"
@@ -5,6 +6,9 @@
 #include "describe.hpp"
 #include "figures.hpp"
 #include "learner.hpp"
+#include "models.hpp"
+#include "notes.hpp"
+#include "text.hpp"
 
 namespace cli {
 namespace {
@@ -13,10 +17,14 @@ using namespace kmlp;
 
 /// What the options imply before the data is read.
 void settle_model(Settings& s) {
-  if (s.model.empty() && (s.paper || !s.hidden_kernel.empty())) s.model = "mlp";
-  if (s.model != "mlp" && (s.paper || !s.hidden_kernel.empty()))
-    throw InvalidParameter("--paper and --hidden-kernel apply only to --model mlp");
+  const bool asks_for_network = s.paper || s.accurate || !s.hidden_kernel.empty();
+  if (s.model.empty() && asks_for_network) s.model = "mlp";
+  if (s.model != "mlp" && asks_for_network)
+    throw InvalidParameter("--paper, --accurate and --hidden-kernel apply only to --model mlp");
   if (s.scale.empty() && s.paper) s.scale = "minmax";
+  if (s.scale.empty() && s.accurate) s.scale = "robust";
+  if (s.model == "auto" && s.command == "tune")
+    throw InvalidParameter("--model auto has nothing to tune; use kmlp train or kmlp cv");
   if (s.data == "-" && s.test == "-")
     throw InvalidParameter("DATA and --test cannot both be standard input");
   require_at_least("--time-limit", std::min(s.time_limit, 1.0), 0);
@@ -24,11 +32,8 @@ void settle_model(Settings& s) {
     throw InvalidParameter("--model gp always computes in double");
   if (s.model == "kpca" && (s.command != "train" || !s.test.empty()))
     throw InvalidParameter("--model kpca has no score, so it takes neither cv, tune nor --test");
-  if (s.model.empty() || s.model == "mlp" || s.model == "nystroem") return;
-  const Task task = s.model == "one-class"     ? Task::novelty_detection
-                    : s.model == "kpca"        ? Task::transformation
-                    : s.model.ends_with("svc") ? Task::classification
-                                               : Task::regression;
+  if (s.model.empty() || !model_named(s.model).task) return;
+  const Task task = *model_named(s.model).task;
   if (s.csv.task.value_or(task) != task)
     throw InvalidParameter("--model ", s.model, " is for ", name_of(task));
   s.csv.task = task;
@@ -43,12 +48,27 @@ std::vector<Choices> parse_grid(const Settings& settings) {
       throw InvalidParameter("--", flag_of(choices.parameter), " is both fixed and in the grid");
     std::istringstream values(equals == std::string::npos ? "?" : text.substr(equals + 1));
     for (std::string value; std::getline(values, value, ',');) {
-      const auto number = kmlp::detail::parse_number(value);
+      const auto number = number_of(value);
       if (!number) throw InvalidParameter("--grid takes the form c=1,10, but got \"", text, "\"");
       choices.values.push_back(*number);
     }
   }
   return grid;
+}
+
+/// One against one needs a machine for each pair of classes, which few users expect of many.
+void note_cost_of_pairs(const Settings& s, const Dataset& data) {
+  constexpr Index many_classes = 100;
+  constexpr Index bytes_per_pair = 48;
+  if (s.model != "svc" && s.model != "nu-svc") return;
+  const Index classes =
+      std::ssize(std::set<double>(data.targets.data(), data.targets.data() + data.targets.size()));
+  if (classes < many_classes) return;
+  const Index pairs = classes * (classes - 1) / 2;
+  const Index bytes = 8 * data.rows() * (classes - 1) + bytes_per_pair * pairs;
+  note(s, std::to_string(classes) + " classes need " + std::to_string(pairs) +
+              " machines, one for each pair, and up to " + std::to_string(1 + bytes / 1'000'000) +
+              " MB for their coefficients; if the target is a quantity, use --task regression");
 }
 
 /// One run of train, cv or tune.
@@ -59,17 +79,20 @@ class Job {
         grid_(parse_grid(s_)),
         rows_(read_training_data(s_)),
         task_(s_.csv.task ? *s_.csv.task : guess_task(data_)) {
-    if (s_.scale.empty()) s_.scale = "standard";
-    if (s_.model.empty()) s_.model = task_ == Task::classification ? "svc" : "svr";
+    is_default_model_ = s_.model.empty();
+    if (is_default_model_) s_.model = task_ == Task::classification ? "svc" : "svr";
+    if (s_.kernel.empty()) s_.kernel = model_named(s_.model).kernel;
+    if (s_.scale.empty()) s_.scale = model_named(s_.model).scale;
     if (!s_.csv.task)
       note(s_, "the values of " + target() + " suggest " + name_of(task_) +
                    "; see --target and --task");
+    note_cost_of_pairs(s_, data_);
     if (task_ == Task::novelty_detection && s_.command != "train" &&
         !scores(task_, data_, RowMatrix<double>::Ones(data_.rows(), 1)).contains("accuracy")) {
       throw InvalidData(
           "to score a one-class model, the target must be 1 for normal rows and -1 for novelties");
     }
-    learner_ = learner_for(s_);
+    learner_ = model_named(s_.model).make(s_, task_);
     if (!s_.test.empty()) test_ = read_test();
     if (task_ == Task::classification && !rows_.batches && data_.targets.size() > 0 &&
         data_.targets.minCoeff() == data_.targets.maxCoeff()) {
@@ -80,6 +103,26 @@ class Job {
     }
   }
 
+  Exit run() {
+    try {
+      note_training_data(rows_, task_, s_);
+      if (test_) note_test_data(*test_, task_, s_);
+      if (s_.command == "train") train();
+      if (s_.command == "cv") cross_validate();
+      if (s_.command == "tune") tune();
+    } catch (const InvalidData& error) {
+      throw InvalidData(with_lines(error.what(), rows_, s_.data, s_));
+    } catch (const NumericalError& error) {
+      print_message("error", error.what());
+      return not_converged;
+    } catch (const Interrupted& error) {
+      print_message("error", std::string(error.what()) + "; raise --time-limit");
+      return not_converged;
+    }
+    return finish();
+  }
+
+ private:
   void train() {
     const Stopwatch watch;
     const std::string bytes = learner_->fit(rows_, ProgressLine(s_).control());
@@ -87,15 +130,20 @@ class Job {
   }
 
   void cross_validate() {
-    const CrossValidation cv = run_folds(*learner_, ProgressLine(s_).control());
+    const Stopwatch watch;
+    const CrossValidation cv = learner_->cross_validate(
+        rows_, {.folds = s_.folds, .seed = s_.seed, .metric = fold_metric(), .threads = s_.threads},
+        ProgressLine(s_).control());
     result_ = {{"model", s_.model},
                {"task", name_of(task_)},
                {"kernel", s_.kernel},
-               {"scale", s_.scale},
+               {"scale", s_.gives_period() && s_.scale != "none" ? "centred" : s_.scale},
                {"rows", data_.rows()}};
+    if (s_.model == "auto") drop_choices_of_auto(result_);
     result_.update(describe_columns(data_.schema));
     result_["folds"] = s_.folds;
-    result_.update(fold_scores(cv));
+    result_.update(scores(task_, data_, cv.predictions));
+    if (task_ != Task::regression) result_["accuracy"] = cv.mean;  // as in a search
     if (!fold_metric()) result_.update({{"deviation", cv.deviation}, {"fold_scores", cv.scores}});
     double seconds = 0;
     for (const FitReport& report : cv.reports) {
@@ -103,7 +151,7 @@ class Job {
       status_ = std::max(status_, report.status);
     }
     result_.update({{"fit_seconds", seconds}, {"predict_seconds", cv.predict_seconds}});
-    excuse_epochs(cv.predictions);
+    if (has_run_its_epochs()) judge_folds_of_network(s_.time_limit - watch.seconds());
     if (!s_.plot.empty())
       panels_.push_back(outcome(task_, data_, cv.predictions, "cross-validated"));
   }
@@ -122,11 +170,8 @@ class Job {
     if (!s_.plot.empty()) panels_.push_back(heat_map(search));
     adopt(search.best, search.seconds);
     if (!test_) {
-      result_.update({{"scored_on", "the winner's folds"}, {metric(), search.best_score()}});
-      Settings winner = s_;
-      for (const auto& [path, value] : search.best_parameters()) winner.parameters[path] = value;
-      if (task_ == Task::regression)
-        result_.update(fold_scores(run_folds(*learner_for(winner), {})));
+      result_["scored_on"] = "the winner's folds";
+      result_.update(scores_of(search.candidates[search.winner]));
     }
     result_.update({{"best", describe_parameters(search.best_parameters())},
                     {"best_cv_score", search.best_score()},
@@ -146,29 +191,61 @@ class Job {
 
   Exit finish() {
     if (!s_.plot.empty())
-      uninterrupted([&] { plot::save_svg(panels_, s_.plot, static_cast<int>(panels_.size())); });
+      uninterrupted({s_.plot},
+                    [&] { plot::save_svg(panels_, s_.plot, static_cast<int>(panels_.size())); });
     result_["converged"] = status_ == FitStatus::converged;
     if (!s_.out.empty()) result_["saved_to"] = s_.out;
+    if (is_default_model_ && !rows_.sparse)
+      result_["hint"] = "--model auto is usually more accurate";
     print_result(result_, s_);
-    if (status_ == FitStatus::converged) return success;
-    print_message("error", "training " + std::string(describe(status_)) +
-                               (status_ == FitStatus::time_limit ? "; raise --time-limit" : ""));
+    if (status_ == FitStatus::converged) {
+      note_constant();
+      return success;
+    }
+    if (s_.model == "auto" && status_ == FitStatus::time_limit) {
+      note(s_,
+           "the time limit ended training, so this is the best model so far; it may have learned "
+           "from only a sample of the rows");
+      return success;
+    }
+    print_message("error", failure());
     return not_converged;
   }
 
- private:
-  [[nodiscard]] std::string metric() const { return task_ == Task::regression ? "r2" : "accuracy"; }
+  [[nodiscard]] std::string failure() const {
+    if (has_run_its_epochs()) {
+      return "training did not converge: the network is no better than a constant, even on its "
+             "training rows; try another kernel, --learning-rate or --scale, or more --epochs";
+    }
+    return "training " + std::string(describe(status_)) +
+           (status_ == FitStatus::time_limit ? "; raise --time-limit" : "");
+  }
+
+  void note_constant() const {
+    if (!is_no_better_than_constant(task_, test_ ? test_->table : data_, result_)) return;
+    const std::string constant = task_ == Task::regression ? "the mean" : "the commonest class";
+    std::string advice =
+        "the features may say little about the target, or the model may need other parameters";
+    if (s_.command != "tune" && s_.model != "auto") advice += ", which kmlp tune searches";
+    if (task_ == Task::classification) advice += "; to favour a rare class, give --weights";
+    if (has_network_learned_ && (test_ || s_.command != "train"))
+      advice =
+          "the network overfits its training rows, so try --weight-decay, --validation-fraction or "
+          "fewer --hidden-units";
+    note(s_, "the model is no better than a constant: always predicting " + constant +
+                 " scores at least as well; " + advice);
+  }
 
   /// Saves, describes and scores the fitted model.
   void adopt(const std::string& bytes, double fit_seconds) {
-    if (!s_.out.empty()) uninterrupted([&] { replace_file(s_.out, bytes); });
+    if (!s_.out.empty()) uninterrupted({s_.out}, [&] { replace_file(s_.out, bytes); });
     const AnyModel model = model_in(bytes);
     status_ = model.report().status;
     result_ = describe_model(model);
     result_.update({{"rows", rows_.count},
                     {"iterations", model.report().iterations},
                     {"objective", model.report().objective}});
-    if (s_.model == "mlp") excuse_epochs(model.predict(data_));
+    if (has_run_its_epochs()) judge_network(model);
 
     const Rows& scored = test_ ? *test_ : rows_;
     const Dataset& rows = scored.table;
@@ -209,20 +286,29 @@ class Job {
     return *test;
   }
 
-  /// A network's plan is to run its epochs. That is a failure only if it ends worse than a
-  /// constant.
-  void excuse_epochs(const RowMatrix<double>& predicted) {
-    if (s_.model != "mlp" || status_ != FitStatus::iteration_limit) return;
-    const Json score = scores(task_, data_, predicted)[metric()];
-    const bool has_learned = task_ == Task::regression
-                                 ? score.is_null() || score.get<double>() >= 0
-                                 : predicted.minCoeff() < predicted.maxCoeff();
-    if (has_learned) status_ = FitStatus::converged;
+  [[nodiscard]] bool has_run_its_epochs() const {
+    return s_.model == "mlp" && status_ == FitStatus::iteration_limit;
   }
 
-  [[nodiscard]] std::unique_ptr<Learner> learner_for(const Settings& settings) const {
-    return s_.precision == "float" ? make_learner<float>(settings, task_)
-                                   : make_learner<double>(settings, task_);
+  /// A network's plan is to run its epochs. That is a failure only if it ends no better than a
+  /// constant on its own training rows.
+  void judge_network(const AnyModel& model) {
+    has_network_learned_ =
+        !is_no_better_than_constant(task_, data_, scores(task_, data_, model.predict(data_)));
+    if (has_network_learned_) status_ = FitStatus::converged;
+  }
+
+  /// After a bad score, only a fit on all rows tells overfitting from a failure to learn.
+  void judge_folds_of_network(double seconds_left) {
+    if (!is_no_better_than_constant(task_, data_, result_)) {
+      status_ = FitStatus::converged;
+      return;
+    }
+    Settings rest = s_;
+    rest.time_limit = std::max(0.0, seconds_left);
+    const AnyModel model = model_in(learner_->fit(rows_, ProgressLine(rest).control()));
+    status_ = std::max(status_, model.report().status);
+    judge_network(model);
   }
 
   /// R^2 means little on a handful of rows. Such folds are scored by RMSE, and R^2 is taken over
@@ -232,16 +318,12 @@ class Job {
     return std::nullopt;
   }
 
-  [[nodiscard]] CrossValidation run_folds(const Learner& learner, const FitControl& control) const {
-    return learner.cross_validate(
-        rows_, {.folds = s_.folds, .seed = s_.seed, .metric = fold_metric(), .threads = s_.threads},
-        control);
-  }
-
-  [[nodiscard]] Json fold_scores(const CrossValidation& cv) const {
-    Json result = scores(task_, data_, cv.predictions);
-    if (!fold_metric()) result[metric()] = cv.mean;
-    return result;
+  /// As those of `cv`: R^2 and RMSE are of all out-of-fold predictions together.
+  [[nodiscard]] Json scores_of(const Candidate& winner) const {
+    if (task_ != Task::regression) return {{"accuracy", winner.mean}};
+    const bool has_r2 = !result_.at("r2").is_null();
+    const double r2 = 1 - winner.pooled_rmse * winner.pooled_rmse / target_variance(data_);
+    return {{"r2", has_r2 ? Json(r2) : Json()}, {"rmse", winner.pooled_rmse}};
   }
 
   [[nodiscard]] Json describe_candidates(const SearchReport& search) const {
@@ -272,6 +354,8 @@ class Job {
   std::unique_ptr<Learner> learner_;
   Json result_;
   FitStatus status_ = FitStatus::converged;
+  bool is_default_model_ = false;
+  bool has_network_learned_ = false;
   std::vector<plot::Panel> panels_;
 };
 
@@ -279,19 +363,7 @@ class Job {
 
 Exit learn(Settings settings) {
   settle_model(settings);
-  Job job(settings);
-  try {
-    settings.command == "train" ? job.train()
-    : settings.command == "cv"  ? job.cross_validate()
-                                : job.tune();
-  } catch (const NumericalError& error) {
-    print_message("error", error.what());
-    return not_converged;
-  } catch (const Interrupted& error) {
-    print_message("error", std::string(error.what()) + "; raise --time-limit");
-    return not_converged;
-  }
-  return job.finish();
+  return Job(std::move(settings)).run();
 }
 
 }  // namespace cli

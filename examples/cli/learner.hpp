@@ -28,9 +28,4 @@ struct Learner {
       const kmlp::FitControl& control) const = 0;
 };
 
-/// `settings` must name the model and the scaling. Each scalar type is compiled in a file of its
-/// own.
-template <class Scalar>
-[[nodiscard]] std::unique_ptr<Learner> make_learner(const Settings& settings, kmlp::Task task);
-
 }  // namespace cli

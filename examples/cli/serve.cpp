@@ -1,15 +1,19 @@
 // The commands that use a saved model.
 #include <kmlp/io/libsvm_model.hpp>
+#include <map>
+#include <set>
 
 #include "commands.hpp"
 #include "data.hpp"
 #include "describe.hpp"
+#include "notes.hpp"
+#include "support/printable.hpp"
+#include "text.hpp"
 
 namespace cli {
 namespace {
 
 using namespace kmlp;
-using kmlp::detail::concat;
 
 struct Columns {
   std::vector<std::string> names;
@@ -51,9 +55,25 @@ Columns probabilities(const AnyModel& model, const Rows& data) {
   for (const int label : model.classes()) {
     columns.names.push_back("probability_" + (model.task() == Task::classification
                                                   ? model.schema().label_text(label)
-                                                  : concat(label)));
+                                                  : text_of(label)));
   }
   return columns;
+}
+
+/// "decision_A_B" for each pair of classes. Since (a, b_c) and (a_b, c) would share that name, such
+/// pairs get "decision_(a)_(b_c)".
+std::vector<std::string> pair_names(const AnyModel& model) {
+  const auto name = [&](std::pair<int, int> pair, const std::string& open,
+                        const std::string& close) {
+    return "decision_" + open + model.schema().label_text(pair.first) + close + "_" + open +
+           model.schema().label_text(pair.second) + close;
+  };
+  std::map<std::string, int> uses;
+  for (const auto& pair : model.summary().pairs) ++uses[name(pair, "", "")];
+  std::vector<std::string> names;
+  for (const auto& pair : model.summary().pairs)
+    names.push_back(uses[name(pair, "", "")] == 1 ? name(pair, "", "") : name(pair, "(", ")"));
+  return names;
 }
 
 Columns decisions(const AnyModel& model, const Rows& data) {
@@ -61,32 +81,43 @@ Columns decisions(const AnyModel& model, const Rows& data) {
                   model.task() == Task::regression ? model.predict(data.features())
                                                    : model.decision_function(data.features())};
   if (columns.values.cols() == 1) return columns;
-  const Schema& schema = model.schema();
-  columns.names.clear();
-  for (Index i = 0; i < columns.values.cols(); ++i) {
-    const auto& pairs = model.summary().pairs;
-    columns.names.push_back("decision_" + (model.classes().empty() ? concat(i + 1)
-                                           : pairs.empty()
-                                               ? schema.label_text(model.classes()[i])
-                                               : schema.label_text(pairs[i].first) + "_" +
-                                                     schema.label_text(pairs[i].second)));
+  columns.names = pair_names(model);
+  for (Index i = std::ssize(columns.names); i < columns.values.cols(); ++i) {
+    columns.names.push_back("decision_" + (model.classes().empty()
+                                               ? text_of(i + 1)
+                                               : model.schema().label_text(model.classes()[i])));
   }
   return columns;
 }
 
-/// The first column of the first block holds labels, if `schema` is given.
-std::string to_csv(const std::vector<Columns>& blocks, const Schema* schema) {
+/// Labels can be any text, so any scheme of names can collide. A repeated name gets a number.
+void make_names_distinct(std::vector<Columns>& blocks) {
+  std::set<std::string> taken;
+  for (Columns& block : blocks) {
+    for (std::string& name : block.names) {
+      const std::string stem = name;
+      for (int copy = 2; !taken.insert(name).second; ++copy) name = stem + "#" + text_of(copy);
+    }
+  }
+}
+
+/// The first column of the first block holds labels, if `schema` is given. A file or a pipe gets
+/// them as they are, and a terminal without their control characters.
+std::string to_csv(const std::vector<Columns>& blocks, const Schema* schema, bool for_terminal) {
+  const auto field = [&](const std::string& text) {
+    return csv_field(for_terminal ? unicode::printable(text) : text);
+  };
   std::string text;
   for (const Columns& block : blocks) {
-    for (const std::string& name : block.names) text += csv_field(name) + ",";
+    for (const std::string& name : block.names) text += field(name) + ",";
   }
   text.back() = '\n';
   for (Index row = 0; row < blocks[0].values.rows(); ++row) {
     for (const Columns& block : blocks) {
       for (const double value : block.values.row(row)) {
         text += schema != nullptr && &block == blocks.data()
-                    ? csv_field(schema->label_text(static_cast<int>(value)))
-                    : concat(value);
+                    ? field(schema->label_text(static_cast<int>(value)))
+                    : text_of(value);
         text += ',';
       }
     }
@@ -121,23 +152,24 @@ Exit predict(const Settings& settings) {
   result.update(scores(model.task(), data.table, blocks[0].values));
   note_unseen_labels(model, data.table, settings);
   for (Index output = 2; output <= blocks[0].values.cols(); ++output)
-    blocks[0].names.push_back(concat("prediction_", output));
+    blocks[0].names.push_back("prediction_" + text_of(output));
   for (std::size_t i = 0; model.task() == Task::transformation && i < blocks[0].names.size(); ++i)
-    blocks[0].names[i] = concat("component_", i + 1);
+    blocks[0].names[i] = "component_" + text_of(i + 1);
   if (model.summary().jitter)
     blocks.push_back({{"std"}, model.predict_std(data.features(), Noise::included)});
   if (settings.probabilities) blocks.push_back(probabilities(model, data));
   if (settings.decision) blocks.push_back(decisions(model, data));
+  make_names_distinct(blocks);
 
   const Schema* labels = model.task() == Task::classification ? &model.schema() : nullptr;
   if (!settings.out.empty()) {
-    const std::string text = to_csv(blocks, labels);
-    uninterrupted([&] { replace_file(settings.out, text); });
+    const std::string text = to_csv(blocks, labels, is_terminal(settings.out));
+    uninterrupted({settings.out}, [&] { replace_file(settings.out, text); });
     result["saved_to"] = settings.out;
   } else if (settings.json) {
     result.update(to_json(blocks, labels));
   } else {
-    print_text(to_csv(blocks, labels));
+    print_text(to_csv(blocks, labels, is_terminal(settings.out)));
     return success;
   }
   print_result(result, settings);
@@ -160,7 +192,8 @@ Exit export_model(const Settings& settings) {
         "the model scales its features, which LIBSVM keeps in a range file; name one with --range");
   }
   try {
-    uninterrupted([&] { export_libsvm(model, settings.libsvm, settings.range); });
+    uninterrupted({settings.libsvm, settings.range},
+                  [&] { export_libsvm(model, settings.libsvm, settings.range); });
   } catch (const InvalidParameter& error) {  // the fault lies with the model, not with the command
     throw FileError(settings.model_file, ": ", error.what());
   }

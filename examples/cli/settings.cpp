@@ -5,13 +5,17 @@
 #include <map>
 #include <set>
 
+#include "models.hpp"
+#include "support/printable.hpp"
+#include "text.hpp"
+
 namespace cli {
 namespace {
 
 using Text = const std::string&;
 
 double number_in(Text text, Text flag) {
-  const auto number = kmlp::detail::parse_number(text);
+  const auto number = number_of(text);
   if (!number) throw CLI::ValidationError(flag, "needs a finite number, but got \"" + text + "\"");
   return *number;
 }
@@ -19,7 +23,7 @@ double number_in(Text text, Text flag) {
 template <class Whole>
 void add_count(CLI::App& app, Text flag, Whole& value, Whole least, Text help) {
   const auto take = [&value, flag, least](Text text) {
-    const auto number = kmlp::detail::parse_number<Whole>(text);
+    const auto number = number_of<Whole>(text);
     if (!number || *number < least)
       throw CLI::ValidationError(flag, "needs a whole number of at least " + std::to_string(least));
     value = *number;
@@ -73,6 +77,7 @@ void add_data(CLI::App& app, Settings& s) {
   add_choice<bool>(app, "--header", csv.header, {{"yes", true}, {"no", false}},
                    "By default told from the file");
   add_count<kmlp::Index>(app, "--skip-lines", csv.skip_lines, 0, "Lines above the table");
+  app.add_option("--encoding", csv.encoding, "Of a table; any name that `iconv -l` lists");
   add_choice<int>(app, "--first-index", s.first_index, {{"0", 0}, {"1", 1}},
                   "Of the features in a LIBSVM file");
 }
@@ -80,19 +85,22 @@ void add_data(CLI::App& app, Settings& s) {
 void add_model(CLI::App& app, Settings& s) {
   app.option_defaults()->group("Model");
   const CLI::IsMember kernels({"linear", "polynomial", "rbf", "tanh", "logistic", "laplacian",
-                               "matern32", "matern52", "rational-quadratic", "periodic"});
-  app.add_option("--model", s.model, "By default svc or svr")
-      ->check(CLI::IsMember({"mlp", "svc", "svr", "nu-svc", "nu-svr", "one-class", "ridge",
-                             "nystroem", "gp", "kpca"}));
+                               "laplacian-l1", "matern32", "matern52", "rational-quadratic",
+                               "periodic"});
+  std::vector<std::string> names;
+  for (const ModelKind& kind : all_models()) names.emplace_back(kind.name);
+  app.add_option("--model", s.model, "By default svc or svr; auto is the most accurate")
+      ->check(CLI::IsMember(names));
   add_choice<kmlp::Task>(
       app, "--task", s.csv.task,
       {{"classification", kmlp::Task::classification}, {"regression", kmlp::Task::regression}},
       "By default told from the target's values");
-  app.add_option("--kernel", s.kernel, "By default rbf")->check(kernels);
+  app.add_option("--kernel", s.kernel, "By default rbf, and laplacian-l1 for rfm")->check(kernels);
   app.add_option("--hidden-kernel", s.hidden_kernel, "Of a network; by default linear")
       ->check(kernels);
-  app.add_option("--scale", s.scale, "Of the features; by default standard")
-      ->check(CLI::IsMember({"standard", "minmax", "none"}));
+  app.add_option("--scale", s.scale,
+                 "Of the features; by default standard, and robust for rfm and --accurate")
+      ->check(CLI::IsMember({"standard", "minmax", "robust", "rank", "none"}));
   app.add_option("--precision", s.precision, "By default double")
       ->check(CLI::IsMember({"float", "double"}));
   for (const auto& [name, help] : std::initializer_list<std::pair<std::string, std::string>>{
@@ -101,12 +109,14 @@ void add_model(CLI::App& app, Settings& s) {
            {"coef0", "The constant in the polynomial, tanh and logistic kernels"},
            {"length", "Of the matern, rational-quadratic and periodic kernels"},
            {"alpha", "Of the rational-quadratic kernel"},
-           {"period", "Of the periodic kernel"},
+           {"period", "Of the periodic kernel, in the columns' own units"},
            {"c", "The cost of an error in svc, svr and nu-svr"},
            {"epsilon", "Half the width of svr's tube"},
            {"nu", "The share of errors in nu-svc, nu-svr and one-class"},
-           {"lambda", "The penalty of ridge and nystroem; by default from the data"},
+           {"lambda", "The penalty of ridge, nystroem and rfm; by default from the data"},
            {"centres", "Of nystroem"},
+           {"rounds", "Of rfm: the most updates of its metric"},
+           {"networks", "Of auto: the Kernel MLPs that it averages"},
            {"noise", "The noise variance of gp; by default learned"},
            {"restarts", "Further searches for the parameters of gp"},
            {"components", "Of kpca"},
@@ -126,7 +136,8 @@ void add_model(CLI::App& app, Settings& s) {
   app.add_flag_callback(
       "--no-intercept", [&] { s.parameters["intercept"] = 0; }, "For ridge and nystroem");
   app.add_flag("--probabilities", s.probabilities, "Calibrate a classifier's probabilities");
-  app.add_flag("--paper", s.paper, "A network trained as in Rauber and Berns");
+  auto* paper = app.add_flag("--paper", s.paper, "A network trained as in Rauber and Berns");
+  app.add_flag("--accurate", s.accurate, "A network that learns its input map")->excludes(paper);
   add_count<std::uint64_t>(app, "--seed", s.seed, 0,
                            "For folds, calibration, centres and networks");
   app.add_option_function<std::string>(
@@ -137,6 +148,13 @@ void add_model(CLI::App& app, Settings& s) {
 }
 
 }  // namespace
+
+bool Settings::gives_period() const {
+  for (const std::string& text : grid) {
+    if (path_of(text.substr(0, text.find('='))) == "kernel.period") return true;
+  }
+  return parameters.contains("kernel.period");
+}
 
 std::string path_of(std::string flag) {
   std::replace(flag.begin(), flag.end(), '-', '_');
@@ -153,6 +171,9 @@ std::string flag_of(std::string path) {
 std::optional<Exit> parse_arguments(int argc, char** argv, Settings& s) {
   CLI::App app("Kernel methods, from a table to a trained model", "kmlp");
   app.require_subcommand(0, 1);
+  app.failure_message([](const CLI::App*, const CLI::Error& error) {
+    return unicode::printable(error.what()) + "\nRun with --help for more information.\n";
+  });
   app.set_version_flag("--version", KMLP_VERSION);
   CLI::App& train = *app.add_subcommand("train", "Fit a model");
   CLI::App& cv = *app.add_subcommand("cv", "Score a model by cross-validation");
@@ -175,6 +196,7 @@ std::optional<Exit> parse_arguments(int argc, char** argv, Settings& s) {
     command->add_option("MODEL", s.model_file, "A model of kmlp or LIBSVM")->required();
   predict.add_option("--out", s.out, "The CSV file to write, in place of standard output");
   predict.add_flag("--probabilities", s.probabilities, "Add a column for each class");
+  predict.add_flag("--vote", s.vote, "An SVC with probabilities predicts by the plain vote");
   predict.add_flag("--decision", s.decision, "Add the decision values");
   predict.add_option("--range", s.range, "The range file of svm-scale that a LIBSVM model needs");
   convert.add_option("--libsvm", s.libsvm, "The model file to write")->required();

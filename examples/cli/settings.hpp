@@ -28,14 +28,16 @@ struct Settings {
   bool stream = false;
 
   std::string model;
-  std::string kernel = "rbf";
+  std::string kernel;
   std::string hidden_kernel;
   std::string scale;
-  std::string precision = "double";
+  std::string precision;
   kmlp::Parameters parameters;  ///< By path.
   bool paper = false;
+  bool accurate = false;
   bool probabilities = false;
   bool decision = false;
+  bool vote = false;
 
   int folds = 5;
   std::vector<std::string> grid;
@@ -44,6 +46,9 @@ struct Settings {
   double time_limit = std::numeric_limits<double>::infinity();
   bool json = false;
   bool quiet = false;
+
+  /// Whether --period or --grid does.
+  [[nodiscard]] bool gives_period() const;
 };
 
 /// The settings or, after help or a mistake, the exit status.

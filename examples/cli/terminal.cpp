@@ -1,21 +1,23 @@
 #include "terminal.hpp"
 
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
+#include <kmlp/io/files.hpp>
+
+#include "support/printable.hpp"
 
 namespace cli {
 namespace {
 
-/// The user's text must not steer the terminal.
-std::string printable(std::string text) {
-  std::replace_if(
-      text.begin(), text.end(),
-      [](char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7F'; }, ' ');
-  return text;
-}
+using kmlp::detail::destination_of;
+using unicode::printable;
 
 std::string for_people(const Json& value, bool is_inner = false) {
   if (value.is_string()) return printable(value.get<std::string>());
@@ -42,35 +44,128 @@ std::string duration(double seconds) {
                        : std::to_string(std::lround(seconds / 60)) + " min";
 }
 
-extern "C" void on_interrupt(int /*signal*/) {
-  constexpr std::string_view message = "\nkmlp: interrupted\n";
-  [[maybe_unused]] const auto written = write(STDERR_FILENO, message.data(), message.size());
-  _exit(interrupted);
+/// `idle`, `replacing` while a file is replaced, or the signal that arrived meanwhile.
+constexpr int idle = 0;
+constexpr int replacing = -1;
+std::atomic<int> signal_state = idle;
+
+/// Ends the program by `signal` itself, since only then does a shell stop the script that ran it.
+[[noreturn]] void die_of(int signal) {
+  std::signal(signal, SIG_DFL);
+  pollfd errors{STDERR_FILENO, POLLOUT, 0};  // a full pipe must not hold up the end
+  if (signal == SIGINT && poll(&errors, 1, 0) == 1 && errors.revents == POLLOUT) {
+    constexpr std::string_view message = "\nkmlp: interrupted\n";
+    [[maybe_unused]] const auto written = write(STDERR_FILENO, message.data(), message.size());
+  }
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, signal);
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+  std::raise(signal);
+  _exit(128 + signal);  // the first process of a container is immune to its own signals
+}
+
+/// Runs on any thread. A second signal does not wait.
+extern "C" void on_signal(int signal) {
+  if (signal_state.exchange(signal) != replacing) die_of(signal);
+}
+
+/// The device and inode of a regular file, which are the same by every path and link.
+using FileId = std::optional<std::pair<dev_t, ino_t>>;
+
+FileId id_of(const struct stat& status) {
+  return S_ISREG(status.st_mode) ? FileId({status.st_dev, status.st_ino}) : std::nullopt;
+}
+
+FileId id_of(int descriptor) {
+  struct stat status{};
+  return fstat(descriptor, &status) == 0 ? id_of(status) : std::nullopt;
+}
+
+/// "-" is standard input.
+FileId id_of(const std::string& path) {
+  if (path == "-") return id_of(STDIN_FILENO);
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 ? id_of(status) : std::nullopt;
+}
+
+bool is_same(const FileId& a, const FileId& b) { return a && a == b; }
+
+/// The files that the command was asked to write.
+std::vector<std::string> outputs_of(const Settings& s) {
+  std::vector<std::string> outputs{s.out, s.plot, s.checkpoint, s.libsvm};
+  if (s.command == "export") outputs.push_back(s.range);
+  std::erase(outputs, "");
+  return outputs;
+}
+
+/// Standard output, unless one of the files goes there, which the result would spoil.
+std::FILE* stream_for_result(const Settings& settings) {
+  for (const std::string& output : outputs_of(settings)) {
+    if (destination_of(output).descriptor == STDOUT_FILENO) return stderr;
+  }
+  return stdout;
+}
+
+void print_to(std::FILE* stream, std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stream) != text.size() || std::fflush(stream) != 0)
+    throw kmlp::FileError("cannot write to standard ", stream == stdout ? "output" : "error");
+}
+
+/// Refuses an output that is one of the `inputs`, or that the shell appends to.
+void check_loses_nothing(const std::string& output, const std::vector<std::string>& inputs) {
+  for (const std::string& input : inputs) {
+    if (!is_same(id_of(output), id_of(input))) continue;
+    throw kmlp::InvalidParameter(
+        output, " is ",
+        input == output ? "named twice"
+                        : "the same file as " + (input == "-" ? "standard input" : input),
+        ", and would be overwritten");
+  }
+  if (destination_of(output).is_stream) return;
+  for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) {
+    if (is_same(id_of(output), id_of(descriptor)) && std::filesystem::file_size(output) > 0) {
+      throw kmlp::InvalidParameter(output, " also takes standard ",
+                                   descriptor == STDOUT_FILENO ? "output" : "error",
+                                   ", and what it holds would be overwritten");
+    }
+  }
 }
 
 }  // namespace
 
-void print_text(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw kmlp::FileError("cannot write to standard output");
-  }
+bool is_terminal(const std::string& output) {
+  if (output.empty()) return isatty(STDOUT_FILENO) != 0;
+  if (const int own = destination_of(output).descriptor; own >= 0) return isatty(own) != 0;
+  std::error_code ignored;
+  if (!std::filesystem::is_character_file(output, ignored)) return false;
+  const int descriptor = open(output.c_str(), O_WRONLY | O_NOCTTY | O_NONBLOCK);
+  if (descriptor < 0) return false;
+  const bool result = isatty(descriptor) != 0;
+  close(descriptor);
+  return result;
 }
 
+void print_text(std::string_view text) { print_to(stdout, text); }
+
 void print_result(const Json& result, const Settings& settings) {
-  if (settings.json)
-    return print_text(result.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
+  std::FILE* stream = stream_for_result(settings);
+  if (settings.json) {
+    const std::string json = result.dump(-1, ' ', false, Json::error_handler_t::replace);
+    return print_to(stream, printable(json) + "\n");
+  }
   for (const auto& item : result.items()) {
     if (item.value().empty()) continue;
-    std::string key = item.key();
+    std::string key = printable(item.key());
     std::replace(key.begin(), key.end(), '_', ' ');
     key.resize(std::max<std::size_t>(key.size() + 1, 18), ' ');
-    print_text(key + for_people(item.value()) + "\n");
+    print_to(stream, key + for_people(item.value()) + "\n");
   }
 }
 
 void print_message(const std::string& kind, std::string message) {
   for (const std::string option : {"missing", "categorical", "ignore", "delimiter", "decimal",
-                                   "header", "skip_lines", "first_index", "centres"}) {
+                                   "header", "skip_lines", "encoding", "first_index", "centres"}) {
     const std::size_t at = message.rfind("`" + option + "`");
     if (at != std::string::npos) message.replace(at, option.size() + 2, "--" + flag_of(option));
   }
@@ -101,40 +196,56 @@ ProgressLine::~ProgressLine() {
   if (shown_at_ > 0) std::fputs("\r\033[K", stderr);
 }
 
-void exit_on_interrupt() { std::signal(SIGINT, on_interrupt); }
+void exit_on_interrupt() {
+  std::signal(SIGINT, on_signal);
+  for (const int signal : {SIGTERM, SIGHUP}) {
+    if (std::signal(signal, on_signal) == SIG_IGN) std::signal(signal, SIG_IGN);  // as by nohup
+  }
+}
 
-void uninterrupted(const std::function<void()>& write) {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGINT);
-  sigaddset(&signals, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  write();
-  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+void uninterrupted(std::initializer_list<std::string> outputs, const std::function<void()>& write) {
+  for (const std::string& output : outputs) {
+    // A pipe may wait for its reader for ever, and has no old content to protect.
+    if (!output.empty() && destination_of(output).is_stream) return write();
+  }
+  const auto resume = [] {
+    if (const int signal = signal_state.exchange(idle); signal > 0) die_of(signal);
+  };
+  signal_state = replacing;
+  try {
+    write();
+  } catch (...) {
+    resume();
+    throw;
+  }
+  resume();
 }
 
 void check_outputs(const Settings& s) {
-  namespace fs = std::filesystem;
-  const bool exports = s.command == "export";
-  std::vector<std::string> taken{s.data, s.test, s.model_file, exports ? "" : s.range};
-  for (const std::string& output :
-       {s.out, s.plot, s.checkpoint, s.libsvm, exports ? s.range : ""}) {
-    std::error_code error;
-    if (output.empty() || (fs::is_other(output, error) && fs::exists(output, error))) continue;
+  std::vector<std::string> taken{s.data, s.test, s.model_file};
+  if (s.command != "export") taken.push_back(s.range);
+  for (const std::string& input : taken) {
+    if (is_same(id_of(input), id_of(STDOUT_FILENO))) {
+      throw kmlp::InvalidParameter("standard output is the same file as ",
+                                   input == "-" ? "standard input" : input,
+                                   ", which it would spoil");
+    }
+  }
+  std::vector<std::filesystem::path> replaced;  // some of which do not exist yet
+  for (const std::string& output : outputs_of(s)) {
     if (output == "-")
       throw kmlp::InvalidParameter("only predictions can go to standard output; name a file");
-    const fs::path path = fs::weakly_canonical(fs::absolute(output), error);
-    for (const std::string& other : taken) {
-      if (other.empty() || other == "-" || path != fs::weakly_canonical(fs::absolute(other), error))
-        continue;
-      throw kmlp::InvalidParameter(output, " is named twice, and would be overwritten");
-    }
-    if (fs::is_directory(path, error))
-      throw kmlp::FileError("cannot write ", output, ": it is a folder");
-    if (access(path.parent_path().c_str(), W_OK) != 0)
-      throw kmlp::FileError("cannot write ", output, ": its folder is missing or read-only");
+    check_loses_nothing(output, taken);
     taken.push_back(output);
+    if (const auto to = destination_of(output); !to.is_stream) {
+      if (std::find(replaced.begin(), replaced.end(), to.file) != replaced.end())
+        throw kmlp::InvalidParameter(output, " is named twice, and would be overwritten");
+      replaced.push_back(to.file);
+    }
+    kmlp::detail::check_writable(output);
   }
+  if (s.command != "predict" && !s.out.empty() && is_terminal(s.out))
+    throw kmlp::InvalidParameter(s.out, " is a terminal, and a model is no text; name a file");
 }
 
 }  // namespace cli

@@ -11,9 +11,12 @@ namespace cli {
 
 using Json = nlohmann::ordered_json;
 
-/// To standard output, as JSON or as lines for people.
+/// As JSON or as lines for people. It goes to standard output, unless one of the files does.
 void print_result(const Json& result, const Settings& settings);
 void print_text(std::string_view text);
+
+/// Whether the file `output`, or standard output if it is empty, is a terminal.
+[[nodiscard]] bool is_terminal(const std::string& output);
 
 /// To standard error. The library's "option `skip_lines`" becomes "option --skip-lines".
 void print_message(const std::string& kind, std::string message);
@@ -34,9 +37,9 @@ class ProgressLine {
   double shown_at_ = 0;
 };
 
-/// Ctrl-C ends the program at once, except while `write` runs.
+/// Ctrl-C ends the program at once, except while `write` replaces the files `outputs`.
 void exit_on_interrupt();
-void uninterrupted(const std::function<void()>& write);
+void uninterrupted(std::initializer_list<std::string> outputs, const std::function<void()>& write);
 
 /// Before any work, refuses outputs that cannot be written or would replace an input.
 void check_outputs(const Settings& settings);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <kmlp/detail/util/finite.hpp>
 #include <kmlp/io/files.hpp>
 
 #include "support/svg.hpp"
@@ -17,7 +18,7 @@ class Axis {
 
   void include(const Values& values) {
     for (const double value : values) {
-      if (!std::isfinite(position(value))) continue;
+      if (!kmlp::detail::is_finite(position(value))) continue;
       least_ = std::min(least_, position(value));
       most_ = std::max(most_, position(value));
     }

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "support/plot.hpp"
+#include "support/printable.hpp"
 
 /// What the kinds of panel share.
 namespace plot {
@@ -22,11 +23,11 @@ std::string join(const Parts&... parts) {
 
 inline std::string escape(const std::string& text) {
   std::string safe;
-  for (const char c : text) {
+  for (const char c : unicode::printable(text)) {
     if (c == '<' || c == '>' || c == '&' || c == '"' || c == '\'') {
       safe += join("&#", static_cast<int>(c), ";");
     } else {
-      safe += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+      safe += c;
     }
   }
   return safe;

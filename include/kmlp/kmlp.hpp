@@ -1,13 +1,18 @@
 #pragma once
 // The whole library. Each of these headers also works alone.
+#include <kmlp/core/memory.hpp>
 #include <kmlp/decomposition/kernel_cca.hpp>
 #include <kmlp/decomposition/kernel_pca.hpp>
 #include <kmlp/decomposition/nystroem.hpp>
+#include <kmlp/ensemble/auto_model.hpp>
+#include <kmlp/ensemble/ensemble.hpp>
+#include <kmlp/extend/expansion_model.hpp>
 #include <kmlp/io/batches.hpp>
 #include <kmlp/io/csv.hpp>
 #include <kmlp/io/data_file.hpp>
 #include <kmlp/io/libsvm_data.hpp>
 #include <kmlp/io/libsvm_model.hpp>
+#include <kmlp/io/sample_rows.hpp>
 #include <kmlp/kernels/any_kernel.hpp>
 #include <kmlp/kernels/check_kernel.hpp>
 #include <kmlp/kernels/combination.hpp>
@@ -20,11 +25,14 @@
 #include <kmlp/neural/kernel_mlp.hpp>
 #include <kmlp/neural/kernel_mlp_classifier.hpp>
 #include <kmlp/neural/kernel_perceptron.hpp>
+#include <kmlp/preprocessing/data_warnings.hpp>
 #include <kmlp/preprocessing/pipeline.hpp>
+#include <kmlp/preprocessing/robust_scalers.hpp>
 #include <kmlp/regression/gaussian_process.hpp>
 #include <kmlp/regression/kernel_ridge.hpp>
 #include <kmlp/regression/nystroem_ridge.hpp>
 #include <kmlp/regression/rbf_network.hpp>
+#include <kmlp/regression/recursive_feature_machine.hpp>
 #include <kmlp/selection/cross_validate.hpp>
 #include <kmlp/selection/tune.hpp>
 #include <kmlp/svm/one_class_svm.hpp>

@@ -1,44 +1,15 @@
-// A program of its own, since it replaces operator new and makes Eigen count its allocations.
-#include <cstdlib>
-#include <new>
-
-namespace {
-long allocations = 0;
-void count_unless(bool allowed) { allocations += allowed ? 0 : 1; }
-}  // namespace
-
-#undef NDEBUG
-#define EIGEN_RUNTIME_NO_MALLOC
-#define eigen_assert(condition) count_unless(static_cast<bool>(condition))
-
 #include <kmlp/kmlp.hpp>
 
+#include "allocation/heap.hpp"
 #include "support/data.hpp"
-
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic ignored "-Wmismatched-new-delete"
-#endif
-
-void* operator new(std::size_t size, const std::nothrow_t&) noexcept {
-  ++allocations;
-  return std::malloc(size);
-}
-void* operator new(std::size_t size) {
-  if (void* memory = operator new(size, std::nothrow)) return memory;
-  throw std::bad_alloc();
-}
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
 
 namespace kmlp::test {
 namespace {
 
 long allocations_in(const auto& action) {
-  const long before = allocations;
-  Eigen::internal::set_is_malloc_allowed(false);
+  const long before = heap::allocations();
   action();
-  Eigen::internal::set_is_malloc_allowed(true);
-  return allocations - before;
+  return heap::allocations() - before;
 }
 
 }  // namespace

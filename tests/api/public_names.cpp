@@ -419,6 +419,7 @@ void model_files(const Path& path, std::iostream& stream, const SVR<K>& svr, con
   export_libsvm(svr, stream);
   write_libsvm_range(read_libsvm_range(path), path);
   const LoadOptions options{.threads = 1};
+  are<bool>(options.vote);
   are<SVR<K>>(load<SVR<K>>(path, options), load<SVR<K>>(stream, options),
               from_bytes<SVR<K>>(to_bytes(svr), options), import_libsvm<SVR<K>>(path, options),
               import_libsvm<SVR<K>>(stream, options));
@@ -438,6 +439,40 @@ void model_files(const Path& path, std::iostream& stream, const SVR<K>& svr, con
   are<double>(summary.features, summary.takes_any_width, *summary.support_vectors,
               summary.pairs[0].first, summary.loss_curve[0], summary.eigenvalues[0],
               *summary.jitter);
+}
+
+bool stopping(StopSource& source) {
+  const FitControl control{.stop_token = source.get_token()};
+  const StopToken& token = control.stop_token;
+  return source.request_stop() && source.stop_requested() && token.stop_possible() &&
+         token.stop_requested();
+}
+
+void writing_a_model(const extend::TrainingSet& data, const extend::ProblemScale& scale,
+                     const extend::ModelBase<SVR<K>>& model,
+                     const extend::KernelSetting<K>& /*setting*/,
+                     const extend::SearchSpace& /*space*/) {
+  const extend::KernelMatrix& matrix = data.kernel_matrix();
+  const extend::Expansion expansion{.rows = data.rows(),
+                                    .coefficients = matrix.block(data.rows(), data.rows())};
+  const extend::TrainingResult<extend::NoFittedValues> result{expansion};
+  const extend::SearchAxis axis{
+      .parameter = "lambda", .centre = scale.kernel_size, .lowest_power = -6};
+  data.report_progress(1);
+  are<double>(matrix.diagonal(0), matrix.evaluate(expansion, data.rows())(0, 0), data.weights()[0],
+              data.targets().cols(), axis.centre, model.is_fitted(), model.schema().width());
+}
+
+void scores_and_warnings(const Dataset& data, const CrossValidation& cv, const Candidate& candidate,
+                         const ModelSummary& summary) {
+  const StandardScaler centring(StandardScalerOptions{.unit_variance = false});
+  are<double>(cv.pooled, candidate.pooled_rmse, usable_memory(), summary.feature_units[0],
+              centring.options().unit_variance);
+  const std::vector<DataWarning> warnings = data_warnings(data, Task::regression);
+  are<std::string>(warnings[0].message);
+  using Kind = DataWarning::Kind;
+  are<Kind>(warnings[0].kind, Kind::row_identifier, Kind::repeated_rows, Kind::wild_cell,
+            Kind::sorted_rows, Kind::small_weights, Kind::similar_text, Kind::beyond_float);
 }
 
 }  // namespace api

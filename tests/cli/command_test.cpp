@@ -1,45 +1,12 @@
 // Drives the real program.
-#include <kmlp/core/random.hpp>
+#include <fstream>
+#include <kmlp/detail/util/random.hpp>
 #include <nlohmann/json.hpp>
 
-#include "support/files.hpp"
+#include "cli/shell.hpp"
 #include "support/reference.hpp"
 
 namespace kmlp::test {
-namespace {
-
-/// A folder in which `kmlp` is the program, and $D, $R and $H are folders of data.
-class Shell : public Folder {
- public:
-  int operator()(const std::string& command) const {
-    return run("PATH='" KMLP_COMMAND_DIR "':$PATH; D='" KMLP_SOURCE_DIR
-               "/examples/data'; R=$D/../../tests/data/reference/inputs; "
-               "H=$D/../../tests/data/hard-cases; { " +
-               command + "\n} >stdout 2>stderr");
-  }
-
-  [[nodiscard]] std::string out(const std::string& command) const {
-    const int status = (*this)(command);
-    INFO(command << "\n" << read("stderr"));
-    REQUIRE(status == 0);
-    return read("stdout");
-  }
-  [[nodiscard]] nlohmann::json json(const std::string& command) const {
-    return nlohmann::json::parse(out(command + " --json"));
-  }
-
-  [[nodiscard]] Matrix table(const std::string& command) const {
-    return read_csv(write("table.csv", out(command)), {.target = ""}).features;
-  }
-
-  void check_fails(const std::string& command, int status, const std::string& words) const {
-    CAPTURE(command);
-    CHECK((*this)(command) == status);
-    check_contains(read("stderr"), words);
-  }
-};
-
-}  // namespace
 
 TEST_CASE("kmlp train alone chooses well, and says what it chose") {
   const Shell shell;
@@ -235,6 +202,17 @@ TEST_CASE("The command trains on a file three times the size of its memory") {
   CHECK(shell.json(train + "--model mlp --epochs 1")["accuracy"] > 0.95);
   shell.check_fails(train + "--model svc", 1, "may use 63 MB");
   shell.check_fails("kmlp train big.csv --stream --model svc", 2, "--stream needs");
+}
+
+TEST_CASE("The option --encoding names the encoding of a table") {
+  const Shell sh;
+  sh.write("t.csv", "a,town\n1,\xA3\xF3\x64\xBC\n2,\xA3\xF3\x64\xBC\n8,Brno\n9,Brno\n");
+  REQUIRE(sh("iconv -f ISO-8859-2 -t UTF-32 t.csv > wide.csv") == 0);
+  REQUIRE(sh("kmlp train t.csv --encoding ISO-8859-2 --out m") == 0);
+  CHECK(sh.out("kmlp predict m wide.csv --encoding UTF-32") ==
+        "prediction\nŁódź\nŁódź\nBrno\nBrno\n");
+  sh.check_fails("kmlp train t.csv --encoding UTF-8", 1, "damaged UTF-8 from byte 10");
+  sh.check_fails("kmlp train t.csv --encoding Klingon", 2, "\"Klingon\"");
 }
 
 }  // namespace kmlp::test

@@ -28,4 +28,12 @@ TEST_CASE("subset keeps a row, its target and its weight together") {
   CHECK_ERROR(InvalidData, "row 3", subset(data, std::vector<Index>{3}));
 }
 
+TEST_CASE("Sample weights refuse to pick a row that they lack") {
+  const SampleWeights weights{0.1, 0.2, 0.3};
+  CHECK_ERROR(InvalidData, "row 3", weights.subset(std::vector<Index>{0, 3}));
+  CHECK_ERROR(InvalidData, "row -1", weights.subset(std::vector<Index>{-1}));
+  CHECK_ERROR(InvalidData, "row 3", weights.only(std::vector<Index>{3}, 5));
+  CHECK_ERROR(InvalidData, "row 2", SampleWeights{}.only(std::vector<Index>{2}, 2));
+}
+
 }  // namespace kmlp::test

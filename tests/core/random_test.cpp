@@ -1,4 +1,4 @@
-#include <kmlp/core/random.hpp>
+#include <kmlp/detail/util/random.hpp>
 #include <map>
 
 #include "support/catch.hpp"

@@ -1,5 +1,5 @@
 #include <atomic>
-#include <kmlp/core/threads.hpp>
+#include <kmlp/detail/util/threads.hpp>
 #include <vector>
 
 #include "support/catch.hpp"

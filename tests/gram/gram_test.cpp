@@ -1,13 +1,36 @@
-#include <kmlp/gram/cache.hpp>
-#include <kmlp/gram/kernel_gram.hpp>
-#include <kmlp/gram/matrix.hpp>
-#include <kmlp/gram/product.hpp>
+#include <kmlp/detail/gram/cache.hpp>
+#include <kmlp/detail/gram/kernel_adapter.hpp>
+#include <kmlp/detail/gram/kernel_gram.hpp>
+#include <kmlp/detail/gram/matrix.hpp>
+#include <kmlp/detail/gram/product.hpp>
+#include <kmlp/kernels/function_kernel.hpp>
 
 #include "support/data.hpp"
 #include "support/kernels.hpp"
 #include "support/reference.hpp"
 
 namespace kmlp::test {
+
+TEST_CASE("A cache holds no row that the kernel failed to compute") {
+  const Matrix x = random_matrix(40, 2, 1);
+  const MatrixView<double> samples(x);
+  bool fails = false;
+  const auto kernel = make_kernel([&](const Vector& a, const Vector& b) {
+    if (fails) throw NumericalError("no value");
+    return a[0] * b[0];
+  });
+  const detail::KernelGram<double> gram(detail::make_block_kernel<double>(kernel), samples);
+  const detail::CachedGram<double> cache(gram, 1);
+  const auto columns = cache.columns(detail::first_indices(40));
+  const std::array<Index, 1> wanted{3};
+  std::vector<double> row(static_cast<std::size_t>(columns->padded_size()));
+  detail::ThreadTeam team(1);
+  fails = true;
+  CHECK_ERROR(NumericalError, "no value", columns->whole_rows(wanted, row.data(), team));
+  fails = false;
+  columns->whole_rows(wanted, row.data(), team);
+  for (Index j = 0; j < 40; ++j) CHECK(row[j] == x(3, 0) * x(j, 0));
+}
 
 TEMPLATE_TEST_CASE("Tuned kernel blocks equal plain kernel calls", "", float, double) {
   const Index features = GENERATE(1, 7, 33, 300);
@@ -22,7 +45,7 @@ TEMPLATE_TEST_CASE("Tuned kernel blocks equal plain kernel calls", "", float, do
     CAPTURE(features, kernel.name());
     const Matrix expected = plain_gram(kernel, x, x);
     const double size = expected.cwiseAbs().maxCoeff();
-    const detail::KernelGram<AnyKernel, TestType> gram(kernel, samples);
+    const detail::KernelGram<TestType> gram(detail::make_block_kernel<TestType>(kernel), samples);
     const auto columns = gram.columns(rows);
     RowMatrix<TestType> block(75, columns->padded_size());
     detail::fill_rows(*columns, rows, 0, block.cols(), block.data(), block.cols());
@@ -39,7 +62,7 @@ TEST_CASE("The cache keeps to its budget and returns what the kernel would") {
   const Matrix x = random_matrix(256, 2, 1);
   const MatrixView<double> samples(x);
   const ValueOnly<RBF> kernel;
-  const detail::KernelGram<ValueOnly<RBF>, double> gram(kernel, samples);
+  const detail::KernelGram<double> gram(detail::make_block_kernel<double>(kernel), samples);
   const detail::CachedGram<double> cache(gram, 40.0 * 256 * 8 / 0x1p20);
   const auto columns = cache.columns(detail::first_indices(256));
   const Matrix expected = plain_gram(kernel, x, x);
@@ -61,12 +84,12 @@ TEMPLATE_TEST_CASE("The product with a kernel matrix equals the plain one", "", 
   const Matrix vectors = random_matrix(19, 150, 2);
   const MatrixView<TestType> samples(x);
   const AnyKernel kernel = RBF{};
-  const detail::KernelGram<AnyKernel, TestType> gram(kernel, samples);
+  const detail::KernelGram<TestType> gram(detail::make_block_kernel<TestType>(kernel), samples);
   const std::vector<Index> rows = detail::first_indices(150);
   detail::ThreadTeam team(2);
   for (const double bytes : {0.0, 1e9}) {
     const detail::KernelProduct<TestType> product(gram, rows, team, [] {}, bytes);
-    CHECK(distance(product.times(vectors), vectors.lazyProduct(plain_gram(kernel, x, x))) <
+    CHECK(distance(product.times(vectors, [] {}), vectors.lazyProduct(plain_gram(kernel, x, x))) <
           200 * std::numeric_limits<TestType>::epsilon());
   }
 }

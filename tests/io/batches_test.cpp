@@ -1,4 +1,4 @@
-#include <kmlp/core/lottery.hpp>
+#include <kmlp/detail/stream/sampling.hpp>
 #include <kmlp/io/batches.hpp>
 #include <kmlp/preprocessing/scalers.hpp>
 

@@ -1,4 +1,5 @@
 #include <kmlp/io/csv.hpp>
+#include <kmlp/io/detail/csv/cells.hpp>
 #include <sstream>
 
 #include "support/data.hpp"
@@ -60,10 +61,10 @@ TEST_CASE("The quick path for short decimals equals the standard library's") {
     std::string text;
     for (Index size = random.below(18); size > 0; --size)
       text += "0123456789012345678901234567890123456789..-"[random.below(43)];
-    const double quick = detail::short_decimal(text);
-    if (std::isnan(quick)) continue;
+    const auto quick = detail::short_decimal(text);
+    if (!quick) continue;
     ++numbers;
-    differences += detail::parse_number(text) == quick ? 0 : 1;
+    differences += detail::parse_number(text) == *quick ? 0 : 1;
   }
   CHECK(numbers > 10000);
   CHECK(differences == 0);

@@ -71,6 +71,46 @@ TEST_CASE("LIBSVM's rarer models are imported") {
   CHECK(export_text(model) == precomputed);
 }
 
+TEST_CASE("A model that counts its features from 0 keeps doing so") {
+  const std::string text =
+      "svm_type epsilon_svr\nkernel_type linear\nnr_class 2\ntotal_sv 1\nrho 0\nSV\n1 0:2 2:3 \n";
+  const auto model = from_bytes<AnyModel>(to_bytes(import_text(text)));
+  CHECK(model.schema().first_index == 0);
+  CHECK(model.predict_one({1, 10, 100}) == 302);
+  CHECK(export_text(model) == text);
+
+  const auto file = hard_case("12-zero-based.libsvm");
+  std::ostringstream copy;
+  write_libsvm(read_libsvm(file, {.first_index = 0}), copy);
+  CHECK(copy.str() == detail::read_file(file));
+}
+
+TEST_CASE("A LIBSVM model is imported as each type that can hold it") {
+  const Folder folder;
+  const auto model = folder.write(
+      "model",
+      "svm_type nu_svr\nkernel_type polynomial\ndegree 2\ngamma 0.5\ncoef0 1\nnr_class 2\n"
+      "total_sv 1\nrho -1\nSV\n3 1:4 \n");
+  const auto range = folder.write("range", "y\n0 1\n0 10\nx\n0 1\n1 0 2\n");
+  // f(x) = 3 (0.5 * 4 x + 1)^2 + 1. The range file halves x, and multiplies f by 10.
+  using Machine = NuSVR<Polynomial, float>;
+  const auto machine = import_libsvm<Machine>(model, {.threads = 1});
+  CHECK(machine.predict_one({1}) == 28);
+  CHECK(machine.options().threads == 1);
+  const auto pipeline = import_libsvm<Pipeline<MinMaxScaler, Machine>>(model, range);
+  CHECK(pipeline.predict_one({2}) == 280);
+  CHECK(from_bytes<AnyModel>(to_bytes(import_libsvm(model, range))).predict_one({2}) == 280);
+  CHECK_ERROR(FileError, "kernel is \"rbf\"",
+              import_libsvm<SVC<Polynomial>>(
+                  folder.write("rbf",
+                               "svm_type c_svc\nkernel_type rbf\ngamma 1\nnr_class 1\ntotal_sv "
+                               "0\nrho\nlabel 4\nnr_sv 0\nSV\n")));
+  CHECK_ERROR(FileError, "\"Pipeline\"", import_libsvm<Machine>(model, range));
+  CHECK_ERROR(FileError, "\"MinMaxScaler\"",
+              import_libsvm<Pipeline<StandardScaler, Machine>>(model, range));
+  CHECK_ERROR(FileError, "\"KernelRidge\"", import_libsvm<KernelRidge<AnyKernel>>(model));
+}
+
 TEST_CASE("A damaged LIBSVM model is refused, with the cause") {
   CHECK_ERROR(FileError, "3 of 4 support vectors",
               import_libsvm(hard_case("13-missing-line.model")));

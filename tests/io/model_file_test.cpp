@@ -7,9 +7,7 @@
 
 #include "support/data.hpp"
 #include "support/files.hpp"
-#include "support/forms.hpp"
 #include "support/kernels.hpp"
-#include "support/reference.hpp"
 
 namespace kmlp::test {
 namespace {
@@ -21,6 +19,29 @@ struct Cauchy {
   }
   static constexpr std::string_view name = "cauchy";
   static void parameters(auto& self, auto&& visit) { visit("gamma", self.gamma); }
+};
+
+/// Predicts the mean target. It has what the concept `Model` asks for, and `predict`.
+struct BareMean {
+  using Samples = MatrixView<double>;
+  static constexpr Task task = Task::regression;
+  std::optional<double> mean;
+  double shift = 0;
+
+  [[nodiscard]] bool is_fitted() const { return mean.has_value(); }
+  [[nodiscard]] FitReport report() const { return {}; }
+  [[nodiscard]] Vector predict(const Samples& x) const {
+    return Vector::Constant(x.rows(), *mean + shift);
+  }
+  static void parameters(auto& self, auto&& visit) { visit("shift", self.shift); }
+};
+
+struct SavedMean : BareMean {
+  static constexpr std::string_view name = "Mean";
+  static void fields(auto& self, auto&& visit) {
+    visit("mean", self.mean);
+    visit("shift", self.shift);
+  }
 };
 
 template <class M>
@@ -89,6 +110,24 @@ TEST_CASE("A user's kernel is saved by its named parameters") {
   CHECK(distance(again.predict(data), model.predict(data)) == 0);
   CHECK_ERROR(FileError, "no kernel named \"cauchy\"", from_bytes<AnyModel>(to_bytes(model)));
   CHECK_ERROR(InvalidParameter, "static name", to_bytes(ValueOnly<RBF>{}));
+}
+
+TEST_CASE("A user's model converts to AnyModel, and is saved only with all its fields") {
+  const BareMean bare{2.5, 1};
+  const AnyModel any = bare;
+  CHECK(distance(any.predict(Matrix{{1, 2}, {3, 4}}), column({3.5, 3.5})) == 0);
+  CHECK(any.predict_one({1, 2}) == 3.5);
+  CHECK(any.summary().scalar == "double");
+  CHECK(any.summary().parameters.at(0).path == "shift");
+  CHECK_ERROR(InvalidParameter, "no decision values", any.decision_function(Matrix{{1, 2}}));
+  CHECK_ERROR(NotFitted, "not fitted", AnyModel(BareMean{}));
+  CHECK_ERROR(InvalidParameter, "fields(self, visit)", to_bytes(bare));
+  CHECK_ERROR(InvalidParameter, "fields(self, visit)", to_bytes(any));
+
+  const std::string bytes = to_bytes(SavedMean{bare});
+  CHECK(from_bytes<SavedMean>(bytes).predict(Matrix{{1, 2}})[0] == 3.5);
+  CHECK((to_bytes(AnyModel(SavedMean{bare})) == bytes));
+  CHECK_ERROR(FileError, "\"Mean\", which AnyModel cannot", from_bytes<AnyModel>(bytes));
 }
 
 TEST_CASE("A network resumes training after loading") {
@@ -166,103 +205,6 @@ TEST_CASE("A failed or killed save leaves the old file whole") {
   waitpid(child, &status, 0);
   CHECK((is_killed ? WTERMSIG(status) == SIGXFSZ : WEXITSTATUS(status) == 7));
   CHECK(folder.read("m.kmlp") == "old");
-}
-
-// A fixture is written only if it is missing. Once released, it must never change.
-TEST_CASE("Files of format 1 open") {
-  const auto fixture = [](const std::string& name, const auto& make) {
-    const std::filesystem::path path = KMLP_SOURCE_DIR "/tests/data/format-1/" + name + ".kmlp";
-    if (!exists(path)) {
-      save(make(), path);
-      FAIL_CHECK("wrote the missing " << path);
-    }
-    return load<AnyModel>(path);
-  };
-  const auto check = [&](const std::string& name, const std::string& input, const auto& blank) {
-    const ReferenceInput data(input);
-    const AnyModel model = fixture(name, [&] { return trained(blank, data.train); });
-    const Matrix values = model.task() == Task::regression
-                              ? model.predict(data.test)
-                              : model.decision_function(data.test.features);
-    CHECK(distance(values, Expected("svm/" + name + "_test")["value_refined"]) < 1e-6);
-    CHECK(model.schema().file_columns == data.train.schema.file_columns);
-  };
-  check("svr_rbf", "diabetes", SVR<AnyKernel>(RBF{0.1}, {1, 0.1, 1e-8}));
-  check("nusvr_rbf", "diabetes", NuSVR<AnyKernel>(RBF{0.1}, {1, 0.4, 1e-8}));
-  check("svc_poly", "breast_cancer",
-        SVC<AnyKernel>(Polynomial{3, 0.1, 1}, {.probabilities = true, .tolerance = 1e-8}));
-  check("nusvc_rbf", "sonar", NuSVC<AnyKernel>(RBF{0.05}, {.nu = 0.4, .tolerance = 1e-8}));
-  check("oneclass_rbf", "breast_cancer", OneClassSVM<AnyKernel>(RBF{0.2}, {0.1, 1e-8}));
-
-  // A linear model behind two scalers, through the points of y = 10 + 2 x.
-  const Dataset line{Matrix{{1}, {2}, {4}}, column({12, 14, 18})};
-  const AnyModel pipeline = fixture("pipeline", [&] {
-    return trained(
-        Pipeline(MinMaxScaler{}, standardized(KernelRidge<AnyKernel>(Linear{}, {.lambda = 1e-9}))),
-        line);
-  });
-  CHECK_THAT(pipeline.predict_one({10}), WithinAbs(30, 1e-6));
-
-  // One hidden unit tanh(x), and the outputs 1 - 2 theta and 3 theta.
-  const auto with_weights = [](auto net) {
-    net.set_weights(Matrix{{0, 1}}, Matrix{{1, -2}, {0, 3}});
-    return net;
-  };
-  const KernelMLPOptions plain{.hidden_activation = Activation::identity,
-                               .output_activation = Activation::identity};
-  const AnyModel net = fixture("kernel_mlp", [&] {
-    return with_weights(KernelMLP<AnyKernel, AnyKernel>(Tanh{}, Linear{}, plain));
-  });
-  CHECK(distance(net.predict(Matrix{{0.5}}), Matrix{{1 - 2 * std::tanh(0.5), 3 * std::tanh(0.5)}}) <
-        1e-15);
-  const AnyModel classifier = fixture("kernel_mlp_classifier", [&] {
-    KernelMLPClassifier<AnyKernel, AnyKernel> blank(Tanh{}, Linear{}, plain);
-    blank.declare_classes({4, 9});
-    return with_weights(blank);
-  });
-  CHECK(distance(classifier.predict(Matrix{{0.1}, {0.5}}), column({4, 9})) == 0);
-
-  const ReferenceInput diabetes("diabetes");
-  const AnyModel gp = fixture("gp", [&] {
-    return trained(
-        GaussianProcess(1.5 * PerFeature(AnyKernel(RBF{0.5}), {2, 3, 4, 5, 6, 7, 8, 9, 10, 11}),
-                        {.noise = 0.5}),
-        diabetes.train);
-  });
-  CHECK(distance(gp.predict_std(diabetes.test.features), Expected("gp/gp_ard_test")["std_latent"]) <
-        1e-7);
-  const ReferenceInput wine("wine");
-  const AnyModel pca = fixture("kpca", [&] {
-    return trained(KernelPCA<AnyKernel>(RBF{0.2}, {.components = 5}), wine.train);
-  });
-  CHECK(distance(pca.predict(wine.test).col(4), Expected("kpca/kpca_rbf_test")["pc5"]) < 1e-7);
-  const AnyModel network = fixture(
-      "rbf_network", [&] { return trained(RBFNetwork<AnyKernel>(Linear{}, {.lambda = 0}), line); });
-  CHECK_THAT(network.predict_one({10}), WithinAbs(30, 1e-9));
-  const AnyModel nystroem = fixture("nystroem_ridge", [&] {
-    return trained(NystroemRidge<AnyKernel>(Linear{}, {.lambda = 1e-9, .tolerance = 1e-9}), line);
-  });
-  CHECK_THAT(nystroem.predict_one({10}), WithinAbs(30, 1e-6));
-  // Two rows e_0 and e_99, with the targets -1 and +1, in a model that keeps them sparse.
-  const SparseDataset corners =
-      sparse(subset(Dataset{Matrix::Identity(100, 100), Vector::LinSpaced(100, 0, 99)},
-                    std::vector<Index>{0, 99}));
-  const AnyModel wide = fixture("nystroem_ridge_classifier", [&] {
-    NystroemRidgeClassifier<AnyKernel> model(Linear{}, {.lambda = 1});
-    model.fit(corners);
-    return model;
-  });
-  CHECK(distance(wide.decision_function(corners.features), column({-0.5, 0.5})) < 1e-9);
-  const AnyModel adaline = fixture("adaline", [&] {
-    return trained(KernelAdaline<AnyKernel>(Linear{}, {.epochs = 2000, .learning_rate = 0.05}),
-                   line);
-  });
-  CHECK_THAT(adaline.predict_one({10}), WithinAbs(30, 1e-9));
-  const AnyModel perceptron = fixture("perceptron", [&] {
-    return trained(KernelPerceptron<AnyKernel>(Linear{}),
-                   Dataset{Matrix{{-1}, {1}}, column({4, 9})});
-  });
-  CHECK(perceptron.predict_one({5}) == 9);
 }
 
 }  // namespace kmlp::test

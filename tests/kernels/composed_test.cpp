@@ -1,4 +1,7 @@
-#include <kmlp/gram/parameter_gradient.hpp>
+#include <kmlp/detail/gram/kernel_adapter.hpp>
+#include <kmlp/detail/gram/kernel_gram.hpp>
+#include <kmlp/detail/gram/matrix.hpp>
+#include <kmlp/detail/gram/parameter_gradient.hpp>
 #include <kmlp/kernels/check_kernel.hpp>
 #include <kmlp/kernels/combination.hpp>
 #include <kmlp/kernels/normalized.hpp>
@@ -24,19 +27,21 @@ void check_all_paths(const Kernel& kernel) {
   const MatrixView<double> samples(x);
   const std::vector<Index> rows = detail::first_indices(37);
   detail::ThreadTeam team(1);
-  const detail::KernelGram<Kernel, double> gram(kernel, samples);
+  const detail::KernelGram<double> gram(detail::make_block_kernel<double>(kernel), samples);
   CHECK(distance(detail::kernel_block(*gram.columns(rows), rows, team), plain_gram(kernel, x, x)) <
         1e-13);
 
   const Matrix w = random_matrix(37, 37, 2).triangularView<Eigen::Lower>();
-  detail::Cholesky<double> weights(37);
-  std::fill(weights.panel(0), weights.panel(weights.panels()), 0);
+  auto weights = detail::SymmetricMatrix<double>::zero(37);
   for (const Index i : rows) {
     for (Index j = 0; j <= i; ++j) weights(i, j) = w(i, j);
   }
   std::vector<double> expected;
   Kernel moved = kernel;
-  detail::for_each_real(moved, [&](const std::string&, double& parameter) {
+  const auto adjustable = detail::make_adjustable(moved);
+  for (const detail::ParameterRef& entry : adjustable->parameters()) {
+    if (!entry.is_real) continue;
+    double& parameter = entry.real();
     const auto sum_at = [&](double shift) {
       const double given = std::exchange(parameter, parameter + shift);
       const double sum = plain_gram(moved, x, x).cwiseProduct(w).sum();
@@ -44,8 +49,9 @@ void check_all_paths(const Kernel& kernel) {
       return sum;
     };
     expected.push_back((sum_at(1e-6) - sum_at(-1e-6)) / 2e-6);
-  });
-  CHECK(distance(detail::parameter_gradient(kernel, samples, weights, team), expected) < 1e-6);
+  }
+  CHECK(distance(detail::parameter_gradient<double>(*adjustable, samples, weights, team, [] {}),
+                 expected) < 1e-6);
 }
 
 std::string random_letters(Index size, detail::Random& random) {
@@ -91,8 +97,9 @@ TEST_CASE("The further kernels follow their formulas") {
 
 TEST_CASE("Every kernel agrees with itself on all paths") {
   std::vector<AnyKernel> kernels = five_kernels();
-  kernels.insert(kernels.end(), {Laplacian{0.7}, Matern32{0.8}, Matern52{1.3},
-                                 RationalQuadratic{0.9, 1.7}, Periodic{1.2, 1.7}});
+  kernels.insert(kernels.end(),
+                 {Laplacian{0.7}, Matern32{0.8}, Matern52{1.3}, RationalQuadratic{0.9, 1.7},
+                  Periodic{1.2, 1.7}, LaplacianL1{0.6}});
   for (const AnyKernel& kernel : kernels) {
     INFO(kernel.name());
     check_all_paths(kernel);

@@ -23,6 +23,7 @@ TEMPLATE_TEST_CASE("Kernels follow their formulas", "", float, double) {
   CHECK(Polynomial{2, 0.5, 3}.value(w, x) == 12.25);
   CHECK_THAT(RBF{0.125}.value(w, x), near(std::exp(-1.625)));
   CHECK_THAT(RBF::from_sigma(2).value(w, x), near(std::exp(-13.0 / 8)));
+  CHECK_THAT(LaplacianL1{0.25}.value(w, x), near(std::exp(-1.25)));
   CHECK_THAT((Tanh{2, -0.5}.value(w, x)), near(std::tanh(1.5)));
   CHECK_THAT((Logistic{2, -0.5}.value(w, x)), near(1 / (1 + std::exp(-1.5))));
 }
@@ -95,10 +96,10 @@ TEST_CASE("AnyKernel finds a kernel by its name") {
 TEST_CASE("A kernel takes its scale from the data only when asked") {
   const Matrix samples{{0, 10}, {2, 14}};  // variances 1 and 4; mean squared length 150
   const auto scale = [&] { return detail::scale_of(MatrixView<double>(samples), {}); };
-  CHECK(detail::KernelSetting<RBF>().resolve(scale).gamma == 0.2);
-  CHECK(detail::KernelSetting<RBF>(RBF{}).resolve(scale).gamma == 1);
+  CHECK(extend::KernelSetting<RBF>().resolve(scale).gamma == 0.2);
+  CHECK(extend::KernelSetting<RBF>(RBF{}).resolve(scale).gamma == 1);
   const Polynomial chosen =
-      detail::KernelSetting<Polynomial>(from_data(Polynomial{.degree = 2})).resolve(scale);
+      extend::KernelSetting<Polynomial>(from_data(Polynomial{.degree = 2})).resolve(scale);
   CHECK(chosen.degree == 2);
   CHECK_THAT(chosen.gamma, WithinRel(1.0 / 150, 1e-15));
 }

@@ -1,4 +1,5 @@
 // Every rank runs every test, under mpirun.
+#include <cstdlib>
 #include <kmlp/kmlp.hpp>
 #include <kmlp/mpi/mpi.hpp>
 
@@ -17,7 +18,17 @@ struct World {
   }
   World(const World&) = delete;
   World& operator=(const World&) = delete;
-  ~World() { MPI_Finalize(); }
+  /// No test can run after MPI_Finalize, so the refusal of a call then is checked here.
+  ~World() {
+    MPI_Finalize();
+    try {
+      mpi::together(MPI_COMM_WORLD, [] {});
+      std::abort();
+    } catch (const Error& error) {
+      if (std::string_view(error.what()).find("MPI_Finalize") == std::string_view::npos)
+        std::abort();
+    }
+  }
 
   [[nodiscard]] bool is_last() const { return rank == size - 1; }
 
@@ -131,8 +142,13 @@ TEST_CASE("An error on one rank ends all with its message") {
   CHECK_ERROR(InvalidData, "differ in their model", mpi::fit(world().all, other, data));
 }
 
+TEST_CASE("A call on MPI_COMM_NULL throws") {
+  REQUIRE(world().size > 0);
+  CHECK_ERROR(InvalidParameter, "MPI_COMM_NULL", mpi::together(MPI_COMM_NULL, [] {}));
+}
+
 TEST_CASE("Cancelling one rank stops the search on all") {
-  std::stop_source stop;
+  StopSource stop;
   const auto progress = [&](const Progress& p) {
     if (world().is_last() && p.iterations == 10) stop.request_stop();
   };

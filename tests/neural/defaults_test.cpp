@@ -1,10 +1,14 @@
 #include <kmlp/neural/kernel_mlp.hpp>
 #include <kmlp/neural/kernel_mlp_classifier.hpp>
 #include <kmlp/preprocessing/pipeline.hpp>
+#include <kmlp/regression/kernel_ridge.hpp>
 #include <kmlp/selection/cross_validate.hpp>
 
+#include "neural/plain_kernel.hpp"
+#include "neural/shapes.hpp"
 #include "support/data.hpp"
 #include "support/kernels.hpp"
+#include "support/threads.hpp"
 
 namespace kmlp::test {
 namespace {
@@ -25,7 +29,7 @@ double test_r2(auto net, Index rows = 300) {
 }  // namespace
 
 TEST_CASE("The shape of a kernel follows from its values") {
-  const auto shape = [](const AnyKernel& kernel) { return detail::shape_of<float>(kernel, 5); };
+  const auto shape = [](const AnyKernel& kernel) { return shape_of<float>(kernel, 5); };
   CHECK(shape(Linear{}).activation() == Activation::relu);
   CHECK(shape(Polynomial{.degree = 1}).is_linear);
   CHECK(shape(Polynomial{.degree = 2}).activation() == Activation::tanh);
@@ -66,10 +70,37 @@ TEST_CASE("With the defaults, all 25 pairs learn a function, by patterns and by 
   }
 }
 
+TEST_CASE("With the defaults, each kernel comes near linear ridge regression on noisy data") {
+  const Dataset diabetes = example_data("diabetes");
+  const auto score = [&](const auto& model) {
+    return cross_validate(standardized(model), diabetes).mean;
+  };
+  const double linear = score(KernelRidge<AnyKernel>(Linear{}));
+  for (const AnyKernel& kernel : five_kernels()) {
+    INFO(kernel.name());
+    CHECK(score(AnyNet(chosen(kernel), Linear{})) > linear - 0.03);
+  }
+}
+
+TEST_CASE("One wild target does not raise the weight decay through the trial fits") {
+  Dataset data = smooth_problem(300);
+  data.targets[5] = 99999;
+  const auto decay_for = [&](std::uint64_t seed, int epochs) {
+    AnyNet net(chosen(RBF{}), Linear{}, {.hidden_units = 20, .epochs = epochs, .seed = seed});
+    net.fit(data);
+    for (const Parameter& parameter : parameters_of(net)) {
+      if (parameter.path == "weight_decay") return parameter.value.value_or(nan);
+    }
+    return nan;
+  };
+  // Under 20 epochs there are no trials, and the wild loss calls for the most that the loss can.
+  for (const std::uint64_t seed : {0U, 1U, 2U}) CHECK(decay_for(seed, 40) <= decay_for(seed, 19));
+}
+
 TEST_CASE("A kernel with two methods gets a start that suits it") {
   for (const AnyKernel& kernel : five_kernels()) {
     INFO(kernel.name());
-    CHECK(test_r2(KernelMLP(TwoMethods<AnyKernel>{kernel}, AnyKernel(Linear{}),
+    CHECK(test_r2(KernelMLP(PlainKernel(kernel), AnyKernel(Linear{}),
                             {.hidden_units = 20, .epochs = 40}),
                   100) > 0.8);
   }
@@ -120,7 +151,8 @@ TEST_CASE("Outliers and constant data do not derail the defaults") {
     INFO(kernel.name());
     AnyNet net(chosen(kernel), Linear{}, {.hidden_units = 20, .epochs = 20});
     net.fit(data);
-    CHECK(r2(data.targets.tail(390), net.predict(data.features.bottomRows(390))) > -0.1);
+    // The outlier is row 7. The rows behind it must be learned almost as if it were not there.
+    CHECK(r2(data.targets.tail(390), net.predict(data.features.bottomRows(390))) > 0.98);
     net.fit(Matrix::Constant(4, 2, 9), Matrix::Constant(4, 1, -70));
     CHECK_THAT(net.predict_one({9, 9})[0], WithinAbs(-70, 1e-9));
   }
@@ -130,8 +162,10 @@ TEST_CASE("Probabilities approach the weighted shares of the classes") {
   // At each of two points, one row in five has the class 1.
   Matrix samples(100, 1);
   Vector labels(100);
-  for (Index row = 0; row < 100; ++row)
-    samples(row, 0) = row < 50 ? 0 : 1, labels[row] = row % 5 == 0 ? 1 : 0;
+  for (Index row = 0; row < 100; ++row) {
+    samples(row, 0) = row < 50 ? 0 : 1;
+    labels[row] = row % 5 == 0 ? 1 : 0;
+  }
   const auto share = [&](KernelMLPOptions options, const SampleWeights& weights = {}) {
     options.hidden_units = 4;
     options.epochs = 1000;
@@ -162,13 +196,44 @@ TEST_CASE("Early stopping keeps the weights of the best epoch") {
 }
 
 TEST_CASE("Batches give one result on any number of threads") {
-  const Dataset data = three_class_problem(700);
-  const auto weights_on = [&](int threads) {
-    KernelMLPClassifier<RBF> net({.epochs = 2, .batch_size = 300, .threads = threads});
-    net.fit(data);
-    return net.hidden_weights();
+  // A batch has ten shards, and both Adam's step and the held-out loss have several tasks.
+  const Dataset data = three_class_problem(1500, 40);
+  KernelMLPOptions options{.hidden_units = 256,
+                           .epochs = 2,
+                           .widths = Widths::per_unit_and_feature,
+                           .batch_size = 300,
+                           .validation_fraction = 0.3,
+                           .threads = 1};
+  KernelMLPClassifier<RBF> alone(options);
+  options.threads = 3;
+  KernelMLPClassifier<RBF> shared(options);
+  CHECK_FALSE(uses_another_thread([&] { alone.fit(data); }));
+  CHECK(uses_another_thread([&] { shared.fit(data); }));
+  CHECK(distance(shared.hidden_weights(), alone.hidden_weights()) == 0);
+  CHECK(distance(shared.output_weights(), alone.output_weights()) == 0);
+  CHECK(distance(shared.feature_scales(), alone.feature_scales()) == 0);
+  CHECK(shared.validation_curve() == alone.validation_curve());
+  CHECK(shared.report().objective == alone.report().objective);
+}
+
+TEST_CASE("A network's search space has its kernel's width, or else its weight decay") {
+  const Dataset data = smooth_problem(100);
+  const auto space_of = [&](const AnyNet& net) {
+    return detail::Access::search_space(net, MatrixView<double>(data.features),
+                                        MatrixView<double>(data.targets), SampleWeights{});
   };
-  CHECK(distance(weights_on(1), weights_on(3)) == 0);
+  AnyNet local(chosen(RBF{}), Linear{}, {.epochs = 0, .learning_rate = 0.01});
+  const extend::SearchSpace space = space_of(local);
+  local.fit(data);
+  REQUIRE(space.axes.size() == 2);
+  CHECK(space.axes[0].parameter == "kernel.gamma");
+  CHECK(space.axes[0].centre == local.kernel().get_if<RBF>()->gamma);
+  CHECK((space.axes[1].parameter == "learning_rate" && space.axes[1].centre == 0.01));
+
+  const extend::SearchSpace planes = space_of(AnyNet(chosen(Tanh{}), Linear{}));
+  REQUIRE(planes.axes.size() == 1);
+  CHECK(planes.axes[0].parameter == "weight_decay");
+  CHECK(planes.full_effort == 500);  // 2.5 * 2000 / sqrt(100) epochs
 }
 
 TEST_CASE("A network refuses options that do not fit together") {

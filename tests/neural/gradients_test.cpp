@@ -1,98 +1,53 @@
-// The gradients beyond the paper's, against central differences of a loss that is written out here.
+// The gradients beyond the paper's, against central differences of the plain network's loss.
 #include <kmlp/neural/kernel_mlp.hpp>
 
-#include "support/data.hpp"
+#include "neural/plain_network.hpp"
 #include "support/kernels.hpp"
 
 namespace kmlp::test {
 namespace {
 
-/// What a network shows of itself, and its equations as the manual gives them.
-struct Shown {
-  AnyKernel k1;
-  AnyKernel k2;
-  Activation hidden_activation;
-  bool is_softmax;
-  Matrix hidden;
-  Matrix output;
-  Matrix log_scales;
-  Matrix log_features;  ///< Each moves the centres along, so `hidden` is in the units of the data.
-  Matrix gains;
+constexpr std::array learned_parts{&PlainNetwork::hidden, &PlainNetwork::output,
+                                   &PlainNetwork::log_scales, &PlainNetwork::log_features};
 
-  [[nodiscard]] Vector predict(const Vector& sample) const {
-    Vector x(sample.size() + 1);
-    x << 1, sample;
-    Vector theta = Vector::Ones(hidden.rows() + 1);
-    for (Index h = 0; h < hidden.rows(); ++h) {
-      const Vector root = (log_features.array() + log_scales(h, 0) / 2).exp();
-      const double k = k1.value(Vector(root.cwiseProduct(hidden.row(h).transpose())),
-                                Vector(root.cwiseProduct(x)));
-      theta[h + 1] = hidden_activation == Activation::relu   ? std::max(k, 0.0)
-                     : hidden_activation == Activation::tanh ? std::tanh(k)
-                                                             : k;
-    }
-    Vector y(output.rows());
-    for (Index i = 0; i < y.size(); ++i)
-      y[i] = gains(i, 0) * k2.value(Vector(output.row(i)), theta) + gains(i, 1);
-    if (!is_softmax) return y;
-    return y.array().exp() / y.array().exp().sum();
+/// Gives a plain network the scales that a network shows.
+PlainNetwork with_scales(PlainNetwork plain, const Vector& of_units, const Vector& of_features) {
+  for (Index h = 0; h < of_units.size(); ++h) {
+    plain.log_scales(h, 0) = std::log(of_units[h]);
+    for (Index j = 0; j < of_features.size(); ++j) plain.hidden(h, j + 1) /= of_features[j];
   }
-
-  [[nodiscard]] double loss(const Matrix& samples, const Matrix& targets) const {
-    double sum = 0;
-    for (Index row = 0; row < samples.rows(); ++row) {
-      const Vector y = predict(samples.row(row));
-      const Vector t = targets.row(row);
-      sum += is_softmax ? -t.dot(y.array().log().matrix()) : (t - y).squaredNorm() / 2;
-    }
-    return sum;
-  }
-
-  [[nodiscard]] Matrix descent(Matrix Shown::* part, const Matrix& samples,
-                               const Matrix& targets) const {
-    constexpr double step = 1e-6;
-    Matrix result = this->*part;
-    for (Index i = 0; i < result.size(); ++i) {
-      const auto loss_at = [&](double shift) {
-        Shown moved = *this;
-        (moved.*part).data()[i] += shift;
-        return moved.loss(samples, targets);
-      };
-      result.data()[i] = (loss_at(-step) - loss_at(step)) / (2 * step);
-    }
-    return result;
-  }
-};
-
-constexpr std::array learned_parts{&Shown::hidden, &Shown::output, &Shown::log_scales,
-                                   &Shown::log_features};
-
-template <class Net>
-Shown shown(const Net& net, const AnyKernel& k1, const AnyKernel& k2) {
-  Vector features(net.feature_count() + 1);
-  features << 1, net.feature_scales();
-  return {k1,
-          k2,
-          net.hidden_activation(),
-          net.output_activation() == Activation::softmax,
-          net.hidden_weights() * features.cwiseInverse().asDiagonal(),
-          net.output_weights(),
-          net.distance_scales().array().log(),
-          features.array().log(),
-          net.output_gains()};
+  for (Index j = 0; j < of_features.size(); ++j)
+    plain.log_features(j + 1, 0) = std::log(of_features[j]);
+  return plain;
 }
+
+/// The plain network that has all the numbers which `net` shows of itself.
+template <class Net>
+PlainNetwork shown(const Net& net, const AnyKernel& k1, const AnyKernel& k2) {
+  return with_scales({.k1 = PlainKernel(k1),
+                      .k2 = PlainKernel(k2),
+                      .hidden_activation = net.hidden_activation(),
+                      .output_activation = net.output_activation(),
+                      .hidden = net.hidden_weights(),
+                      .output = net.output_weights(),
+                      .gains = net.output_gains()},
+                     net.distance_scales(), net.feature_scales());
+}
+
+/// Checks the change of one part against its negative gradient.
+using StepCheck = void (*)(const Matrix& step, const Matrix& gradient);
 
 /// Rows that sum to 1, which suit both losses.
 Matrix soft_targets(Index rows) {
-  Matrix targets = random_matrix(rows, 3, 9).cwiseAbs();
+  Matrix targets = random_targets(rows, 3, 9);
   for (Index row = 0; row < rows; ++row) targets.row(row) /= targets.row(row).sum();
   return targets;
 }
 
-/// Starts a network from data, and calls `check(step, descent)` for each part after one step.
+/// Starts a network from data, and calls `check` for each part after one step.
 template <class Input, class Hidden>
 void check_one_step(const AnyKernel& k1, const AnyKernel& k2, KernelMLPOptions options,
-                    const auto& check) {
+                    StepCheck check) {
   const Matrix samples = random_matrix(options.batch_size, 3, 1);
   const Matrix targets = soft_targets(options.batch_size);
   options.hidden_units = 11;
@@ -104,32 +59,32 @@ void check_one_step(const AnyKernel& k1, const AnyKernel& k2, KernelMLPOptions o
     options.output_activation = activation;
     KernelMLP<Input, Hidden> net(Input{k1}, Hidden{k2}, options);
     net.fit(random_matrix(30, 3, 2), soft_targets(30));
-    net.set_weights(net.hidden_weights(), net.output_weights() + 0.2 * random_matrix(3, 12, 3));
-    const Shown before = shown(net, k1, k2);
-    CHECK(distance(net.predict_one(samples.row(0)), before.predict(samples.row(0))) < 1e-12);
+    net.set_weights(net.hidden_weights(), plus(net.output_weights(), 0.2, random_matrix(3, 12, 3)));
+    const PlainNetwork before = shown(net, k1, k2);
+    CHECK(distance(net.predict_one(samples.row(0)), before.predict(samples.data())) < 1e-12);
     const double loss = net.partial_fit(samples, targets).objective * options.batch_size;
     CHECK_THAT(loss, WithinRel(before.loss(samples, targets), 1e-12));
-    const Shown after = shown(net, k1, k2);
+    const PlainNetwork after = shown(net, k1, k2);
     for (const auto part : learned_parts) {
       const bool has_widths = k1.name() == "rbf" && std::same_as<Input, AnyKernel>;
-      if ((part == &Shown::log_scales || part == &Shown::log_features) && !has_widths) {
-        CHECK((after.*part).isZero(0));
+      if ((part == &PlainNetwork::log_scales || part == &PlainNetwork::log_features) &&
+          !has_widths) {
+        CHECK(largest_size(after.*part) == 0);
       } else {
-        const Matrix descent = before.descent(part, samples, targets);
-        REQUIRE(descent.norm() > 1e-5);
-        check(after.*part - before.*part, descent);
+        const Matrix gradient = before.by_differences(part, samples, targets);
+        REQUIRE(gradient.norm() > 1e-5);
+        check(plus(after.*part, -1, before.*part), gradient);
       }
     }
   }
 }
 
-void for_all_pairs(const KernelMLPOptions& options, const auto& check) {
-  using Own = TwoMethods<AnyKernel>;
+void for_all_pairs(const KernelMLPOptions& options, StepCheck check) {
   for (const AnyKernel& k1 : five_kernels()) {
     for (const AnyKernel& k2 : five_kernels()) {
       check_one_step<AnyKernel, AnyKernel>(k1, k2, options, check);
-      check_one_step<Own, AnyKernel>(k1, k2, options, check);
-      check_one_step<AnyKernel, Own>(k1, k2, options, check);
+      check_one_step<PlainKernel, AnyKernel>(k1, k2, options, check);
+      check_one_step<AnyKernel, PlainKernel>(k1, k2, options, check);
     }
   }
 }
@@ -137,19 +92,22 @@ void for_all_pairs(const KernelMLPOptions& options, const auto& check) {
 }  // namespace
 
 TEST_CASE("Softmax, relu, gains and widths follow central differences") {
-  for_all_pairs({.learning_rate = 0.01}, [](const Matrix& step, const Matrix& descent) {
-    CHECK(distance(step / 0.01, descent) < 1e-7);
+  for_all_pairs({.learning_rate = 0.01}, [](const Matrix& step, const Matrix& gradient) {
+    CHECK(distance(times(1 / 0.01, step), gradient) < 1e-7);
   });
 }
 
 TEST_CASE("Adam's first step on a batch follows central differences") {
   // After one step, the corrected moments are g and g^2. 70 rows make three shards.
-  for_all_pairs(
-      {.learning_rate = 0.01, .batch_size = 70}, [](const Matrix& step, const Matrix& descent) {
-        const auto is_clear = descent.array().abs() > 1e-3;
-        CHECK(distance(is_clear.select(step, 0), is_clear.select(0.01 * descent.cwiseSign(), 0)) <
-              1e-8);
-      });
+  for_all_pairs({.learning_rate = 0.01, .batch_size = 70},
+                [](const Matrix& step, const Matrix& gradient) {
+                  Matrix expected = step;
+                  for (Index i = 0; i < step.size(); ++i) {
+                    const double g = gradient.data()[i];
+                    if (std::abs(g) > 1e-3) expected.data()[i] = std::copysign(0.01, g);
+                  }
+                  CHECK(distance(step, expected) < 1e-8);
+                });
 }
 
 TEST_CASE("Later steps of Adam weigh the sizes of the gradients") {
@@ -164,21 +122,26 @@ TEST_CASE("Later steps of Adam weigh the sizes of the gradients") {
                                          .weight_decay = 0,
                                          .batch_size = 40});
     net.fit(random_matrix(40, 2, 1), targets);
-    net.set_weights(net.hidden_weights(), 0.1 * random_matrix(3, 71, 3));
-    std::vector<Shown> states{shown(net, kernel, kernel)};
+    net.set_weights(net.hidden_weights(), times(0.1, random_matrix(3, 71, 3)));
+    std::vector<PlainNetwork> states{shown(net, kernel, kernel)};
     for (std::uint64_t seed : {1U, 2U}) {
       net.partial_fit(random_matrix(40, 2, seed), targets);
       states.push_back(shown(net, kernel, kernel));
     }
-    for (const auto part : {&Shown::hidden, &Shown::output}) {
-      const Eigen::ArrayXXd g1 = states[0].descent(part, random_matrix(40, 2, 1), targets);
-      const Eigen::ArrayXXd g2 = states[1].descent(part, random_matrix(40, 2, 2), targets);
-      const Eigen::ArrayXXd mean = (0.09 * g1 + 0.1 * g2) / (1 - 0.9 * 0.9);
-      const Eigen::ArrayXXd square = (0.000999 * g1 * g1 + 0.001 * g2 * g2) / (1 - 0.999 * 0.999);
-      const auto is_clear = square > 1e-5;
-      const Eigen::ArrayXXd step = states[2].*part - states[1].*part;
-      CHECK(distance(is_clear.select(step, 0), is_clear.select(0.01 * mean / square.sqrt(), 0)) <
-            1e-6);
+    for (const auto part : {&PlainNetwork::hidden, &PlainNetwork::output}) {
+      const Matrix first = states[0].by_differences(part, random_matrix(40, 2, 1), targets);
+      const Matrix second = states[1].by_differences(part, random_matrix(40, 2, 2), targets);
+      const Matrix step = plus(states[2].*part, -1, states[1].*part);
+      Matrix expected = step;
+      for (Index i = 0; i < step.size(); ++i) {
+        const double g1 = first.data()[i];
+        const double g2 = second.data()[i];
+        const double m = (0.09 * g1 + 0.1 * g2) / (1 - 0.9 * 0.9);
+        const double v = (0.000999 * g1 * g1 + 0.001 * g2 * g2) / (1 - 0.999 * 0.999);
+        // A smaller gradient is lost in the error of the differences.
+        if (v > 1e-5) expected.data()[i] = 0.01 * m / std::sqrt(v);
+      }
+      CHECK(distance(step, expected) < 1e-6);
     }
   }
 }

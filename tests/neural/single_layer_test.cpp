@@ -1,6 +1,7 @@
 #include <kmlp/kmlp.hpp>
 
 #include "contract/contract.hpp"
+#include "neural/shapes.hpp"
 #include "support/kernels.hpp"
 
 namespace kmlp::test {
@@ -73,7 +74,7 @@ TEST_CASE("A kernel that is bounded on one side reaches the whole range of the t
   KernelAdaline<AnyKernel> square(Polynomial{.degree = 2}, {.epochs = 500});
   square.fit(x, x.array() + 0.2 * x.array().square());
   CHECK(square.predict_one({-1})[0] < -0.7);
-  CHECK(detail::shape_of<double>(AnyKernel(Periodic{1, 0.7}), 2).is_bounded);
+  CHECK(shape_of<double>(Periodic{1, 0.7}, 2).is_bounded);
 }
 
 }  // namespace kmlp::test

@@ -26,7 +26,9 @@ TEST_CASE("Sample weights count across batches") {
   Dataset data{Matrix::Ones(400, 1), Vector::Zero(400)};
   Vector weights = Vector::Ones(400);
   for (Index row = 0; row < 400; ++row) {
-    if (row / 10 % 2 == 0) data.targets[row] = 1, weights[row] = 9;
+    if (row / 10 % 2 != 0) continue;
+    data.targets[row] = 1;
+    weights[row] = 9;
   }
   data.weights = weights;
   KernelMLP<AnyKernel, AnyKernel> net(Linear{}, Linear{},

@@ -92,12 +92,19 @@ TEST_CASE("The covariance follows its formula, and samples follow the covariance
   const Matern52 kernel{1.4};
   AnyGP gp = gp_of(kernel, {.noise = 0.2});
   gp.fit(data, {weights});
-  Eigen::MatrixXd a = plain_gram(kernel, data.features, data.features);
-  a.diagonal() += 0.2 * weights.cwiseInverse();
-  const Matrix cross = plain_gram(kernel, queries, data.features);
-  const Matrix expected =
-      plain_gram(kernel, queries, queries) -
-      cross.lazyProduct(Matrix(a.inverse())).eval().lazyProduct(cross.transpose());
+  // Gaussian elimination of the training rows from the joint covariance leaves the Schur
+  // complement, K_qq - K_qx (K_xx + noise / weights)^-1 K_xq.
+  Matrix all(110, 3);
+  all.topRows(70) = data.features;
+  all.bottomRows(40) = queries;
+  Matrix joint = plain_gram(kernel, all, all);
+  for (Index k = 0; k < 70; ++k) {
+    joint(k, k) += 0.2 / weights[k];
+    for (Index i = k + 1; i < 110; ++i) {
+      for (Index j = k + 1; j < 110; ++j) joint(i, j) -= joint(i, k) * joint(k, j) / joint(k, k);
+    }
+  }
+  const Matrix expected = joint.bottomRightCorner(40, 40);
   CHECK(distance(gp.predict_covariance(queries), expected) < 1e-12);
 
   const Matrix draws = gp.sample(queries.topRows(3), 20000, 4);

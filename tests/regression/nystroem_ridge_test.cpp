@@ -92,7 +92,7 @@ TEST_CASE("Faulty batches are refused") {
 
 TEST_CASE("A Nyström fit that is cancelled after its first pass keeps its progress") {
   const Dataset data = smooth_problem(3000);
-  std::stop_source stop;
+  StopSource stop;
   const auto progress = [&](const Progress& p) {
     if (p.iterations == 2) stop.request_stop();
   };

@@ -22,7 +22,7 @@ TEST_CASE("A killed search resumes from its checkpoint, to the same result") {
     return fits;
   };
 
-  // The 30 fits come in chains of 3. The process dies within the fifth.
+  // The 30 fits come in regularisation paths of 3. The process dies within the fifth.
   const pid_t child = fork();
   if (child == 0) {
     const auto die = [](const Progress& p) { p.iterations == 14 ? _exit(raise(SIGKILL)) : void(); };

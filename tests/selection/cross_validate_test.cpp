@@ -48,7 +48,7 @@ TEST_CASE("cross_validate reports progress and can be cancelled") {
   const auto note = [&](const Progress& progress) { fractions.push_back(progress.fraction); };
   static_cast<void>(cross_validate(net, data, {.folds = 2}, {.progress = note}));
   CHECK(fractions == std::vector{0.5, 1.0});
-  std::stop_source stop;
+  StopSource stop;
   stop.request_stop();
   CHECK_ERROR(Interrupted, "cancelled",
               cross_validate(net, data, {}, {.stop_token = stop.get_token()}));

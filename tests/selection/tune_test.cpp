@@ -115,6 +115,42 @@ TEST_CASE("A search computes each value of a costly kernel once") {
   CHECK(calls <= 80L * 81);
 }
 
+TEST_CASE("The default grids are those that the manual lists") {
+  // The one feature has the variance 1, so gamma = 1 suits it. k(x, x) = 1 and sd(y) = 2.
+  Dataset data{Matrix(20, 1), Vector(20)};
+  for (Index row = 0; row < 20; ++row) {
+    data.features(row, 0) = row % 2 == 0 ? -1 : 1;
+    data.targets[row] = row % 4 < 2 ? -2 : 2;
+  }
+  const SearchOptions options{.method = SearchMethod::grid,
+                              .metric = Metric::mae(),
+                              .splits = {{{0, 1, 2, 3}, {4, 6}}},
+                              .refit = false};
+  const auto check = [](const SearchReport& report, const Parameters& first,
+                        const Parameters& last) {
+    for (const auto& [found, expected] : {std::pair{report.candidates.front().parameters, first},
+                                          {report.candidates.back().parameters, last}}) {
+      REQUIRE(found.size() == expected.size());
+      for (const auto& [path, value] : expected)
+        CHECK_THAT(found.at(path), WithinRel(value, 1e-12));
+    }
+  };
+  const std::string gamma = "kernel.gamma";
+  check(tune(SVR<AnyKernel>(), data, options), {{gamma, 1.0 / 16}, {"c", 0.5}, {"epsilon", 0.05}},
+        {{gamma, 16}, {"c", 128}, {"epsilon", 0.8}});
+  check(tune(standardized(SVR<AnyKernel>()), data, options),
+        {{gamma, 1.0 / 16}, {"c", 0.25}, {"epsilon", 0.025}},
+        {{gamma, 16}, {"c", 64}, {"epsilon", 0.4}});
+  check(tune(NuSVR<AnyKernel>(), data, options), {{gamma, 1.0 / 16}, {"c", 0.5}, {"nu", 0.0375}},
+        {{gamma, 16}, {"c", 128}, {"nu", 0.6}});
+  check(tune(SVC<AnyKernel>(), data, options), {{gamma, 1.0 / 16}, {"c", 0.25}},
+        {{gamma, 16}, {"c", 256}});
+  check(tune(OneClassSVM<AnyKernel>(), data, options), {{gamma, 1.0 / 16}, {"nu", 0.0375}},
+        {{gamma, 16}, {"nu", 0.6}});
+  check(tune(KernelRidge<AnyKernel>(), data, options), {{gamma, 1.0 / 16}, {"lambda", 1.0 / 4096}},
+        {{gamma, 16}, {"lambda", 16}});
+}
+
 TEST_CASE("A grid search reports every candidate, and an edge") {
   const auto result = search_bowl({.grid = {{"a", {-1, 1, 3, 9}}, {"b", {0.1, 1}}}});
   REQUIRE(result.candidates.size() == 8);
@@ -157,7 +193,7 @@ TEST_CASE("Halving finds the grid's winner with a fraction of the epochs") {
 
 TEST_CASE("A search shows progress, and stops with the best so far") {
   const SearchOptions options{.grid = {{"a", {1, 2, 3, 4}}}, .threads = 1};
-  std::stop_source stop;
+  StopSource stop;
   std::vector<double> fractions;
   const auto watch = [&](const Progress& progress) {
     fractions.push_back(progress.fraction);

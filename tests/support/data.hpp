@@ -1,5 +1,5 @@
 #pragma once
-#include <kmlp/core/random.hpp>
+#include <kmlp/detail/util/random.hpp>
 #include <kmlp/io/csv.hpp>
 #include <string>
 

@@ -1,6 +1,7 @@
 #pragma once
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <kmlp/io/files.hpp>
 #include <locale>
 #include <string>

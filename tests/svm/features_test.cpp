@@ -1,4 +1,5 @@
 #include <kmlp/kmlp.hpp>
+#include <kmlp/svm/detail/pairwise_coupling.hpp>
 
 #include "support/data.hpp"
 #include "support/kernels.hpp"
@@ -102,12 +103,17 @@ TEST_CASE("Pairwise coupling recovers probabilities from which the pairs came") 
 }
 
 TEST_CASE("Unset, C and epsilon follow Cherkassky and Ma") {
-  // The residuals of 3-nearest-neighbour regression are -1, 0, 1, 2/3 and 0.
+  // On a line of 100 steps, the residuals of 3-nearest-neighbour regression are 1 at the two ends,
+  // and 0 elsewhere.
   SVR<AnyKernel> model;
+  const Vector line = Vector::LinSpaced(100, 0, 99);
+  model.fit(line, line);
+  const double m = 3 * std::pow(100, 0.2);
+  const double noise = std::sqrt(m / (m - 1) * 2 / 100);
+  CHECK_THAT(model.epsilon(), WithinRel(3 * noise * std::sqrt(std::log(100) / 100), 1e-12));
+
   model.fit(column({0, 1, 3, 7, 15}), column({0, 1, 2, 2.5, 2.25}));
-  const double m = 3 * std::pow(5, 0.2);
-  const double noise = std::sqrt(m / (m - 1) * (2 + 4.0 / 9) / 5);
-  CHECK_THAT(model.epsilon(), WithinRel(3 * noise * std::sqrt(std::log(5) / 5), 1e-12));
+  CHECK_THAT(model.epsilon(), WithinRel(std::sqrt(0.86) / 4, 1e-12));
   CHECK_THAT(model.c(), WithinRel(3 * std::sqrt(0.86), 1e-12));
   CHECK_FALSE(model.options().c.has_value());
 

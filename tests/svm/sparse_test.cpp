@@ -1,3 +1,6 @@
+#include <kmlp/detail/gram/kernel_adapter.hpp>
+#include <kmlp/detail/gram/kernel_gram.hpp>
+#include <kmlp/detail/gram/matrix.hpp>
 #include <kmlp/kmlp.hpp>
 
 #include "support/forms.hpp"
@@ -6,24 +9,29 @@
 
 namespace kmlp::test {
 
-TEMPLATE_TEST_CASE("Sparse kernel blocks equal plain kernel calls", "", float, double) {
+TEST_CASE("Sparse kernel blocks equal plain kernel calls") {
   Matrix x = mostly_zeros(300, 1).features.cast<float>().cast<double>();
   x.row(5).setZero();
   x.row(7) = x.row(6);
   x.block(6, 299, 2, 1) = column({1000, 1000.5});  // near each other, and far from the origin
-  const FeatureView<TestType> samples(sparse({x}).features);
-  REQUIRE(samples.is_sparse());
   const std::vector<Index> rows = detail::first_indices(300);
   detail::ThreadTeam team(2);
-  for (const AnyKernel& kernel : {AnyKernel(RBF{0.3}), AnyKernel(Linear{}), AnyKernel(Laplacian{}),
-                                  AnyKernel(Periodic{.length = 3, .period = 4000})}) {
-    CAPTURE(kernel.name());
-    const detail::KernelGram<AnyKernel, TestType> gram(kernel, samples);
-    const Matrix expected = plain_gram(kernel, x, x);
+  const auto check = [&]<class Scalar>(Scalar epsilon, const AnyKernel& kernel,
+                                       const Matrix& expected) {
+    CAPTURE(kernel.name(), epsilon);
+    const FeatureView<Scalar> samples(sparse({x}).features);
+    REQUIRE(samples.is_sparse());
+    const detail::KernelGram<Scalar> gram(detail::make_block_kernel<Scalar>(kernel), samples);
     const Matrix errors = detail::kernel_block(*gram.columns(rows), rows, team) - expected;
-    const double allowed = 200 * std::numeric_limits<TestType>::epsilon();
+    const double allowed = 200 * epsilon;
     CHECK((errors.array().abs() / expected.array().abs().max(1)).maxCoeff() < allowed);
     CHECK_THAT(gram.diagonal(9), WithinRel(expected(9, 9), allowed));
+  };
+  for (const AnyKernel& kernel : {AnyKernel(RBF{0.3}), AnyKernel(Linear{}), AnyKernel(Laplacian{}),
+                                  AnyKernel(Periodic{.length = 3, .period = 4000})}) {
+    const Matrix expected = plain_gram(kernel, x, x);
+    check(std::numeric_limits<float>::epsilon(), kernel, expected);
+    check(std::numeric_limits<double>::epsilon(), kernel, expected);
   }
 }
 

@@ -15,16 +15,15 @@ void check_concurrently(auto model, const Dataset& data) {
   CHECK(calls > 0);
   const Matrix expected = MatrixView<double>(model.predict(data.features)).matrix();
   std::array<double, 3> differences{};
-  {
-    std::vector<std::jthread> threads;
-    threads.reserve(differences.size());
-    for (double& difference : differences) {
-      threads.emplace_back([&] {
-        static_cast<void>(model.predict_one(data.features.row(0)));
-        difference = distance(model.predict(data.features), expected);
-      });
-    }
+  std::vector<std::thread> threads;
+  threads.reserve(differences.size());
+  for (double& difference : differences) {
+    threads.emplace_back([&] {
+      static_cast<void>(model.predict_one(data.features.row(0)));
+      difference = distance(model.predict(data.features), expected);
+    });
   }
+  for (std::thread& thread : threads) thread.join();
   CHECK(differences == std::array<double, 3>{});
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 #include <functional>
 #include <kmlp/core/dataset.hpp>
-#include <kmlp/core/ranks.hpp>
+#include <kmlp/detail/util/ranks.hpp>
 #include <utility>
 
 namespace kmlp {

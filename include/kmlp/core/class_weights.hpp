@@ -1,7 +1,7 @@
 #pragma once
 #include <kmlp/core/error.hpp>
-#include <kmlp/core/labels.hpp>
 #include <kmlp/core/weights.hpp>
+#include <kmlp/detail/util/labels.hpp>
 #include <map>
 #include <vector>
 
@@ -15,50 +15,22 @@ enum class ClassWeighting {
 namespace detail {
 
 /// Refuses weights that are negative, or that name none of `classes`.
-inline void check_class_weights(const std::map<int, double>& given,
-                                const std::vector<int>& classes) {
-  for (const auto& [label, weight] : given) {
-    require_at_least(concat("class_weights: the weight of class ", label), weight, 0);
-    if (position_of(classes, label) < 0) {
-      throw InvalidParameter("class_weights names class ", label, ", but the classes are ",
-                             comma_list(sorted_distinct(classes)));
-    }
-  }
-}
+void check_class_weights(const std::map<int, double>& given, const std::vector<int>& classes);
 
 /// The weight of each class that counts. One of weight 0 is left out, as if it had no rows.
-[[nodiscard]] inline std::map<int, double> weigh_classes(const std::vector<int>& labels,
-                                                         const SampleWeights& weights,
-                                                         const std::map<int, double>& given,
-                                                         ClassWeighting weighting) {
-  const auto weight_of = [&](int label) { return given.contains(label) ? given.at(label) : 1; };
-  std::map<int, double> classes;
-  double total = 0;
-  for (const Index row : weights.positive_rows(std::ssize(labels))) {
-    if (weight_of(labels[row]) == 0) continue;
-    classes[labels[row]] += weights[row];
-    total += weights[row];
-  }
-  const auto count = static_cast<double>(classes.size());
-  for (auto& [label, weight] : classes) {
-    weight =
-        weight_of(label) * (weighting == ClassWeighting::balanced ? total / (count * weight) : 1);
-  }
-  return classes;
-}
+[[nodiscard]] std::map<int, double> weigh_classes(const std::vector<int>& labels,
+                                                  const SampleWeights& weights,
+                                                  const std::map<int, double>& given,
+                                                  ClassWeighting weighting);
 
 /// The classes of a fit from scratch, in rising order. There must be two.
-[[nodiscard]] inline std::vector<int> classes_that_count(const std::vector<int>& labels,
-                                                         const SampleWeights& weights,
-                                                         const std::map<int, double>& given) {
-  std::vector<int> classes = find_classes(labels, weights);
-  check_class_weights(given, labels);
-  std::erase_if(classes, [&](int label) { return given.contains(label) && given.at(label) == 0; });
-  if (classes.size() < 2) {
-    throw InvalidParameter("class_weights leaves fewer than two classes with a positive weight");
-  }
-  return classes;
-}
+[[nodiscard]] std::vector<int> classes_that_count(const std::vector<int>& labels,
+                                                  const SampleWeights& weights,
+                                                  const std::map<int, double>& given);
 
 }  // namespace detail
 }  // namespace kmlp
+
+#ifndef KMLP_COMPILED
+#include <kmlp/core/class_weights.ipp>
+#endif

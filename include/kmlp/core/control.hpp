@@ -2,10 +2,11 @@
 #include <chrono>
 #include <functional>
 #include <kmlp/core/error.hpp>
+#include <kmlp/core/stop_token.hpp>
 #include <kmlp/core/weights.hpp>
+#include <kmlp/detail/util/finite.hpp>
 #include <limits>
 #include <optional>
-#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -21,23 +22,7 @@ enum class FitStatus {
 };
 
 /// The status as a phrase for people.
-[[nodiscard]] inline std::string_view describe(FitStatus status) {
-  switch (status) {
-    case FitStatus::converged:
-      return "converged";
-    case FitStatus::iteration_limit:
-      return "did not converge within the iteration limit; scale the features, or raise the limit "
-             "or the tolerance";
-    case FitStatus::precision_limit:
-      return "did not converge, since rounding errors exceed the tolerance; scale the features, "
-             "regularise more, or use double";
-    case FitStatus::time_limit:
-      return "did not converge within the time limit";
-    case FitStatus::cancelled:
-      break;
-  }
-  return "cancelled before it converged";
-}
+[[nodiscard]] std::string_view describe(FitStatus status);
 
 struct FitReport {
   FitStatus status = FitStatus::converged;
@@ -67,8 +52,8 @@ struct FitControl {
   SampleWeights sample_weights{};
   /// Called now and then, never from two threads at once. An exception from it ends the fit.
   std::function<void(const Progress&)> progress{};
-  std::stop_token stop_token{};
-  std::chrono::duration<double> time_limit{std::numeric_limits<double>::infinity()};
+  StopToken stop_token{};
+  std::chrono::duration<double> time_limit{detail::huge<double>};
 };
 
 namespace detail {
@@ -76,50 +61,34 @@ namespace detail {
 /// The clock and the callbacks of one call of `fit`.
 class Monitor {
  public:
-  explicit Monitor(const FitControl& control) : control_(&control) {
-    if (!(control.time_limit.count() >= 0)) {
-      throw InvalidParameter("time_limit must not be negative, but is ",
-                             control.time_limit.count());
-    }
-  }
+  explicit Monitor(const FitControl& control);
 
-  [[nodiscard]] double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
+  [[nodiscard]] double seconds() const;
 
   /// The reason to stop now, if there is one. Any thread may ask.
-  [[nodiscard]] std::optional<FitStatus> interruption() const {
-    if (control_->stop_token.stop_requested()) return FitStatus::cancelled;
-    const double limit = control_->time_limit.count();
-    if (std::isfinite(limit) && seconds() >= limit) return FitStatus::time_limit;
-    return std::nullopt;
-  }
+  [[nodiscard]] std::optional<FitStatus> interruption() const;
 
   /// For work that has no partial result.
   void throw_if_interrupted(std::string_view work) const { throw_if(interruption(), work); }
-  static void throw_if(std::optional<FitStatus> status, std::string_view work) {
-    if (status) {
-      throw Interrupted(work,
-                        status == FitStatus::cancelled ? " was cancelled" : " ran out of time");
-    }
-  }
+  static void throw_if(std::optional<FitStatus> status, std::string_view work);
 
-  void report(Index iterations, double objective, double fraction) const {
-    if (control_->progress) control_->progress({iterations, objective, fraction, seconds()});
-  }
+  /// Calls the progress callback. Neither of these two may run on two threads at once.
+  void report(Index iterations, double objective, double fraction) const;
+  /// Repeats the last report if it is a quarter of a second old.
+  void break_silence() const;
 
   /// The control for a fit within this one: the same stop token, and the time that is left.
-  [[nodiscard]] FitControl inner_control(SampleWeights weights) const {
-    const double left = std::max(0.0, control_->time_limit.count() - seconds());
-    return {.sample_weights = std::move(weights),
-            .stop_token = control_->stop_token,
-            .time_limit = std::chrono::duration<double>(left)};
-  }
+  [[nodiscard]] FitControl inner_control(SampleWeights weights) const;
 
  private:
   const FitControl* control_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  mutable Progress last_;  ///< What the callback was last told.
 };
 
 }  // namespace detail
 }  // namespace kmlp
+
+#ifndef KMLP_COMPILED
+#include <kmlp/core/control.ipp>
+#endif

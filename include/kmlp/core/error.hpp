@@ -1,11 +1,14 @@
 #pragma once
 #include <cmath>
-#include <kmlp/core/text.hpp>
+#include <kmlp/detail/util/text.hpp>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 
 namespace kmlp {
+namespace detail {
+struct Errors;
+}  // namespace detail
 
 /// The base of every exception that the library throws.
 class Error : public std::runtime_error {
@@ -14,12 +17,16 @@ class Error : public std::runtime_error {
 
   /// Throws an error of the same type, whose message starts with `context`.
   [[noreturn]] virtual void rethrow_within(const std::string& context) const {
-    throw Error(context + ": " + what());
+    throw Error(detail::concat(context, ": ", what()));
   }
+
+ private:
+  friend detail::Errors;
+  [[nodiscard]] virtual int error_kind_number() const { return 0; }
 };
 
 namespace detail {
-template <class Derived>
+template <class Derived, int number>
 class ErrorKind : public Error {
  public:
   /// The message is the parts, strings and numbers, joined.
@@ -30,71 +37,61 @@ class ErrorKind : public Error {
   [[noreturn]] void rethrow_within(const std::string& context) const override {
     throw Derived(context, ": ", what());
   }
+
+ private:
+  [[nodiscard]] int error_kind_number() const override { return number; }
 };
 }  // namespace detail
 
 /// An option or a kernel parameter is out of range, or unknown.
-struct InvalidParameter : detail::ErrorKind<InvalidParameter> {
+struct InvalidParameter : detail::ErrorKind<InvalidParameter, 1> {
   using ErrorKind::ErrorKind;
 };
 /// Samples, targets or weights have the wrong shape or values.
-struct InvalidData : detail::ErrorKind<InvalidData> {
+struct InvalidData : detail::ErrorKind<InvalidData, 2> {
   using ErrorKind::ErrorKind;
 };
 /// A result was asked of a model that has not been fitted.
-struct NotFitted : detail::ErrorKind<NotFitted> {
+struct NotFitted : detail::ErrorKind<NotFitted, 3> {
   using ErrorKind::ErrorKind;
 };
 /// Training diverged, a value overflowed, or a matrix is singular.
-struct NumericalError : detail::ErrorKind<NumericalError> {
+struct NumericalError : detail::ErrorKind<NumericalError, 4> {
   using ErrorKind::ErrorKind;
 };
 /// A file cannot be opened, written or understood.
-struct FileError : detail::ErrorKind<FileError> {
+struct FileError : detail::ErrorKind<FileError, 5> {
   using ErrorKind::ErrorKind;
 };
 /// A job is too large for the memory that the process may use.
-struct OutOfMemory : detail::ErrorKind<OutOfMemory> {
+struct OutOfMemory : detail::ErrorKind<OutOfMemory, 6> {
   using ErrorKind::ErrorKind;
 };
 /// Work that has no usable partial result was cancelled or ran out of time.
-struct Interrupted : detail::ErrorKind<Interrupted> {
+struct Interrupted : detail::ErrorKind<Interrupted, 7> {
   using ErrorKind::ErrorKind;
 };
 
 namespace detail {
 
-/// An error's type as a number, so that it can pass through a file or to another process. The order
-/// is part of a checkpoint's format.
-template <class... Kinds>
-struct ErrorKinds {
-  [[nodiscard]] static int kind_of(const Error& error) {
-    int kind = 0;
-    return ((++kind, dynamic_cast<const Kinds*>(&error) != nullptr) || ...) ? kind : 0;
-  }
-  [[noreturn]] static void raise(int kind, const std::string& message) {
-    ((--kind == 0 ? throw Kinds(message) : void()), ...);
-    throw Error(message);
-  }
+/// An error's type as a number, so that it can pass through a file or to another process. The
+/// numbers are part of a checkpoint's format, and 0 stands for a plain `Error`.
+struct Errors {
+  [[nodiscard]] static int kind_of(const Error& error);
+  [[noreturn]] static void raise(int kind, const std::string& message);
 };
-using Errors = ErrorKinds<InvalidParameter, InvalidData, NotFitted, NumericalError, FileError,
-                          OutOfMemory, Interrupted>;
 
 }  // namespace detail
 
 /// Checks for the `validate()` of a kernel. Each throws `InvalidParameter`, naming `name`.
-inline void require_finite(std::string_view name, double value) {
-  if (!std::isfinite(value)) throw InvalidParameter(name, " must be finite, but is ", value);
-}
+void require_finite(std::string_view name, double value);
 
-inline void require_positive(std::string_view name, double value) {
-  require_finite(name, value);
-  if (value <= 0) throw InvalidParameter(name, " must be greater than 0, but is ", value);
-}
+void require_positive(std::string_view name, double value);
 
-inline void require_at_least(std::string_view name, double value, double least) {
-  require_finite(name, value);
-  if (value < least) throw InvalidParameter(name, " must be at least ", least, ", but is ", value);
-}
+void require_at_least(std::string_view name, double value, double least);
 
 }  // namespace kmlp
+
+#ifndef KMLP_COMPILED
+#include <kmlp/core/error.ipp>
+#endif

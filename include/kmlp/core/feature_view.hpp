@@ -1,7 +1,7 @@
 #pragma once
 
-#include <kmlp/core/sparse.hpp>
 #include <kmlp/core/views.hpp>
+#include <kmlp/detail/util/sparse_rows.hpp>
 #include <memory>
 #include <utility>
 

@@ -12,6 +12,7 @@
 
 #include <Eigen/Core>
 #include <Eigen/SparseCore>
+#include <kmlp/detail/util/config.hpp>
 
 namespace kmlp {
 

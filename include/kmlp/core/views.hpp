@@ -5,6 +5,8 @@
 #include <initializer_list>
 #include <kmlp/core/error.hpp>
 #include <kmlp/core/types.hpp>
+#include <kmlp/detail/util/allocator_guard.hpp>
+#include <kmlp/detail/util/small_buffer.hpp>
 #include <memory>
 #include <ranges>
 #include <span>
@@ -35,24 +37,16 @@ template <class T>
 concept NumberRows = !EigenDense<T> && std::ranges::sized_range<const T> &&
                      NumberRange<std::ranges::range_value_t<const T>>;
 
+/// Eigen 3.4's `IndexedView` claims direct access, but has no `data()`.
 template <class T, class Scalar>
 concept InMemoryAs =
-    std::same_as<typename T::Scalar, Scalar> && (T::Flags & Eigen::DirectAccessBit) != 0;
+    std::same_as<typename T::Scalar, Scalar> && (T::Flags & Eigen::DirectAccessBit) != 0 &&
+    requires(const T& matrix) { matrix.data(); };
 
-/// Room for numbers that takes no allocation up to the size of an ordinary sample.
-template <class Scalar, std::size_t capacity = 256>
-class SmallBuffer {  // NOLINT(*-member-init): filling the array would cost more than its use
- public:
-  [[nodiscard]] Scalar* reserve(Index size) {
-    if (size <= std::ssize(small_)) return small_.data();
-    large_.reset(new Scalar[static_cast<std::size_t>(size)]);  // not filled either
-    return large_.get();
-  }
-
- private:
-  std::array<Scalar, capacity> small_;
-  std::unique_ptr<Scalar[]> large_;  // NOLINT(*-avoid-c-arrays)
-};
+/// A matrix or vector that owns its elements and keeps them row by row.
+template <class T, class Scalar>
+concept PlainRows = std::derived_from<T, Eigen::PlainObjectBase<T>> && InMemoryAs<T, Scalar> &&
+                    (T::IsRowMajor != 0 || T::ColsAtCompileTime == 1);
 
 }  // namespace detail
 
@@ -64,13 +58,13 @@ class MatrixView {
  public:
   template <detail::EigenDense Matrix>
   MatrixView(const Matrix& matrix) : rows_(matrix.rows()), cols_(matrix.cols()) {
-    if constexpr (detail::InMemoryAs<Matrix, Scalar>) {
-      if ((cols_ <= 1 || matrix.colStride() == 1) && (rows_ <= 1 || matrix.rowStride() == cols_)) {
-        data_ = matrix.data();
-        return;
-      }
+    if constexpr (detail::PlainRows<Matrix, Scalar>) {
+      data_ = matrix.data();
+    } else if constexpr (detail::InMemoryAs<Matrix, typename Matrix::Scalar>) {
+      borrow_or_copy(matrix.data(), matrix.rowStride(), matrix.colStride());
+    } else {
+      Eigen::Map<RowMatrix<Scalar>>(own(), rows_, cols_) = matrix.matrix().template cast<Scalar>();
     }
-    Eigen::Map<RowMatrix<Scalar>>(own(), rows_, cols_) = matrix.matrix().template cast<Scalar>();
   }
 
   template <detail::NumberRange Range>
@@ -124,6 +118,22 @@ class MatrixView {
     Scalar* copy = copy_.reserve(size());
     data_ = copy;
     return copy;
+  }
+
+  /// Element (i, j) is `first[i * row_step + j * col_step]`.
+  template <class Number>
+  void borrow_or_copy(const Number* first, Index row_step, Index col_step) {
+    if constexpr (std::same_as<Number, Scalar>) {
+      if ((cols_ <= 1 || col_step == 1) && (rows_ <= 1 || row_step == cols_)) {
+        data_ = first;
+        return;
+      }
+    }
+    Scalar* out = own();
+    for (Index i = 0; i < rows_; ++i) {
+      for (Index j = 0; j < cols_; ++j)
+        *out++ = static_cast<Scalar>(first[i * row_step + j * col_step]);
+    }
   }
 
   static void convert(const auto& values, Scalar* out) {

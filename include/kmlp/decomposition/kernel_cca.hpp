@@ -1,10 +1,13 @@
 #pragma once
 #include <kmlp/core/model.hpp>
-#include <kmlp/decomposition/components.hpp>
-#include <kmlp/gram/expansion.hpp>
+#include <kmlp/decomposition/detail/cca_trainer.hpp>
+#include <kmlp/detail/gram/expansion.hpp>
+#include <kmlp/detail/gram/kernel_gram.hpp>
+#include <kmlp/extend/model_base.hpp>
 #include <optional>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace kmlp {
 
@@ -34,90 +37,21 @@ struct KernelCCAOptions {
   }
 };
 
-namespace detail {
-
-/// With U the unit eigenvectors of a view and D their damping, the correlations are the singular
-/// values of Dx Ux' Uy Dy, and the singular vectors mix the damped principal components.
-template <class T>
-class CCAView {
- public:
-  CCAView(Components components, const KernelCCAOptions& options)
-      : components_(std::move(components)),
-        factors_(std::ssize(components_.eigenvalues)),
-        damped_(components_.scores().transpose()) {
-    require_components(components_);
-    const ColumnVector<T> roots = VectorView<double>(components_.weights).vector().cwiseSqrt();
-    for (Index j = 0; j < factors_.size(); ++j) {
-      const double value = components_.eigenvalues[j];
-      const double share = value / (value + options.kappa);
-      factors_[j] =
-          (options.regularization == CCARegularization::ridge ? std::sqrt(share) : share) /
-          std::sqrt(value);
-      damped_.row(j).array() *= factors_[j] * roots.array().transpose();
-    }
-  }
-
-  /// The rows of D U'.
-  [[nodiscard]] const RowMatrix<T>& damped() const { return damped_; }
-
-  /// The training scores for the rows of `mix`, up to a positive factor each.
-  [[nodiscard]] RowMatrix<T> scores(const RowMatrix<T>& mix) const {
-    return row_products<T>(components_.scores(), mix * factors_.asDiagonal());
-  }
-
-  /// The functions whose training scores are those, with the mean square 1.
-  [[nodiscard]] DualSolution functions(RowMatrix<T> mix) const {
-    const double total = VectorView<double>(components_.weights).vector().sum();
-    const ColumnVector<T> norms = product(mix, damped_).rowwise().norm() / std::sqrt(total);
-    mix = norms.cwiseInverse().asDiagonal() * mix * factors_.asDiagonal();
-    DualSolution solution{components_.solution.rows,
-                          row_products<T>(components_.solution.coefficients, mix)};
-    for (const auto row : mix.rowwise())
-      solution.intercepts.push_back(
-          row.dot(VectorView<double>(components_.solution.intercepts).vector()));
-    solution.make_one_group();
-    return solution;
-  }
-
- private:
-  Components components_;
-  ColumnVector<T> factors_;
-  RowMatrix<T> damped_;
-};
-
-struct CCAFit {
-  DualSolution first;
-  DualSolution second;
-  std::vector<double> correlations;
-};
-
-template <class T>
-[[nodiscard]] CCAFit correlate(const CCAView<T>& x, const CCAView<T>& y, Index count) {
-  const RowMatrix<T> cross = row_products(x.damped(), y.damped());
-  const Eigenpairs<T> squares = all_eigenpairs(row_products(cross, cross));
-  std::vector<double> correlations;
-  for (const double square : squares.values.head(std::min(count, squares.values.size()))) {
-    if (square > 1e-13 * squares.values[0] && square > 1e-26)
-      correlations.push_back(std::min(1.0, std::sqrt(square)));
-  }
-  if (correlations.empty())
-    throw NumericalError("the two views have no correlation above rounding");
-  RowMatrix<T> mix = squares.vectors.topRows(std::ssize(correlations));
-  mix = leading_signs(x.scores(mix)).asDiagonal() * mix;
-  return {x.functions(mix), y.functions(product(mix, cross)), correlations};
-}
-
-}  // namespace detail
-
 /// Kernel canonical correlation analysis: pairs of functions, one of each of two views of the same
 /// samples, whose values correlate most. Their training values have the mean 0 and the mean
 /// square 1.
 ///
+///     KernelCCA cca(RBF{.gamma = 0.5}, Linear{}, {.components = 2});
+///     cca.fit(X, T);
+///     RowMatrix<double> u = cca.transform(X);
+///     RowMatrix<double> v = cca.transform_second(T);
+///
 /// As a step of a `Pipeline`, its second view is the targets.
 template <class Kernel, class SecondKernel = Kernel, class ScalarType = double>
-class KernelCCA : public detail::ModelBase<KernelCCA<Kernel, SecondKernel, ScalarType>> {
+class KernelCCA : public extend::ModelBase<KernelCCA<Kernel, SecondKernel, ScalarType>> {
   using First = detail::KernelExpansion<Kernel, ScalarType>;
   using Second = detail::KernelExpansion<SecondKernel, ScalarType>;
+  using Trainer = detail::CcaTrainer<ScalarType>;
 
  public:
   using Scalar = ScalarType;
@@ -126,59 +60,69 @@ class KernelCCA : public detail::ModelBase<KernelCCA<Kernel, SecondKernel, Scala
   using SecondSamples = typename Second::Samples;
   static constexpr std::string_view name = "KernelCCA";
 
+  /// Without kernels, each fit chooses their scales from the data.
   KernelCCA() = default;
   explicit KernelCCA(const Options& options) : options_(options) {}
   /// The same kernel for both views.
-  explicit KernelCCA(detail::KernelSetting<Kernel> kernel, const Options& options = {})
+  explicit KernelCCA(extend::KernelSetting<Kernel> kernel, const Options& options = {})
     requires std::same_as<Kernel, SecondKernel>
       : setting_(kernel), second_setting_(std::move(kernel)), options_(options) {}
-  KernelCCA(detail::KernelSetting<Kernel> kernel, detail::KernelSetting<SecondKernel> second_kernel,
+  KernelCCA(extend::KernelSetting<Kernel> kernel, extend::KernelSetting<SecondKernel> second_kernel,
             const Options& options = {})
       : setting_(std::move(kernel)), second_setting_(std::move(second_kernel)), options_(options) {}
+  KMLP_ASSIGN_THROUGH_COPY(KernelCCA, Kernel, SecondKernel);
 
-  /// There is no partial result, so cancellation or the time limit throws `Interrupted`.
+  /// Row i of both views is the same sample. There is no partial result, so cancellation or the
+  /// time limit throws `Interrupted`.
   FitReport fit(const Samples& samples, const SecondSamples& second,
                 const FitControl& control = {}) {
     const detail::Monitor monitor(control);
     const SampleWeights& weights = control.sample_weights;
     options_.validate();
-    First::Set::check_training(samples);
-    if (second.rows() != samples.rows())
-      throw InvalidData("the first view has ", samples.rows(), " rows, but the second has ",
-                        second.rows());
-    try {
-      Second::Set::check_training(second);
-    } catch (const Error& error) {
-      error.rethrow_within("the second view");
-    }
+    Trainer::check_views(samples, detail::sample_kind<Kernel>, second,
+                         detail::sample_kind<SecondKernel>);
     weights.validate(samples.rows());
+
     const Kernel x_kernel = detail::resolve_on(setting_, samples, weights);
     const SecondKernel y_kernel = detail::resolve_on(second_setting_, second, weights);
-    detail::CCAFit fit =
-        detail::correlate(view(x_kernel, samples, weights, monitor),
-                          view(y_kernel, second, weights, monitor), options_.components);
-    First x(x_kernel, {x_kernel, samples, fit.first.rows}, fit.first);
-    Second y(y_kernel, {y_kernel, second, fit.second.rows}, fit.second);
+    const detail::KernelGram<Scalar> x_gram(detail::make_block_kernel<Scalar>(x_kernel), samples);
+    const detail::KernelGram<Scalar> y_gram(detail::make_block_kernel<Scalar>(y_kernel), second);
+    detail::CcaFit fit = Trainer::train(options_, x_gram, y_gram, weights, monitor);
+
+    First x(x_kernel, x_gram.landmarks(fit.first.rows), fit.first);
+    Second y(y_kernel, y_gram.landmarks(fit.second.rows), fit.second);
     views_.emplace(std::move(x), std::move(y));
     correlations_ = std::move(fit.correlations);
     return this->finish_fit(
         {.iterations = 1, .objective = -correlations_[0], .seconds = monitor.seconds()});
   }
 
-  /// A column for each pair.
+  /// The values of the first view's functions: a row for each sample, and a column for each pair.
   [[nodiscard]] RowMatrix<Scalar> transform(const Samples& samples) const {
     return views().first.values(samples, options_.threads);
   }
+
+  /// The same for the second view.
   [[nodiscard]] RowMatrix<Scalar> transform_second(const SecondSamples& samples) const {
     return views().second.values(samples, options_.threads);
   }
 
+  /// The gradient of `transform` at one sample: a row for each pair, and a column for each feature.
+  [[nodiscard]] RowMatrix<Scalar> input_gradient(const VectorView<Scalar>& x) const
+    requires detail::HasInputGradient<Kernel, Scalar>
+  {
+    return views().first.input_gradient(x);
+  }
+
   /// The regularised correlation of each pair, falling. Pairs with none are dropped.
   [[nodiscard]] const std::vector<double>& correlations() const {
-    return this->require_fitted(), correlations_;
+    this->require_fitted();
+    return correlations_;
   }
 
   [[nodiscard]] const Options& options() const { return options_; }
+
+  /// After a fit, these two have the parameters that were chosen.
   [[nodiscard]] const Kernel& kernel() const {
     return views_ ? views_->first.kernel() : setting_.given();
   }
@@ -190,18 +134,8 @@ class KernelCCA : public detail::ModelBase<KernelCCA<Kernel, SecondKernel, Scala
   friend detail::Access;
 
   [[nodiscard]] const std::pair<First, Second>& views() const {
-    return this->require_fitted(), *views_;
-  }
-
-  template <class K>
-  [[nodiscard]] detail::CCAView<detail::Wide<Scalar>> view(const K& kernel, const auto& samples,
-                                                           const SampleWeights& weights,
-                                                           const detail::Monitor& monitor) const {
-    detail::ThreadTeam team(options_.threads);
-    const detail::KernelGram<K, Scalar> gram(kernel, samples);
-    const MatrixView<double> no_targets(std::span<const double>{});
-    const detail::DualTask<Scalar> task{gram, no_targets, weights, team, monitor};
-    return {detail::ComponentFinder<Scalar>(task).find(samples.rows()), options_};
+    this->require_fitted();
+    return *views_;
   }
 
   static void parameters(auto& self, auto&& visit) {
@@ -246,8 +180,8 @@ class KernelCCA : public detail::ModelBase<KernelCCA<Kernel, SecondKernel, Scala
     this->load_fit(in);
   }
 
-  detail::KernelSetting<Kernel> setting_;
-  detail::KernelSetting<SecondKernel> second_setting_;
+  extend::KernelSetting<Kernel> setting_;
+  extend::KernelSetting<SecondKernel> second_setting_;
   Options options_;
   std::optional<std::pair<First, Second>> views_;
   std::vector<double> correlations_;
@@ -260,3 +194,7 @@ KernelCCA(Kernel, SecondKernel, KernelCCAOptions = {})
     -> KernelCCA<detail::KernelFor<Kernel>, detail::KernelFor<SecondKernel>>;
 
 }  // namespace kmlp
+
+#ifndef KMLP_COMPILED
+#include <kmlp/decomposition/detail/cca_trainer.ipp>
+#endif

@@ -1,9 +1,11 @@
 #pragma once
-#include <kmlp/decomposition/components.hpp>
+#include <kmlp/decomposition/detail/pca_trainer.hpp>
+#include <kmlp/decomposition/detail/pre_image_search.hpp>
 #include <kmlp/decomposition/pre_images.hpp>
-#include <kmlp/decomposition/transformer.hpp>
+#include <kmlp/extend/expansion_model.hpp>
+#include <span>
 #include <string_view>
-#include <variant>
+#include <vector>
 
 namespace kmlp {
 
@@ -22,79 +24,88 @@ struct KernelPCAOptions {
   }
 };
 
-namespace detail {
-
-/// See `DualModel`.
-template <class Scalar>
-struct PCAMethod {
-  using Options = KernelPCAOptions;
-  using Memory = std::monostate;
-
-  /// `Components`, but for the solution.
-  struct Findings : Components {
-    static void fields(auto& self, auto&& visit) {
-      visit("eigenvalues", self.eigenvalues);
-      visit("dropped", self.dropped);
-      visit("weights", self.weights);
-      visit("mean_kernel", self.mean_kernel);
-      visit("trace", self.trace);
-    }
-  };
-
-  /// The objective is the variance that the components leave unexplained.
-  static DualFit<Findings> solve(const Options& options, const DualTask<Scalar>& task,
-                                 Memory& /*memory*/) {
-    Components found = ComponentFinder<Scalar>(task).find(options.components);
-    require_components(found);
-    const double explained =
-        std::accumulate(found.eigenvalues.begin(), found.eigenvalues.end(), 0.0);
-    const FitReport report{.iterations = 1, .objective = found.trace - explained};
-    return {std::exchange(found.solution, {}), report, {found}};
-  }
-
-  static bool accepts(const Findings& findings, const DualSolution& solution) {
-    return solution.is_one_group() && all_positive(findings.eigenvalues) &&
-           all_positive(findings.weights) &&
-           findings.eigenvalues.size() == solution.intercepts.size() &&
-           findings.weights.size() == solution.rows.size();
-  }
-};
-
-}  // namespace detail
-
 /// Kernel principal component analysis (Schölkopf, Smola and Müller, 1998): projections on the
 /// directions of largest variance in the kernel's feature space. Each component's sign makes its
 /// training projection of largest magnitude positive.
+///
+///     KernelPCA pca(RBF{.gamma = 2}, {.components = 6});
+///     pca.fit(X);
+///     RowMatrix<double> scores = pca.transform(X);
+///
+/// From its base it also has `options`, `kernel`, `report`, `support_rows`, `support_vectors`,
+/// `intercepts` and the other accessors of an expansion.
 template <class Kernel, class Scalar = double>
-class KernelPCA : public detail::KernelTransformer<KernelPCA<Kernel, Scalar>, Kernel, Scalar,
-                                                   detail::PCAMethod<Scalar>> {
-  using Base = detail::KernelTransformer<KernelPCA, Kernel, Scalar, detail::PCAMethod<Scalar>>;
+class KernelPCA : public extend::ExpansionModel<KernelPCA<Kernel, Scalar>, Kernel, Scalar,
+                                                detail::PcaTrainer<Scalar>> {
+  using Base = extend::ExpansionModel<KernelPCA, Kernel, Scalar, detail::PcaTrainer<Scalar>>;
 
  public:
+  using typename Base::OneSample;
+  using typename Base::Samples;
+  static constexpr Task task = Task::transformation;
   static constexpr std::string_view name = "KernelPCA";
 
+  /// Takes nothing, the options, or a kernel and the options.
   using Base::Base;
+
+  /// These also take a `Dataset`.
+  using Base::fit;
+  using Base::predict;
+
+  /// There is no partial result, so cancellation or the time limit throws `Interrupted`.
+  FitReport fit(const Samples& samples, const FitControl& control = {}) {
+    return this->train(samples, control);
+  }
+
+  /// A row for each sample, and a column for each component.
+  [[nodiscard]] RowMatrix<Scalar> transform(const Samples& samples) const {
+    return this->outputs(samples);
+  }
+
+  /// The same, with the columns of `data` matched by name to those of training.
+  template <class Features>
+  [[nodiscard]] RowMatrix<Scalar> transform(const BasicDataset<Features>& data) const {
+    return transform(detail::conformed_features(data, this->schema()));
+  }
+
+  /// The same for one sample.
+  [[nodiscard]] ColumnVector<Scalar> transform_one(const OneSample& x) const {
+    ColumnVector<Scalar> values(this->output_count());
+    this->outputs_of_one(x, std::span(values.data(), values.size()));
+    return values;
+  }
+
+  /// `transform` and `transform_one`, by the names that a pipeline or an `AnyModel` calls.
+  [[nodiscard]] RowMatrix<Scalar> predict(const Samples& samples) const {
+    return transform(samples);
+  }
+  [[nodiscard]] ColumnVector<Scalar> predict_one(const OneSample& x) const {
+    return transform_one(x);
+  }
 
   /// Of the centred kernel matrix, not divided by the number of rows: one for each component.
   [[nodiscard]] const std::vector<double>& eigenvalues() const {
-    return this->findings().eigenvalues;
+    return this->fitted_values().eigenvalues;
   }
   /// Those that were asked for but gave no component, being negative or 0 up to rounding.
   [[nodiscard]] const std::vector<double>& dropped_eigenvalues() const {
-    return this->findings().dropped;
+    return this->fitted_values().dropped;
   }
   /// The sum of all eigenvalues, found or not.
-  [[nodiscard]] double total_variance() const { return this->findings().trace; }
+  [[nodiscard]] double total_variance() const { return this->fitted_values().trace; }
 
   /// For each row of projections, the sample whose image lies nearest to that point of feature
   /// space. `pre_images(transform(X))` denoises X.
   [[nodiscard]] PreImages<Scalar> pre_images(const MatrixView<double>& projections) const
     requires DifferentiableKernel<Kernel>
   {
-    detail::Components components = this->findings();
-    components.solution = this->solution();
-    return detail::find_pre_images<Scalar>(this->kernel(), this->support_vectors(), components,
-                                           projections, this->options().threads);
+    const auto distance = [this](const detail::FeaturePoint& point, const ColumnVector<double>& z,
+                                 ColumnVector<double>& gradient) {
+      return detail::distance_to_point(this->kernel(), point, z, gradient);
+    };
+    return detail::find_pre_images<Scalar>(distance, this->support_vectors(), this->solution(),
+                                           this->fitted_values(), projections,
+                                           this->options().threads);
   }
 };
 
@@ -102,3 +113,7 @@ template <class Kernel>
 KernelPCA(Kernel, KernelPCAOptions = {}) -> KernelPCA<detail::KernelFor<Kernel>>;
 
 }  // namespace kmlp
+
+#ifndef KMLP_COMPILED
+#include <kmlp/decomposition/detail/pca_trainer.ipp>
+#endif

@@ -1,11 +1,10 @@
 #pragma once
 #include <cstdint>
-#include <kmlp/decomposition/transformer.hpp>
-#include <kmlp/gram/centres.hpp>
-#include <kmlp/gram/matrix.hpp>
-#include <kmlp/linalg/eigenpairs.hpp>
+#include <kmlp/decomposition/detail/nystroem_trainer.hpp>
+#include <kmlp/extend/expansion_model.hpp>
+#include <span>
 #include <string_view>
-#include <variant>
+#include <vector>
 
 namespace kmlp {
 
@@ -35,70 +34,70 @@ struct NystroemOptions {
   }
 };
 
-namespace detail {
-
-/// See `DualModel`.
-template <class Scalar>
-struct NystroemMethod {
-  using Options = NystroemOptions;
-  using Memory = std::monostate;
-  struct Findings {
-    static void fields(auto& /*self*/, auto&& /*visit*/) {}
-  };
-
-  static DualFit<Findings> solve(const Options& options, const DualTask<Scalar>& task,
-                                 Memory& /*memory*/) {
-    task.monitor.throw_if_interrupted("the Nyström fit");
-    task.monitor.report(0, 0, 0);
-    DualSolution solution{
-        choose_rows(options.rows, options.centres, task.weights, task.gram.size(), options.seed)};
-    const Index size = std::ssize(solution.rows);
-    require_kernel_matrix(size, 4 * sizeof(double));
-    solution.coefficients.setIdentity(size, size);
-    if (options.features == LandmarkFeatures::whitened)
-      solution.coefficients =
-          inverse_root(kernel_block(*task.gram.columns(solution.rows), solution.rows, task.team));
-    solution.intercepts.resize(solution.rows.size());
-    solution.make_one_group();
-    return {std::move(solution), {.iterations = 1}};
-  }
-
-  static bool accepts(const Findings& /*findings*/, const DualSolution& solution) {
-    return solution.is_one_group();
-  }
-
- private:
-  /// Directions that are lost in rounding, as with equal landmarks, are left out.
-  static RowMatrix<double> inverse_root(const RowMatrix<Wide<Scalar>>& matrix) {
-    auto [values, vectors] = all_eigenpairs(matrix);
-    const double noise = 16 * std::numeric_limits<Scalar>::epsilon() * values.cwiseAbs().sum();
-    if (values[values.size() - 1] < -16 * noise) {
-      throw NumericalError(
-          "the kernel is not positive semi-definite on the landmarks, so it has no Nyström "
-          "features; use LandmarkFeatures::raw");
-    }
-    for (Index i = 0; i < values.size(); ++i)
-      vectors.row(i) *= values[i] > noise ? std::pow(values[i], -0.25) : 0;
-    return product<Wide<Scalar>>(vectors.transpose(), vectors);
-  }
-};
-
-}  // namespace detail
-
 /// Turns samples of any type into numbers, a feature for each landmark. In a `Pipeline` it lets a
-/// Kernel MLP learn from strings. `support_rows()` are the landmarks.
+/// Kernel MLP learn from strings.
+///
+///     Nystroem features(Spectrum{3}, {.centres = 500});
+///     features.fit(sequences);
+///     RowMatrix<double> X = features.transform(sequences);
+///
+/// From its base it also has `options`, `kernel`, `report` and the other accessors of an expansion.
+/// `support_rows` and `support_vectors` give the landmarks.
 template <class Kernel, class Scalar = double>
-class Nystroem : public detail::KernelTransformer<Nystroem<Kernel, Scalar>, Kernel, Scalar,
-                                                  detail::NystroemMethod<Scalar>> {
-  using Base = detail::KernelTransformer<Nystroem, Kernel, Scalar, detail::NystroemMethod<Scalar>>;
+class Nystroem : public extend::ExpansionModel<Nystroem<Kernel, Scalar>, Kernel, Scalar,
+                                               detail::NystroemTrainer<Scalar>> {
+  using Base = extend::ExpansionModel<Nystroem, Kernel, Scalar, detail::NystroemTrainer<Scalar>>;
 
  public:
+  using typename Base::OneSample;
+  using typename Base::Samples;
+  static constexpr Task task = Task::transformation;
   static constexpr std::string_view name = "Nystroem";
 
+  /// Takes nothing, the options, or a kernel and the options.
   using Base::Base;
+
+  /// These also take a `Dataset`.
+  using Base::fit;
+  using Base::predict;
+
+  /// There is no partial result, so cancellation or the time limit throws `Interrupted`.
+  FitReport fit(const Samples& samples, const FitControl& control = {}) {
+    return this->train(samples, control);
+  }
+
+  /// A row for each sample, and a column for each landmark.
+  [[nodiscard]] RowMatrix<Scalar> transform(const Samples& samples) const {
+    return this->outputs(samples);
+  }
+
+  /// The same, with the columns of `data` matched by name to those of training.
+  template <class Features>
+  [[nodiscard]] RowMatrix<Scalar> transform(const BasicDataset<Features>& data) const {
+    return transform(detail::conformed_features(data, this->schema()));
+  }
+
+  /// The same for one sample.
+  [[nodiscard]] ColumnVector<Scalar> transform_one(const OneSample& x) const {
+    ColumnVector<Scalar> values(this->output_count());
+    this->outputs_of_one(x, std::span(values.data(), values.size()));
+    return values;
+  }
+
+  /// `transform` and `transform_one`, by the names that a pipeline or an `AnyModel` calls.
+  [[nodiscard]] RowMatrix<Scalar> predict(const Samples& samples) const {
+    return transform(samples);
+  }
+  [[nodiscard]] ColumnVector<Scalar> predict_one(const OneSample& x) const {
+    return transform_one(x);
+  }
 };
 
 template <class Kernel>
 Nystroem(Kernel, NystroemOptions = {}) -> Nystroem<detail::KernelFor<Kernel>>;
 
 }  // namespace kmlp
+
+#ifndef KMLP_COMPILED
+#include <kmlp/decomposition/detail/nystroem_trainer.ipp>
+#endif

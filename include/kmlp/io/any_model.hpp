@@ -1,9 +1,10 @@
 #pragma once
 #include <kmlp/core/model.hpp>
-#include <kmlp/core/state.hpp>
 #include <kmlp/decomposition/kernel_pca.hpp>
+#include <kmlp/detail/model/state.hpp>
+#include <kmlp/io/detail/model_holder.hpp>
 #include <kmlp/io/model_file.hpp>
-#include <kmlp/io/model_holder.hpp>
+#include <kmlp/io/model_summary.hpp>
 #include <kmlp/kernels/any_kernel.hpp>
 #include <kmlp/neural/kernel_adaline.hpp>
 #include <kmlp/neural/kernel_mlp.hpp>
@@ -23,13 +24,23 @@
 
 namespace kmlp {
 namespace detail {
+
+/// Loads a built-in model. `Reader` is `StateReader`: this is a template so that a header-only
+/// program compiles every model only if it loads one.
 template <class Reader>
-[[nodiscard]] std::shared_ptr<const HeldModel> load_any(const Reader& in);
+[[nodiscard]] std::unique_ptr<HeldModel> load_any(const Reader& in);
+
 }  // namespace detail
 
 /// A fitted model or pipeline of any type, for prediction. `load<AnyModel>` opens every file whose
 /// kernels an `AnyKernel` can hold, behind any scalers, and a Gaussian process with a factor and
 /// lengths around one. Copies share the model, which never changes.
+///
+///     const auto model = load<AnyModel>("model.kmlp");
+///     const RowMatrix<double> predictions = model.predict(X);
+///
+/// A fitted model of your own converts to it too. A call that the model lacks throws
+/// `InvalidParameter`.
 class AnyModel {
  public:
   using Samples = FeatureView<double>;
@@ -38,7 +49,8 @@ class AnyModel {
 
   template <class M>
     requires(!std::derived_from<M, AnyModel> && Model<M>)
-  AnyModel(M model) : held_(std::make_shared<detail::Holder<M>>(std::move(model))) {}
+  AnyModel(M model)
+      : AnyModel(std::unique_ptr<detail::HeldModel>(new detail::Holder<M>(std::move(model)))) {}
 
   [[nodiscard]] bool is_fitted() const { return held_ != nullptr; }
   [[nodiscard]] const ModelSummary& summary() const { return held().summary; }
@@ -71,6 +83,11 @@ class AnyModel {
     return held().predict_proba(samples);
   }
 
+  /// At one sample: a row for each output or decision value, and a column for each feature.
+  [[nodiscard]] RowMatrix<double> input_gradient(const VectorView<double>& x) const {
+    return held().input_gradient(x);
+  }
+
   /// Of a Gaussian process.
   [[nodiscard]] ColumnVector<double> predict_std(const Samples& samples,
                                                  Noise noise = Noise::excluded) const {
@@ -94,78 +111,21 @@ class AnyModel {
  private:
   friend detail::Access;
 
+  explicit AnyModel(std::unique_ptr<detail::HeldModel> held) : held_(std::move(held)) {}
+
   [[nodiscard]] const detail::HeldModel& held() const {
     if (!held_) throw NotFitted("AnyModel is not fitted; load or assign a model first");
     return *held_;
   }
 
   void save(const detail::StateWriter& out) const { held().save(out); }
-  // A template, so that only a program that loads pays to compile every model.
   void load(const auto& in) { held_ = detail::load_any(in); }
 
   std::shared_ptr<const detail::HeldModel> held_;
 };
 
-namespace detail {
-
-/// An `AnyModel` as the last step of a `Pipeline`, which needs to know its task when compiled.
-template <Task known>
-struct AnyFinal : AnyModel {
-  using Scalar = double;
-  static constexpr Task task = known;
-};
-
-template <class Scalar, class Reader>
-[[nodiscard]] std::shared_ptr<const HeldModel> load_built_in(const Reader& in,
-                                                             const std::string& name) {
-  std::shared_ptr<const HeldModel> held;
-  const auto try_each = [&]<class... Models>(std::type_identity<Models>...) {
-    ((name == Models::name &&
-      (held = std::make_shared<Holder<Models>>(in.template get<Models>("")))) ||
-     ...);
-  };
-  using K = AnyKernel;
-  using std::type_identity;
-  if (name == "GaussianProcess" && in.template get<std::string>("kernel") == "scaled") {
-    try_each(type_identity<GaussianProcess<Scaled<PerFeature<K>>, Scalar>>{});
-    return held;
-  }
-  try_each(type_identity<GaussianProcess<K, Scalar>>{}, type_identity<KernelPCA<K, Scalar>>{},
-           type_identity<RBFNetwork<K, Scalar>>{}, type_identity<KernelAdaline<K, Scalar>>{},
-           type_identity<KernelPerceptron<K, Scalar>>{}, type_identity<SVC<K, Scalar>>{},
-           type_identity<NuSVC<K, Scalar>>{}, type_identity<SVR<K, Scalar>>{},
-           type_identity<NuSVR<K, Scalar>>{}, type_identity<OneClassSVM<K, Scalar>>{},
-           type_identity<KernelRidge<K, Scalar>>{}, type_identity<NystroemRidge<K, Scalar>>{},
-           type_identity<NystroemRidgeClassifier<K, Scalar>>{},
-           type_identity<KernelMLP<K, K, Scalar>>{},
-           type_identity<KernelMLPClassifier<K, K, Scalar>>{});
-  if (!held)
-    throw FileError("the file holds a ", in_quotes(name),
-                    ", which AnyModel cannot; load it by its own type");
-  return held;
-}
-
-template <Task task, class Reader>
-[[nodiscard]] std::shared_ptr<const HeldModel> load_pipeline(const Reader& in) {
-  using M = Pipeline<AnyScaler, AnyFinal<task>>;
-  auto held = std::make_shared<Holder<M>>(in.template get<M>(""));
-  in.require(held->summary.task == task, "has the wrong task");
-  return held;
-}
-
-template <class Reader>
-std::shared_ptr<const HeldModel> load_any(const Reader& in) {
-  const auto name = in.template get<std::string>("");
-  if (name != "Pipeline") {
-    const bool is_float = in.has("scalar") && in.template get<std::string>("scalar") == "float";
-    return is_float ? load_built_in<float>(in, name) : load_built_in<double>(in, name);
-  }
-  const auto task = in.template get<Task>("task");
-  if (task == Task::classification) return load_pipeline<Task::classification>(in);
-  if (task == Task::regression) return load_pipeline<Task::regression>(in);
-  if (task == Task::transformation) return load_pipeline<Task::transformation>(in);
-  return load_pipeline<Task::novelty_detection>(in);
-}
-
-}  // namespace detail
 }  // namespace kmlp
+
+#ifndef KMLP_COMPILED
+#include <kmlp/io/any_model.ipp>
+#endif

@@ -35,6 +35,9 @@ struct CsvOptions {
   std::optional<Schema> schema{};
   /// Told each thing that the reader leaves out or fills in.
   std::function<void(const std::string&)> notice{};
+  /// Any name that the system's iconv knows, such as "ISO-8859-2" or "SHIFT_JIS". Empty: UTF-8 or
+  /// UTF-16, and otherwise Windows-1252.
+  std::string encoding{};
 
   void validate() const {
     if (decimal && decimal != '.' && decimal != ',')

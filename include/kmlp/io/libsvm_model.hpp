@@ -1,28 +1,30 @@
 #pragma once
 #include <filesystem>
 #include <kmlp/io/any_model.hpp>
-#include <kmlp/io/libsvm_format.hpp>
-#include <kmlp/io/libsvm_state.hpp>
+#include <kmlp/io/detail/libsvm/export.hpp>
+#include <kmlp/io/detail/libsvm/format.hpp>
+#include <kmlp/io/detail/libsvm/import.hpp>
 #include <kmlp/io/model_file.hpp>
 
 /// Models to and from LIBSVM's files. An imported model keeps the file's order of classes for pairs
-/// and ties, and takes samples of any width.
+/// and ties, and takes samples of any width. Its `schema().first_index` is 0 if the file uses that
+/// index, and an exported model counts its features as its training file did.
 namespace kmlp {
 
 /// Opens a model of `svm-train`, as `AnyModel` or as the machine that it is: `SVC<RBF>`, say.
 template <class M = AnyModel>
 [[nodiscard]] M import_libsvm(const std::filesystem::path& model, const LoadOptions& options = {}) {
-  const auto parsed = detail::parse_libsvm_model(detail::read_text(model), model.string());
-  return detail::load_from<M>(model.string(), options,
-                              [&] { return detail::libsvm_state<detail::ScalarOf<M>>(parsed); });
+  const auto parsed = detail::parse_libsvm_model(model);
+  return detail::load_from(model.string(), options,
+                           [&] { return detail::import_as<M>(parsed, nullptr, options); });
 }
 
 template <class M = AnyModel>
 [[nodiscard]] M import_libsvm(std::istream& model, const LoadOptions& options = {}) {
   const std::string source = "the LIBSVM model";
-  const auto parsed = detail::parse_libsvm_model(detail::read_text(model, source), source);
-  return detail::load_from<M>(source, options,
-                              [&] { return detail::libsvm_state<detail::ScalarOf<M>>(parsed); });
+  const auto parsed = detail::parse_libsvm_model(model, source);
+  return detail::load_from(source, options,
+                           [&] { return detail::import_as<M>(parsed, nullptr, options); });
 }
 
 /// The same behind the scaling of `svm-scale -s`: a `Pipeline<MinMaxScaler, ...>` that takes raw
@@ -30,11 +32,11 @@ template <class M = AnyModel>
 template <class M = AnyModel>
 [[nodiscard]] M import_libsvm(const std::filesystem::path& model,
                               const std::filesystem::path& range, const LoadOptions& options = {}) {
-  const auto parsed = detail::parse_libsvm_model(detail::read_text(model), model.string());
-  const auto scaling = detail::parse_libsvm_range(detail::read_text(range), range.string());
-  return detail::load_from<M>(model.string(), options, [&] {
-    return detail::libsvm_state<detail::ScalarOf<M>>(parsed, scaling);
-  });
+  auto parsed = detail::parse_libsvm_model(model);
+  const auto scaling = detail::parse_libsvm_range(range);
+  detail::match_first_index(parsed, scaling);
+  return detail::load_from(model.string(), options,
+                           [&] { return detail::import_as<M>(parsed, &scaling, options); });
 }
 
 /// Writes a support vector machine for `svm-predict`. For a pipeline, `range` gets the scaling of
@@ -52,10 +54,7 @@ void export_libsvm(const auto& model, std::ostream& stream) {
 
 /// The feature scaling in a range file of `svm-scale`.
 [[nodiscard]] inline MinMaxScaler read_libsvm_range(const std::filesystem::path& path) {
-  detail::State state;
-  detail::write_range_state({state, std::string(detail::state_root)},
-                            detail::parse_libsvm_range(detail::read_text(path), path.string()));
-  return detail::from_state<MinMaxScaler>(state);
+  return detail::import_scaler(detail::parse_libsvm_range(path));
 }
 
 /// Takes any fitted scaler.

@@ -1,9 +1,11 @@
 #pragma once
 #include <array>
-#include <kmlp/core/access.hpp>
 #include <kmlp/core/error.hpp>
+#include <kmlp/detail/util/access.hpp>
+#include <kmlp/detail/util/parameter_list.hpp>
 #include <kmlp/kernels/concepts.hpp>
 #include <kmlp/kernels/laplacian.hpp>
+#include <kmlp/kernels/laplacian_l1.hpp>
 #include <kmlp/kernels/linear.hpp>
 #include <kmlp/kernels/logistic.hpp>
 #include <kmlp/kernels/matern.hpp>
@@ -35,7 +37,7 @@ template <class... Kernels>
 class AnyKernel {
  public:
   using Alternatives = std::variant<RBF, Linear, Polynomial, Tanh, Logistic, Laplacian, Matern32,
-                                    Matern52, RationalQuadratic, Periodic>;
+                                    Matern52, RationalQuadratic, Periodic, LaplacianL1>;
 
   AnyKernel() = default;
 
@@ -94,6 +96,11 @@ class AnyKernel {
 
  private:
   friend detail::Access;
+  friend detail::ParameterList;
+
+  void list_parameters(detail::ParameterList& list, const std::string& path) const {
+    visit([&](const auto& kernel) { list.add(path, kernel); });
+  }
 
   /// As the kernel held, so that either type opens the other's files.
   void save(const auto& out) const {

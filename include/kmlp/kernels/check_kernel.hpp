@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <kmlp/core/error.hpp>
-#include <kmlp/core/random.hpp>
+#include <kmlp/detail/util/random.hpp>
 #include <kmlp/kernels/concepts.hpp>
 #include <string>
 #include <vector>

@@ -1,6 +1,8 @@
 #pragma once
-#include <kmlp/core/text.hpp>
-#include <kmlp/kernels/lanes.hpp>
+#include <array>
+#include <kmlp/detail/util/text.hpp>
+#include <kmlp/kernels/detail/lanes.hpp>
+#include <kmlp/kernels/detail/same_sample.hpp>
 #include <kmlp/kernels/scaled.hpp>
 #include <tuple>
 #include <type_traits>
@@ -57,8 +59,8 @@ struct Combination : detail::SameSample<Kernels...> {
   template <class A, class Scalar = typename A::Scalar>
     requires(detail::HasSlope<Kernels, Scalar> && ...)
   [[nodiscard]] A squared_distance_slope(const A& sums, const A& /*k*/) const {
-    A product = A::Ones();
-    A slope = A::Zero();
+    A product = detail::filled<A>(1);
+    A slope = detail::filled<A>(0);
     each(*this, [&](const auto& part) {
       const A k = detail::value_from_sums(part, sums);
       if constexpr (!is_sum) slope *= k;
@@ -86,6 +88,8 @@ struct Combination : detail::SameSample<Kernels...> {
     std::size_t i = 0;
     each(self, [&](auto& part) { visit(numbers.substr(2 * i, i < 10 ? 1 : 2), part), ++i; });
   }
+  /// None of its own: its parts name theirs.
+  static constexpr std::array<std::string_view, 0> adapted_parameters{};
   void adapt(const DataScale& scale) {
     each(*this, [&](auto& part) { detail::adapt_kernel(part, scale); });
   }
@@ -119,7 +123,7 @@ struct Combination : detail::SameSample<Kernels...> {
   /// `values_of(part)` gives a part's values, and writes its slopes.
   template <class P, class Out>
   [[nodiscard]] P combine([[maybe_unused]] Out slopes, const auto& values_of) const {
-    P total = P::Constant(is_sum ? 0 : 1);
+    P total = detail::filled<P>(is_sum ? 0 : 1);
     if constexpr (detail::wants_slopes<Out> && !is_sum) {
       P* const first = *slopes;
       each(*this, [&](const auto& part) {

@@ -1,8 +1,8 @@
 #pragma once
 #include <concepts>
-#include <kmlp/core/forms.hpp>
-#include <kmlp/core/pack.hpp>
 #include <kmlp/core/types.hpp>
+#include <kmlp/detail/simd/forms.hpp>
+#include <kmlp/detail/simd/pack.hpp>
 #include <string_view>
 #include <vector>
 
@@ -131,7 +131,7 @@ struct SampleOf<K, Scalar> {
   using Type = typename K::Sample;
 };
 
-/// As a base class, this gives one short error for a type that a network cannot use.
+/// As a model's first member, this gives one short error for a type that a network cannot use.
 template <class Scalar, class... Kernels>
 struct RequireDifferentiable {
   static constexpr bool has_number = (RealScalar<Kernels> || ...);

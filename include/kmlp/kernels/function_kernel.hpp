@@ -19,6 +19,11 @@ class FunctionKernel : public detail::NamesSample<Sample> {
   explicit FunctionKernel(Function function)
       : function_(std::make_shared<const Function>(std::move(function))) {}
 
+  /// Moving copies, so that a model which was moved from can be fitted again.
+  FunctionKernel(const FunctionKernel&) = default;
+  FunctionKernel& operator=(const FunctionKernel&) = default;
+  ~FunctionKernel() = default;
+
   template <class W, class X>
   [[nodiscard]] auto value(const W& w, const X& x) const
       -> decltype(std::declval<const Function&>()(w, x)) {

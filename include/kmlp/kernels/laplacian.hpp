@@ -1,7 +1,8 @@
 #pragma once
+#include <array>
 #include <cmath>
 #include <kmlp/core/error.hpp>
-#include <kmlp/core/vector_math.hpp>
+#include <kmlp/detail/simd/vector_math.hpp>
 #include <kmlp/kernels/concepts.hpp>
 #include <limits>
 
@@ -37,6 +38,7 @@ struct Laplacian {
 
   static constexpr std::string_view name = "laplacian";
   static void parameters(auto& self, auto&& visit) { visit("gamma", self.gamma); }
+  static constexpr std::array adapted_parameters{"gamma"};
   void adapt(const DataScale& scale) { gamma = 1 / std::sqrt(scale.variance); }
   void validate() const { require_positive("Laplacian::gamma", gamma); }
 };

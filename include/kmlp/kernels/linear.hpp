@@ -1,5 +1,6 @@
 #pragma once
 #include <kmlp/core/types.hpp>
+#include <kmlp/detail/simd/pack.hpp>
 #include <string_view>
 
 namespace kmlp {
@@ -22,7 +23,7 @@ struct Linear {
   }
   template <class A>
   [[nodiscard]] A dot_product_slope(const A& /*dot*/, const A& /*k*/) const {
-    return A::Constant(1);
+    return detail::filled<A>(1);
   }
 
   template <class A>

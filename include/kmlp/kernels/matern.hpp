@@ -1,7 +1,8 @@
 #pragma once
+#include <array>
 #include <cmath>
 #include <kmlp/core/error.hpp>
-#include <kmlp/core/vector_math.hpp>
+#include <kmlp/detail/simd/vector_math.hpp>
 #include <kmlp/kernels/concepts.hpp>
 
 namespace kmlp {
@@ -45,6 +46,7 @@ struct Matern {
 
   static constexpr std::string_view name = twice_nu == 3 ? "matern32" : "matern52";
   static void parameters(auto& self, auto&& visit) { visit("length", self.length); }
+  static constexpr std::array adapted_parameters{"length"};
   void adapt(const DataScale& scale) { length = std::sqrt(scale.variance); }
   void validate() const { require_positive("Matern::length", length); }
 

@@ -1,6 +1,8 @@
 #pragma once
+#include <array>
 #include <cmath>
-#include <kmlp/kernels/lanes.hpp>
+#include <kmlp/detail/util/finite.hpp>
+#include <kmlp/kernels/detail/same_sample.hpp>
 #include <limits>
 #include <tuple>
 #include <utility>
@@ -33,6 +35,8 @@ struct Normalized : detail::SameSample<Kernel> {
   static constexpr std::string_view name = "normalized";
   static void parameters(auto& self, auto&& visit) { visit("", self.kernel); }
   static void fields(auto& self, auto&& visit) { visit("kernel", self.kernel); }
+  /// None of its own: its parts name theirs.
+  static constexpr std::array<std::string_view, 0> adapted_parameters{};
   void adapt(const DataScale& scale) { detail::adapt_kernel(kernel, scale); }
   void validate() const { detail::validate_kernel(kernel); }
 
@@ -40,7 +44,7 @@ struct Normalized : detail::SameSample<Kernel> {
   /// NaN where k(x, x) is negative or has overflowed, which the models report.
   [[nodiscard]] auto inverse_length(const auto& x) const {
     const auto squared = 1.0F * kernel.value(x, x);
-    return squared == 0 ? 0 : std::sqrt(squared) / squared;
+    return squared == 0 && !detail::is_nan(squared) ? 0 : std::sqrt(squared) / squared;
   }
 };
 

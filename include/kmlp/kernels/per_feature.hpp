@@ -1,8 +1,9 @@
 #pragma once
+#include <array>
 #include <cmath>
 #include <kmlp/core/error.hpp>
 #include <kmlp/core/views.hpp>
-#include <kmlp/kernels/lanes.hpp>
+#include <kmlp/kernels/detail/lanes.hpp>
 #include <tuple>
 #include <vector>
 
@@ -43,6 +44,8 @@ struct PerFeature {
     visit("kernel", self.kernel);
     visit("lengths", self.lengths);
   }
+  /// None of its own: its parts name theirs.
+  static constexpr std::array<std::string_view, 0> adapted_parameters{};
   /// Lengths that were not given become the features' standard deviations.
   void adapt(const DataScale& scale) {
     if (lengths.empty()) lengths = scale.deviations;
@@ -98,7 +101,7 @@ struct PerFeature {
         const auto term = [&](Index j) -> P {
           return detail::term<form>(pairs.w[j], pairs.x[j]) * Scalar(1 / (lengths[j] * lengths[j]));
         };
-        P sums = P::Zero();
+        P sums = detail::filled<P>(0);
         for (Index j = 0; j < pairs.features; ++j) sums += term(j);
         P k = detail::Lanes::from_sums(inner, sums, slopes);
         if constexpr (detail::wants_slopes<Out>) {

@@ -1,8 +1,8 @@
 #pragma once
 #include <cmath>
 #include <kmlp/core/error.hpp>
-#include <kmlp/core/vector_math.hpp>
-#include <kmlp/kernels/lanes.hpp>
+#include <kmlp/detail/simd/vector_math.hpp>
+#include <kmlp/kernels/detail/lanes.hpp>
 #include <numbers>
 
 namespace kmlp {
@@ -41,8 +41,8 @@ struct Periodic {
 
   template <class Scalar, class Out, class P = detail::Pack<Scalar>>
   [[nodiscard]] P on_lanes(const detail::Pairs<Scalar>& pairs, [[maybe_unused]] Out slopes) const {
-    P squares = P::Zero();
-    P by_period = P::Zero();
+    P squares = detail::filled<P>(0);
+    P by_period = detail::filled<P>(0);
     for (Index j = 0; j < pairs.features; ++j) {
       const P angle = (pairs.w[j] - pairs.x[j]) * Scalar(std::numbers::pi / period);
       squares += angle.sin().square();

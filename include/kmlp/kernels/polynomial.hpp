@@ -1,6 +1,7 @@
 #pragma once
+#include <array>
 #include <kmlp/core/error.hpp>
-#include <kmlp/core/vector_math.hpp>
+#include <kmlp/detail/simd/vector_math.hpp>
 #include <kmlp/kernels/concepts.hpp>
 
 namespace kmlp {
@@ -28,7 +29,7 @@ struct Polynomial {
   }
   template <class A, class Scalar = typename A::Scalar>
   [[nodiscard]] A dot_product_slope(const A& dot, const A& /*k*/) const {
-    if (degree == 1) return A::Constant(Scalar(gamma));
+    if (degree == 1) return detail::filled<A>(Scalar(gamma));
     return Polynomial{degree - 1, gamma, coef0}.from_dot_product(dot) * Scalar(degree * gamma);
   }
 
@@ -45,6 +46,7 @@ struct Polynomial {
     visit("gamma", self.gamma);
     visit("coef0", self.coef0);
   }
+  static constexpr std::array adapted_parameters{"gamma"};
   void adapt(const DataScale& scale) { gamma = 1 / scale.dot_product; }
   void validate() const {
     require_at_least("Polynomial::degree", degree, 1);

@@ -1,7 +1,8 @@
 #pragma once
+#include <array>
 #include <cmath>
 #include <kmlp/core/error.hpp>
-#include <kmlp/core/vector_math.hpp>
+#include <kmlp/detail/simd/vector_math.hpp>
 #include <kmlp/kernels/concepts.hpp>
 
 namespace kmlp {
@@ -41,6 +42,7 @@ struct RationalQuadratic {
     visit("length", self.length);
     visit("alpha", self.alpha);
   }
+  static constexpr std::array adapted_parameters{"length"};
   void adapt(const DataScale& scale) { length = std::sqrt(scale.variance / 2); }
   void validate() const {
     require_positive("RationalQuadratic::length", length);

@@ -1,7 +1,8 @@
 #pragma once
+#include <array>
 #include <cmath>
 #include <kmlp/core/error.hpp>
-#include <kmlp/core/vector_math.hpp>
+#include <kmlp/detail/simd/vector_math.hpp>
 #include <kmlp/kernels/concepts.hpp>
 
 namespace kmlp {
@@ -43,6 +44,7 @@ struct RBF {
 
   static constexpr std::string_view name = "rbf";
   static void parameters(auto& self, auto&& visit) { visit("gamma", self.gamma); }
+  static constexpr std::array adapted_parameters{"gamma"};
   void adapt(const DataScale& scale) { gamma = 1 / scale.variance; }
   void validate() const { require_positive("RBF::gamma", gamma); }
 };

@@ -1,6 +1,8 @@
 #pragma once
+#include <array>
 #include <kmlp/core/error.hpp>
-#include <kmlp/kernels/lanes.hpp>
+#include <kmlp/kernels/detail/lanes.hpp>
+#include <kmlp/kernels/detail/same_sample.hpp>
 #include <tuple>
 #include <utility>
 
@@ -65,6 +67,8 @@ struct Scaled : detail::SameSample<Kernel> {
     visit("factor", self.factor);
     visit("kernel", self.kernel);
   }
+  /// None of its own: its parts name theirs.
+  static constexpr std::array<std::string_view, 0> adapted_parameters{};
   void adapt(const DataScale& scale) { detail::adapt_kernel(kernel, scale); }
   void validate() const {
     require_positive("Scaled::factor", factor);

@@ -1,7 +1,8 @@
 #pragma once
+#include <array>
 #include <cmath>
 #include <kmlp/core/error.hpp>
-#include <kmlp/core/vector_math.hpp>
+#include <kmlp/detail/simd/vector_math.hpp>
 #include <kmlp/kernels/concepts.hpp>
 
 namespace kmlp {
@@ -44,6 +45,7 @@ struct Tanh {
     visit("gamma", self.gamma);
     visit("coef0", self.coef0);
   }
+  static constexpr std::array adapted_parameters{"gamma"};
   void adapt(const DataScale& scale) { gamma = 1 / scale.dot_product; }
   void validate() const {
     require_positive("Tanh::gamma", gamma);

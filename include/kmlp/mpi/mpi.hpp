@@ -1,8 +1,8 @@
 #pragma once
 #include <functional>
-#include <kmlp/core/stream.hpp>
-#include <kmlp/io/archive.hpp>
-#include <kmlp/mpi/communicator.hpp>
+#include <kmlp/detail/stream/stream.hpp>
+#include <kmlp/io/detail/archive/archive.hpp>
+#include <kmlp/mpi/detail/communicator.hpp>
 #include <kmlp/selection/tune.hpp>
 
 namespace kmlp::detail {
@@ -34,7 +34,10 @@ namespace kmlp::mpi {
 /// Runs `job`, such as the reading of a shard, which must not itself wait for other ranks. If it
 /// throws on one rank, it throws on all.
 inline void together(MPI_Comm communicator, const std::function<void()>& job) {
-  detail::Communicator::run(communicator, [&](const detail::Ranks&) { return job(), 0; });
+  detail::Communicator::run(communicator, [&](const detail::Ranks&) {
+    job();
+    return true;
+  });
 }
 
 /// `kmlp::cross_validate`, with the folds dealt out to the ranks. All need the same data.
@@ -63,11 +66,16 @@ template <Model M, class Features>
                                              const FitControl& control = {}) {
   const FitControl weighted = detail::Communicator::run(
       communicator, [&](const auto&) { return detail::control_for(data, M::task, control); });
-  return cross_validate(communicator, model, data.features, data.targets, options, weighted);
+  try {
+    return cross_validate(communicator, detail::with_schema(model, data.schema), data.features,
+                          data.targets, options, weighted);
+  } catch (const Error& error) {
+    detail::rethrow_with_labels(error, data.schema);
+  }
 }
 
-/// `kmlp::tune`, with the chains dealt out to the ranks. All need the same data, and each refits
-/// the winner.
+/// `kmlp::tune`, with the regularisation paths dealt out to the ranks. All need the same data, and
+/// each refits the winner.
 template <Model M>
 [[nodiscard]] SearchResult<M> tune(MPI_Comm communicator, const M& model,
                                    const typename M::Samples& samples,

@@ -1,8 +1,10 @@
 #pragma once
-#include <algorithm>
-#include <kmlp/core/labels.hpp>
+#include <kmlp/core/batch_source.hpp>
+#include <kmlp/extend/model_base.hpp>
 #include <kmlp/kernels/linear.hpp>
-#include <kmlp/neural/network_model.hpp>
+#include <kmlp/neural/detail/network_engine.hpp>
+#include <kmlp/neural/detail/typed_kernels.hpp>
+#include <kmlp/neural/options.hpp>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -11,196 +13,215 @@ namespace kmlp {
 
 /// A `KernelMLP` with one output for each class, trained on 1-of-c targets. The largest output
 /// wins.
-template <class InputKernel, class HiddenKernel = Linear, class Scalar = double>
+///
+///     KernelMLPClassifier<RBF> net;
+///     net.fit(X, y);
+///     ColumnVector<int> labels = net.predict(X);
+///     RowMatrix<double> probabilities = net.predict_proba(X);
+///
+/// `kernel_mlp.hpp` has the equations, and `detail/backpropagation.hpp` the forward and backward
+/// passes. `is_fitted`, `report` and `schema` are as in every model.
+template <class InputKernel, class HiddenKernel = Linear, class ScalarType = double>
 class KernelMLPClassifier
-    : public detail::NetworkModel<KernelMLPClassifier<InputKernel, HiddenKernel, Scalar>,
-                                  InputKernel, HiddenKernel, Scalar> {
-  using Base = detail::NetworkModel<KernelMLPClassifier, InputKernel, HiddenKernel, Scalar>;
+    : public extend::ModelBase<KernelMLPClassifier<InputKernel, HiddenKernel, ScalarType>> {
+  [[no_unique_address]] detail::RequireDifferentiable<ScalarType, InputKernel, HiddenKernel>
+      kernel_check_;
+  static_assert(RealScalar<ScalarType>, "kmlp: the scalar type must be float or double");
+  using Base = extend::ModelBase<KernelMLPClassifier>;
 
  public:
+  using Scalar = ScalarType;
+  using Samples = MatrixView<Scalar>;
+  using Options = KernelMLPOptions;
+
   static constexpr Task task = Task::classification;
   static constexpr std::string_view name = "KernelMLPClassifier";
+  /// The option that successive halving shortens in a search.
+  static constexpr std::string_view effort_parameter = "epochs";
 
-  using Base::Base;
-  using Base::decision_function;
-  using Base::fit;
-  using Base::partial_fit;
-  using Base::predict;
-  using Base::predict_proba;
+  /// A kernel that is passed is used as it is. One that is left out, or wrapped in `from_data`,
+  /// gets its scale from the data.
+  KernelMLPClassifier() = default;
+  explicit KernelMLPClassifier(const Options& options) : engine_(task, name, options) {}
+  explicit KernelMLPClassifier(extend::KernelSetting<InputKernel> kernel,
+                               const Options& options = {})
+      : kernels_{{std::move(kernel)}, {}}, engine_(task, name, options) {}
+  KernelMLPClassifier(extend::KernelSetting<InputKernel> kernel,
+                      extend::KernelSetting<HiddenKernel> hidden_kernel,
+                      const Options& options = {})
+      : kernels_{{std::move(kernel)}, {std::move(hidden_kernel)}}, engine_(task, name, options) {}
+  KMLP_ASSIGN_THROUGH_COPY(KernelMLPClassifier, InputKernel, HiddenKernel);
 
-  /// Trains from a new start.
-  FitReport fit(const MatrixView<Scalar>& samples, const VectorView<double>& labels,
+  /// Trains from a new start. Labels are whole numbers, one for each row of `samples`.
+  FitReport fit(const Samples& samples, const VectorView<double>& labels,
                 const FitControl& control = {}) {
-    const std::vector<int> given = checked_labels(samples, labels, control);
-    std::vector<int> classes =
-        detail::classes_that_count(given, control.sample_weights, this->options().class_weights);
-    const SampleWeights weights = weights_of(given, control);
-    const FitReport report =
-        this->fit_afresh(samples, code(given, classes, weights), weights, control);
-    classes_ = std::move(classes);
-    return report;
+    return this->finish_fit(kernels_.choose_in(
+        [&](const auto& choose) { return engine_.fit_labels(samples, labels, control, choose); }));
+  }
+  /// The same for the features, targets and weights of `data`, whose schema the model keeps.
+  FitReport fit(const Dataset& data, const FitControl& control = {}) {
+    return Base::fit(data, control);
+  }
+  /// Trains from a new start, by `partial_fit` on each batch for `epochs` passes. Rows are shuffled
+  /// only within a batch, so the source must not be sorted.
+  FitReport fit(const BatchSource& source, const FitControl& control = {}) {
+    Schema schema = source.schema();
+    const FitReport report = kernels_.choose_in(
+        [&](const auto& choose) { return engine_.fit(source, control, choose); });
+    return this->finish_fit(report, std::move(schema));
   }
 
   /// Names the classes before `train_pattern`, or before a `partial_fit` whose first batch may lack
   /// some of them.
-  void declare_classes(const VectorView<double>& labels) {
-    std::vector<int> classes = detail::find_classes(detail::to_labels(labels));
-    if (this->is_fitted() && classes != classes_) {
-      throw InvalidData("the classes of a fitted network cannot change; call fit to start afresh");
-    }
-    classes_ = std::move(classes);
-  }
+  void declare_classes(const VectorView<double>& labels) { engine_.declare_classes(labels); }
 
-  /// One more epoch over these rows. An unfitted network takes its shape from them.
-  FitReport partial_fit(const MatrixView<Scalar>& samples, const VectorView<double>& labels,
+  /// Runs one more epoch over these rows. An unfitted network takes its shape from them.
+  FitReport partial_fit(const Samples& samples, const VectorView<double>& labels,
                         const FitControl& control = {}) {
-    const std::vector<int> given = checked_labels(samples, labels, control);
-    std::vector<int> present =
-        classes_.empty() ? detail::find_classes(given, control.sample_weights) : classes_;
-    const SampleWeights weights = weights_of(given, control, heaviest_in_stream(present));
-    const FitReport report =
-        this->fit_one_epoch(samples, code(given, present, weights), weights, control);
-    classes_ = std::move(present);
-    return report;
+    return this->finish_update(kernels_.choose_in([&](const auto& choose) {
+      return engine_.partial_fit_labels(samples, labels, control, choose);
+    }));
   }
+  /// The same for a `Dataset`. Its columns are matched by name to those of the first.
+  using Base::partial_fit;
 
-  /// One step of backpropagation. Returns the pattern's loss before the step.
+  /// Takes one step of backpropagation, and returns the pattern's loss before the step. The
+  /// learning rate is multiplied by the label's class weight divided by the largest class weight.
   Scalar train_pattern(const VectorView<Scalar>& x, double label) {
-    detail::SmallBuffer<Scalar> buffer;
-    Scalar* target = buffer.reserve(std::ssize(classes_));
-    code_one(label, classes_, target);
-    const double heaviest = heaviest_in_stream(classes_);
-    const auto& weights = this->options().class_weights;
-    const auto weight = weights.find(static_cast<int>(label));
-    return this->fit_one_pattern(x, std::span<const Scalar>(target, classes_.size()),
-                                 (weight == weights.end() ? 1 : weight->second) / heaviest);
+    const Scalar loss = kernels_.choose_in(
+        [&](const auto& choose) { return engine_.train_label(x, label, choose); });
+    if (!this->is_fitted())
+      this->finish_update({.status = FitStatus::iteration_limit, .objective = loss});
+    return loss;
   }
 
-  [[nodiscard]] ColumnVector<int> predict(const MatrixView<Scalar>& samples) const {
-    return detail::winning_classes(classes_, this->outputs(samples));
+  /// The label of each sample.
+  [[nodiscard]] ColumnVector<int> predict(const Samples& samples) const {
+    return engine_.predict_labels(samples);
   }
-
+  /// The same for a `Dataset`, whose columns are matched by name to those of training.
+  using Base::predict;
+  /// The label of one sample.
   [[nodiscard]] int predict_one(const VectorView<Scalar>& x) const {
-    const ColumnVector<Scalar> values = this->outputs_of_one(x);
-    return detail::winning_class(classes_, values.data(), values.size());
+    return engine_.predict_label(x);
   }
 
   /// The outputs, a column for each of `classes()`. With two classes it is one column, the second
   /// output minus the first, so that a positive value means the larger label.
-  [[nodiscard]] RowMatrix<Scalar> decision_function(const MatrixView<Scalar>& samples) const {
-    RowMatrix<Scalar> values = this->outputs(samples);
-    if (values.cols() > 2) return values;
-    return values.col(1) - values.col(0);
+  [[nodiscard]] RowMatrix<Scalar> decision_function(const Samples& samples) const {
+    return engine_.decision_function(samples);
   }
+  /// The same for a `Dataset`.
+  using Base::decision_function;
 
-  /// A column for each of `classes()`.
-  [[nodiscard]] RowMatrix<Scalar> predict_proba(const MatrixView<Scalar>& samples) const {
-    if (this->output_activation() != Activation::softmax) {
-      throw InvalidParameter("predict_proba needs a network whose output_activation is softmax");
-    }
-    return this->outputs(samples);
+  /// The probabilities, a column for each of `classes()`. The output activation must be softmax.
+  [[nodiscard]] RowMatrix<Scalar> predict_proba(const Samples& samples) const {
+    return engine_.predict_proba(samples);
   }
-
+  /// The same for a `Dataset`.
+  using Base::predict_proba;
+  /// Whether `predict_proba` can be called.
   [[nodiscard]] bool has_probabilities() const {
-    return this->is_fitted() && this->output_activation() == Activation::softmax;
+    return this->is_fitted() && output_activation() == Activation::softmax;
   }
 
   /// The labels in rising order.
   [[nodiscard]] const std::vector<int>& classes() const {
-    if (classes_.empty()) this->require_fitted();
-    return classes_;
+    if (engine_.classes().empty()) this->require_fitted();
+    return engine_.classes();
   }
 
-  /// Replaces the weights, laid out as `hidden_weights()` and `output_weights()` return them. The
-  /// classes must be known, from a fit or from `declare_classes`.
+  /// At one sample: a row for each column of `decision_function`, and a column for each feature.
+  [[nodiscard]] RowMatrix<Scalar> input_gradient(const VectorView<Scalar>& x) const {
+    return engine_.decision_gradient(x);
+  }
+
+  [[nodiscard]] const Options& options() const { return engine_.options; }
+  /// k1, between the inputs and the hidden units. After a fit it has the parameters chosen.
+  [[nodiscard]] const InputKernel& kernel() const { return kernels_.input.current(); }
+  /// k2, between the hidden units and the outputs.
+  [[nodiscard]] const HiddenKernel& hidden_kernel() const { return kernels_.hidden.current(); }
+  /// The activations z of the two layers, as the options or their defaults set them.
+  [[nodiscard]] Activation hidden_activation() const { return engine_.network().hidden.activation; }
+  [[nodiscard]] Activation output_activation() const { return engine_.output_activation(); }
+  /// The number of columns that `predict` takes.
+  [[nodiscard]] Index feature_count() const { return engine_.network().hidden.features; }
+
+  /// H x (d + 1): a row for each hidden unit, with the weight of the constant 1 first.
+  [[nodiscard]] RowMatrix<Scalar> hidden_weights() const {
+    return engine_.network().hidden.weight_rows();
+  }
+  /// c x (H + 1): a row for each output, with the weight of the constant 1 first.
+  [[nodiscard]] RowMatrix<Scalar> output_weights() const {
+    return engine_.network().output.weight_rows();
+  }
+  /// Replaces the weights, laid out as `hidden_weights()` and `output_weights()` return them.
+  /// The classes must be known, from a fit or from `declare_classes`.
   void set_weights(const MatrixView<Scalar>& hidden, const MatrixView<Scalar>& output) {
-    if (output.rows() != std::ssize(classes_)) {
-      throw InvalidData("the output weights have ", output.rows(), " rows for ", classes_.size(),
-                        " classes; fit or call declare_classes first");
-    }
-    this->assign_weights(hidden, output);
+    engine_.set_weights(hidden, output, kernels_.passes());
+    this->finish_update({.status = FitStatus::iteration_limit});
+  }
+  /// For each hidden unit, the learned factor on its squared distance: its own gamma over
+  /// `kernel()`'s.
+  [[nodiscard]] ColumnVector<Scalar> distance_scales() const {
+    return engine_.network().hidden.all_distance_scales();
+  }
+  /// The learned factor on each feature, before the hidden weights meet it.
+  [[nodiscard]] ColumnVector<Scalar> feature_scales() const {
+    return engine_.network().hidden.all_feature_scales();
+  }
+  /// c x 2: the gain and the offset between each output's kernel and its activation.
+  [[nodiscard]] RowMatrix<Scalar> output_gains() const {
+    return engine_.network().output.gain_rows();
+  }
+  /// What the network has learned to do to its features before the hidden units see them.
+  [[nodiscard]] InputMap input_map() const { return engine_.input_map(); }
+
+  /// The number of patterns learned since the start of the last `fit`, or of the stream.
+  [[nodiscard]] Index patterns_seen() const { return engine_.patterns_seen(); }
+  /// The mean loss of each epoch since the start of the last `fit`, taken as the epoch ran.
+  [[nodiscard]] const std::vector<double>& loss_curve() const { return engine_.loss_curve(); }
+  /// The loss on the held-out rows after each epoch of the last `fit`, if it held any out.
+  [[nodiscard]] const std::vector<double>& validation_curve() const {
+    return engine_.validation_curve();
   }
 
  private:
   friend detail::Access;
 
+  static void parameters(auto& self, auto&& visit) {
+    visit("kernel", self.kernels_.input.setting);
+    visit("hidden_kernel", self.kernels_.hidden.setting);
+    Options::fields(self.engine_.options, visit);
+  }
+  void parameters_used(auto&& visit) const {
+    visit("kernel", kernel());
+    visit("hidden_kernel", hidden_kernel());
+    engine_.parameters_used(visit);
+  }
+  [[nodiscard]] extend::SearchSpace search_space(const Samples& samples,
+                                                 const MatrixView<double>& targets,
+                                                 const SampleWeights& weights) const {
+    return kernels_.search_space(engine_, samples, targets, weights);
+  }
   void forget() {
-    Base::forget();
-    classes_.clear();
+    this->forget_fit();
+    kernels_.forget();
+    engine_.forget();
   }
-
   void save(const detail::StateWriter& out) const {
-    Base::save(out);
-    out("classes", classes_);
+    this->save_fit(out);
+    kernels_.save(out);
+    engine_.save(out);
   }
-
   void load(const detail::StateReader& in) {
-    Base::load(in);
-    in("classes", classes_);
-    in.require(classes_.size() > 1 && classes_ == detail::sorted_distinct(classes_) &&
-                   std::ssize(classes_) == this->network().output.outputs(),
-               "has classes that do not fit its outputs");
+    kernels_.load(in);
+    engine_.load(in, kernels_.passes());
+    this->load_fit(in);
   }
 
-  static std::vector<int> checked_labels(const MatrixView<Scalar>& samples,
-                                         const VectorView<double>& labels,
-                                         const FitControl& control) {
-    detail::check_training_samples(samples);
-    detail::check_targets(labels, samples.rows());
-    control.sample_weights.validate(samples.rows());
-    return detail::to_labels(labels);
-  }
-
-  /// In a stream, the heaviest class takes the plain step.
-  [[nodiscard]] double heaviest_in_stream(const std::vector<int>& classes) const {
-    if (this->options().class_weighting == ClassWeighting::balanced) {
-      throw InvalidParameter("a stream has no class sizes to balance; give class_weights instead");
-    }
-    const std::map<int, double>& given = this->options().class_weights;
-    if (!this->is_fitted()) detail::check_class_weights(given, classes);
-    double heaviest = 0;
-    for (const int label : classes)
-      heaviest = std::max(heaviest, given.contains(label) ? given.at(label) : 1);
-    return heaviest > 0 ? heaviest : 1;
-  }
-
-  /// Each row's weight times that of its class, over `divisor`.
-  [[nodiscard]] SampleWeights weights_of(const std::vector<int>& labels, const FitControl& control,
-                                         double divisor = 1) const {
-    const KernelMLPOptions& options = this->options();
-    if (options.class_weights.empty() && options.class_weighting == ClassWeighting::given)
-      return control.sample_weights;
-    std::map<int, double> classes = detail::weigh_classes(
-        labels, control.sample_weights, options.class_weights, options.class_weighting);
-    std::vector<double> weights(labels.size());
-    for (Index row = 0; row < std::ssize(labels); ++row)
-      weights[row] = control.sample_weights[row] * classes[labels[row]] / divisor;
-    return weights;
-  }
-
-  [[nodiscard]] RowMatrix<Scalar> code(const std::vector<int>& labels,
-                                       const std::vector<int>& classes,
-                                       const SampleWeights& weights) const {
-    RowMatrix<Scalar> targets = RowMatrix<Scalar>::Zero(std::ssize(labels), std::ssize(classes));
-    for (const Index row : weights.positive_rows(targets.rows())) {
-      code_one(labels[row], classes, &targets(row, 0));
-    }
-    return targets;
-  }
-
-  /// 1 for the class, and the low end of the activation's range for the others.
-  void code_one(double label, const std::vector<int>& classes, Scalar* target) const {
-    const Index position = detail::position_of(classes, label);
-    if (position < 0) {
-      throw InvalidData("the label ", label, " is not among the network's classes (",
-                        detail::comma_list(classes), "); name them all first with declare_classes");
-    }
-    const Scalar off = this->output_activation() == Activation::tanh ? -1 : 0;
-    std::fill_n(target, classes.size(), off);
-    target[position] = 1;
-  }
-
-  std::vector<int> classes_;
+  detail::NetworkKernels<InputKernel, HiddenKernel, Scalar> kernels_;
+  detail::NetworkEngine<Scalar> engine_{task, name};
 };
 
 template <class Input>

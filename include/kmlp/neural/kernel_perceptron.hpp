@@ -1,91 +1,129 @@
 #pragma once
-#include <kmlp/core/labels.hpp>
+#include <kmlp/extend/model_base.hpp>
+#include <kmlp/neural/detail/single_layer_engine.hpp>
+#include <kmlp/neural/detail/typed_kernels.hpp>
 #include <kmlp/neural/single_layer.hpp>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace kmlp {
 
-/// One layer of kernel units with explicit weights, which learns only from its mistakes. With two
-/// classes, t = -1 or +1 and w += eta t dy/dw where t y <= 0; with `Linear` this is Rosenblatt's
-/// rule, from w = 0. With more, each class has a unit: the right one moves up, and its best rival
-/// down. The loss is the share of mistakes.
-template <class Kernel, class Scalar = double>
-class KernelPerceptron
-    : public detail::SingleLayerModel<KernelPerceptron<Kernel, Scalar>, Kernel, Scalar> {
-  using Base = detail::SingleLayerModel<KernelPerceptron, Kernel, Scalar>;
+/// One layer of kernel units with explicit weights, which learns only from its mistakes.
+///
+///     KernelPerceptron<RBF> perceptron;
+///     perceptron.fit(X, y);
+///     ColumnVector<int> labels = perceptron.predict(X);
+///
+/// With two classes, t = -1 or +1 and w += eta t dy/dw where t y <= 0; with `Linear` this is
+/// Rosenblatt's rule, from w = 0. With more, each class has a unit: the right one moves up, and its
+/// best rival down. The loss is the share of mistakes.
+/// `detail/single_layer_rules.hpp` has the rule. `is_fitted`, `report` and `schema` are as in every
+/// model.
+template <class Kernel, class ScalarType = double>
+class KernelPerceptron : public extend::ModelBase<KernelPerceptron<Kernel, ScalarType>> {
+  [[no_unique_address]] detail::RequireDifferentiable<ScalarType, Kernel> kernel_check_;
+  static_assert(RealScalar<ScalarType>, "kmlp: the scalar type must be float or double");
+  using Base = extend::ModelBase<KernelPerceptron>;
 
  public:
+  using Scalar = ScalarType;
+  using Samples = MatrixView<Scalar>;
+  using Options = SingleLayerOptions;
+
   static constexpr Task task = Task::classification;
   static constexpr std::string_view name = "KernelPerceptron";
+  /// The option that successive halving shortens in a search.
+  static constexpr std::string_view effort_parameter = "epochs";
 
-  using Base::Base;
-  using Base::decision_function;
-  using Base::fit;
-  using Base::predict;
+  /// A kernel that is passed is used as it is. One that is left out, or wrapped in `from_data`,
+  /// gets its scale from the data.
+  KernelPerceptron() = default;
+  explicit KernelPerceptron(const Options& options) : engine_(rule, options) {}
+  explicit KernelPerceptron(extend::KernelSetting<Kernel> kernel, const Options& options = {})
+      : kernel_{{std::move(kernel)}}, engine_(rule, options) {}
+  KMLP_ASSIGN_THROUGH_COPY(KernelPerceptron, Kernel);
 
-  FitReport fit(const MatrixView<Scalar>& samples, const VectorView<double>& labels,
+  /// Trains from a new start. Labels are whole numbers, one for each row of `samples`.
+  FitReport fit(const Samples& samples, const VectorView<double>& labels,
                 const FitControl& control = {}) {
-    detail::check_training_samples(samples);
-    detail::check_targets(labels, samples.rows());
-    control.sample_weights.validate(samples.rows());
-    std::vector<int> classes =
-        detail::find_classes(detail::to_labels(labels), control.sample_weights);
-    const FitReport report =
-        this->train(samples, detail::one_against_rest<Scalar>(labels, classes), control);
-    classes_ = std::move(classes);
-    return report;
+    return this->finish_fit(kernel_.choose_in(
+        [&](const auto& choose) { return engine_.fit_labels(samples, labels, control, choose); }));
   }
+  /// The same for the features, targets and weights of a `Dataset`, whose schema the model keeps.
+  using Base::fit;
 
-  [[nodiscard]] ColumnVector<int> predict(const MatrixView<Scalar>& samples) const {
-    return detail::winning_classes(classes_, this->outputs(samples));
+  /// The label of each sample.
+  [[nodiscard]] ColumnVector<int> predict(const Samples& samples) const {
+    return fitted().predict_labels(samples);
   }
-
+  /// The same for a `Dataset`, whose columns are matched by name to those of training.
+  using Base::predict;
+  /// The label of one sample.
   [[nodiscard]] int predict_one(const VectorView<Scalar>& x) const {
-    const ColumnVector<Scalar> values = this->outputs_of_one(x);
-    return detail::winning_class(classes_, values.data(), values.size());
+    return fitted().predict_label(x);
   }
 
-  /// A column for each of `classes()`, or with two classes one that is positive for the larger
-  /// label.
-  [[nodiscard]] RowMatrix<Scalar> decision_function(const MatrixView<Scalar>& samples) const {
-    return this->outputs(samples);
+  /// The outputs, a column for each of `classes()`. With two classes it is one column, which is
+  /// positive for the larger label.
+  [[nodiscard]] RowMatrix<Scalar> decision_function(const Samples& samples) const {
+    return fitted().predict(samples);
   }
+  /// The same for a `Dataset`.
+  using Base::decision_function;
 
   /// The labels in rising order.
-  [[nodiscard]] const std::vector<int>& classes() const { return this->require_fitted(), classes_; }
+  [[nodiscard]] const std::vector<int>& classes() const { return fitted().classes(); }
+
+  [[nodiscard]] const Options& options() const { return engine_.options; }
+  /// After a fit, the kernel has the parameters chosen.
+  [[nodiscard]] const Kernel& kernel() const { return kernel_.only.current(); }
+  /// The number of columns that `predict` takes.
+  [[nodiscard]] Index feature_count() const { return fitted().layer().inputs - 1; }
+  /// A row for each output, with the weight of the constant 1 first.
+  [[nodiscard]] RowMatrix<Scalar> weights() const { return fitted().layer().weight_rows(); }
+  /// A gain and an offset for each output: 1 and 0 with a linear kernel.
+  [[nodiscard]] RowMatrix<Scalar> output_gains() const { return fitted().layer().gain_rows(); }
+  /// The mean loss of each epoch, taken as it ran.
+  [[nodiscard]] const std::vector<double>& loss_curve() const { return fitted().loss_curve(); }
 
  private:
-  friend Base;
   friend detail::Access;
+  static constexpr detail::LearningRule rule = detail::LearningRule::perceptron;
 
-  static Scalar judge(const typename Base::Layer& layer, const Scalar* t, Scalar rate,
-                      detail::UnitState<Scalar>& state) {
-    const Scalar* y = state.values();
-    const Index right = detail::position_of_largest(t, layer.outputs());
-    Index rival = -1;
-    for (Index i = 0; i < layer.outputs(); ++i) {
-      if (i != right && (rival < 0 || y[i] > y[rival])) rival = i;
-    }
-    if (rival < 0 ? t[0] * y[0] > 0 : y[right] > y[rival]) return 0;
-    for (Index i = 0; i < layer.outputs(); ++i)
-      state.steps()[i] = i == right || i == rival ? rate * t[i] * state.slopes()[i] : 0;
-    return 1;
+  [[nodiscard]] const detail::SingleLayerEngine<Scalar>& fitted() const {
+    this->require_fitted();
+    return engine_;
   }
 
+  static void parameters(auto& self, auto&& visit) {
+    visit("kernel", self.kernel_.only.setting);
+    Options::fields(self.engine_.options, visit);
+  }
+  void parameters_used(auto&& visit) const { visit("kernel", kernel()); }
+  [[nodiscard]] extend::SearchSpace search_space(const Samples& samples,
+                                                 const MatrixView<double>& targets,
+                                                 const SampleWeights& weights) const {
+    return kernel_.search_space(engine_, samples, targets, weights);
+  }
+  void forget() {
+    this->forget_fit();
+    kernel_.forget();
+    engine_.forget();
+  }
   void save(const detail::StateWriter& out) const {
-    Base::save(out);
-    out("classes", classes_);
+    this->save_fit(out);
+    kernel_.save(out);
+    engine_.save(out);
   }
-
   void load(const detail::StateReader& in) {
-    Base::load(in);
-    in("classes", classes_);
-    in.require(detail::outputs_fit_classes(this->layer().outputs(), classes_),
-               "has classes that do not fit its outputs");
+    kernel_.load(in);
+    engine_.load(in, kernel_.passes());
+    this->load_fit(in);
   }
 
-  std::vector<int> classes_;
+  detail::SingleLayerKernel<Kernel, Scalar> kernel_;
+  detail::SingleLayerEngine<Scalar> engine_{rule};
 };
 
 template <class Kernel>

@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <kmlp/core/class_weights.hpp>
 #include <kmlp/core/error.hpp>
+#include <kmlp/detail/util/finite.hpp>
 #include <map>
 #include <optional>
 
@@ -62,6 +63,22 @@ struct KernelMLPOptions {
   std::uint64_t seed = 0;
   int threads = 0;  ///< For batches and prediction; 0 means all cores.
 
+  // The parts of the `InputMap`.
+  /// From 2 up, each feature passes through a learned piecewise-linear function of so many pieces.
+  int curve_pieces = 0;
+  bool linear_map = false;  ///< The features are then mixed by a learned matrix.
+  /// The rank of that matrix minus the identity. Unset: full up to 48 features, and else 16.
+  std::optional<int> map_rank{};
+  bool linear_path = false;  ///< A learned linear function of them goes straight to the outputs.
+
+  /// The most accurate recipe for tables. It expects features from a `RobustScaler`.
+  [[nodiscard]] static KernelMLPOptions accurate() {
+    return {.widths = Widths::per_unit_and_feature,
+            .curve_pieces = 32,
+            .linear_map = true,
+            .linear_path = true};
+  }
+
   /// The protocol of Rauber and Berns. It expects features scaled to [-1, 1].
   [[nodiscard]] static KernelMLPOptions paper() {
     return {.epochs = 10000,
@@ -85,12 +102,16 @@ struct KernelMLPOptions {
     }
     if (weight_decay) require_at_least("weight_decay", *weight_decay, 0);
     require_at_least("batch_size", batch_size, 1);
-    if (!(validation_fraction >= 0 && validation_fraction < 1)) {
+    if (!detail::is_greater(1.0, validation_fraction) || validation_fraction < 0) {
       throw InvalidParameter("validation_fraction must lie in [0, 1), but is ",
                              validation_fraction);
     }
     require_at_least("patience", patience, 1);
     require_at_least("threads", threads, 0);
+    require_at_least("curve_pieces", curve_pieces, 0);
+    if (curve_pieces == 1) throw InvalidParameter("curve_pieces must be 0, or at least 2");
+    if (map_rank) require_at_least("map_rank", *map_rank, 1);
+    if (map_rank && !linear_map) throw InvalidParameter("map_rank applies only with linear_map");
   }
 
   static void fields(auto& self, auto&& visit) {
@@ -112,6 +133,10 @@ struct KernelMLPOptions {
     visit("order", self.order);
     visit("seed", self.seed);
     visit("threads", self.threads);
+    visit("curve_pieces", self.curve_pieces);
+    visit("linear_map", self.linear_map);
+    visit("map_rank", self.map_rank);
+    visit("linear_path", self.linear_path);
   }
 };
 

@@ -1,73 +1,80 @@
 #pragma once
+#include <concepts>
+#include <kmlp/preprocessing/robust_scalers.hpp>
 #include <kmlp/preprocessing/scalers.hpp>
-#include <string>
 #include <variant>
 
 namespace kmlp {
 
 /// A scaler chosen at run time, `StandardScaler` by default. Its files are those of the one held.
+///
+///     AnyScaler scaler = to_range ? AnyScaler(MinMaxScaler{}) : AnyScaler(StandardScaler{});
+///     Pipeline model(scaler, SVC<RBF>{});
 class AnyScaler {
  public:
   using Samples = MatrixView<double>;
-  using Alternatives = std::variant<StandardScaler, MinMaxScaler>;
+  using Alternatives = std::variant<StandardScaler, MinMaxScaler, RobustScaler, RankScaler>;
 
   AnyScaler() = default;
   AnyScaler(StandardScaler scaler) : held_(std::move(scaler)) {}
   AnyScaler(MinMaxScaler scaler) : held_(std::move(scaler)) {}
+  AnyScaler(RobustScaler scaler) : held_(std::move(scaler)) {}
+  AnyScaler(RankScaler scaler) : held_(std::move(scaler)) {}
 
-  /// Calls `action` with the scaler held.
+  /// Calls `action` with the scaler held. It need take only the first two alternatives, and then
+  /// gets an `InvalidParameter` for the others.
   template <class Action>
   decltype(auto) visit(Action&& action) const {
-    return std::visit(action, held_);
+    if (const auto* scaler = std::get_if<MinMaxScaler>(&held_)) return action(*scaler);
+    if constexpr (std::invocable<Action&, const RobustScaler&>) {
+      if (const auto* scaler = std::get_if<RobustScaler>(&held_)) return action(*scaler);
+    }
+    if constexpr (std::invocable<Action&, const RankScaler&>) {
+      if (const auto* scaler = std::get_if<RankScaler>(&held_)) return action(*scaler);
+    }
+    if (const auto* scaler = std::get_if<StandardScaler>(&held_)) return action(*scaler);
+    throw InvalidParameter("the action of AnyScaler::visit does not take a ", name());
   }
 
-  [[nodiscard]] std::string_view name() const {
-    return std::visit([](const auto& scaler) { return scaler.name; }, held_);
-  }
+  /// That of the scaler held.
+  [[nodiscard]] std::string_view name() const;
 
-  void fit(const Samples& samples, const FitControl& control = {}) {
-    std::visit([&](auto& scaler) { scaler.fit(samples, control); }, held_);
-  }
+  /// Fits from scratch, counting sample weights. A `BatchSource` is read once.
+  void fit(const Samples& samples, const FitControl& control = {});
+  void fit(const BatchSource& source, const FitControl& control = {});
 
-  void fit(const BatchSource& source, const FitControl& control = {}) {
-    std::visit([&](auto& scaler) { scaler.fit(source, control); }, held_);
-  }
+  [[nodiscard]] bool is_fitted() const { return maps().is_fitted(); }
 
-  [[nodiscard]] bool is_fitted() const { return base().is_fitted(); }
-  [[nodiscard]] bool takes_any_width() const { return base().takes_any_width(); }
-  [[nodiscard]] Index feature_count() const { return base().feature_count(); }
-  [[nodiscard]] const std::vector<ColumnScale>& columns() const { return base().columns(); }
+  /// The linear part of each column's map. This and the calls below throw `NotFitted` before a fit.
+  [[nodiscard]] const std::vector<ColumnScale>& columns() const { return maps().columns(); }
+  [[nodiscard]] Index feature_count() const { return std::ssize(columns()); }
+
+  /// The scaled samples, and back.
   [[nodiscard]] RowMatrix<double> transform(const Samples& samples) const {
-    return base().transform(samples);
+    return maps().apply(samples);
   }
   [[nodiscard]] RowMatrix<double> inverse_transform(const Samples& scaled) const {
-    return base().inverse_transform(scaled);
+    return maps().undo(scaled);
   }
-  [[nodiscard]] std::span<const double> transform_one(const VectorView<double>& x,
-                                                      detail::SmallBuffer<double>& buffer) const {
-    return base().transform_one(x, buffer);
-  }
+
+  /// True of a scaler from LIBSVM's range file, for which absent features are 0 and surplus ones
+  /// are dropped.
+  [[nodiscard]] bool takes_any_width() const { return maps().takes_any_width(); }
 
  private:
   friend detail::Access;
+  friend detail::ColumnMaps;
 
-  [[nodiscard]] const detail::ColumnScaler& base() const {
-    return std::visit([](const auto& scaler) -> const detail::ColumnScaler& { return scaler; },
-                      held_);
-  }
-
-  void save(const detail::StateWriter& out) const {
-    std::visit([&](const auto& scaler) { out("", scaler); }, held_);
-  }
-  void load(const detail::StateReader& in) {
-    if (in.get<std::string>("") == MinMaxScaler::name) {
-      held_ = in.get<MinMaxScaler>("");
-    } else {
-      held_ = in.get<StandardScaler>("");
-    }
-  }
+  [[nodiscard]] const detail::ColumnMaps& maps() const;
+  void expect_schema(const Schema& schema);
+  void save(const detail::StateWriter& out) const;
+  void load(const detail::StateReader& in);
 
   Alternatives held_;
 };
 
 }  // namespace kmlp
+
+#ifndef KMLP_COMPILED
+#include <kmlp/preprocessing/any_scaler.ipp>
+#endif

@@ -1,13 +1,16 @@
 #pragma once
-#include <kmlp/core/chain.hpp>
 #include <kmlp/core/model.hpp>
-#include <kmlp/core/state.hpp>
+#include <kmlp/extend/detail/search_defaults.hpp>
+#include <kmlp/extend/model_base.hpp>
+#include <kmlp/preprocessing/detail/pipeline_engine.hpp>
+#include <kmlp/preprocessing/detail/steps.hpp>
 #include <kmlp/preprocessing/scalers.hpp>
-#include <kmlp/preprocessing/target_units.hpp>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace kmlp {
 
@@ -20,42 +23,37 @@ struct PipelineOptions {
   static void fields(auto& self, auto&& visit) { visit("target_scaling", self.target_scaling); }
 };
 
-namespace detail {
-template <class Samples>
-struct OneOf {
-  using Type = VectorView<double>;
-};
-template <class Sample>
-struct OneOf<SampleView<Sample>> {
-  using Type = Sample;
-};
-}  // namespace detail
-
 /// A transformer followed by a model, and itself a model: `fit` fits both, so cross-validation
 /// refits the transformer in each fold. Nest pipelines for more steps.
+///
+///     Pipeline model(MinMaxScaler{}, SVC<RBF>({.c = 10}));
+///     model.fit(X, labels);
+///     ColumnVector<int> predicted = model.predict(X_new);
+///
+/// The last step is any `Model` with `fit(X, y, control)` and `predict(X)`. The other calls exist
+/// where that step has them. All take and give values in the user's units.
 template <Transformer Step, Model Final>
-class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
-  using Base = detail::ModelBase<Pipeline>;
+class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
+  using Base = extend::ModelBase<Pipeline>;
 
  public:
-  using Scalar = typename Final::Scalar;
+  using Scalar = detail::ModelScalar<Final>;  ///< That of the last step, or else `double`.
   using Samples = typename Step::Samples;
   using OneSample = typename detail::OneOf<Samples>::Type;
   using Options = PipelineOptions;
   static constexpr Task task = Final::task;
   static constexpr std::string_view name = "Pipeline";
+
+  /// A search treats a pipeline as it would the last step.
   static constexpr bool shares_work = detail::SharesWork<Final>;
+  static constexpr std::string_view effort_parameter = detail::effort_parameter_of<Final>();
+  static constexpr std::string_view warm_start_parameter = detail::warm_start_parameter_of<Final>();
 
   /// The steps with parameters, from this one on. The last of them is "transformer" in a path, the
   /// one before it "transformer2", and so on.
-  static constexpr int tunable_steps = [] {
-    int count = detail::HasParameters<Step> ? 1 : 0;
-    if constexpr (requires { Final::tunable_steps; }) count += Final::tunable_steps;
-    return count;
-  }();
+  static constexpr int tunable_steps = detail::count_tunable_steps<Step, Final>();
 
-  /// With a `StandardScaler` this is `standardized(Final{})`, so that the type of that can stand
-  /// for it.
+  /// With a `StandardScaler` this equals `standardized(Final{})`.
   Pipeline()
     requires std::default_initializable<Step> && std::default_initializable<Final>
       : parts_() {
@@ -64,73 +62,52 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
   }
   Pipeline(Step transformer, Final model, const Options& options = {})
       : parts_{std::move(transformer), std::move(model)}, options_(options) {}
+  KMLP_ASSIGN_THROUGH_COPY(Pipeline, Step, Final);
 
+  /// These also take a `Dataset`, whose columns are matched by name.
   using Base::decision_function;
-  using Base::fit;
-  using Base::partial_fit;
   using Base::predict;
   using Base::predict_proba;
   using Base::predict_std;
 
+  /// Fits the transformer, and then the model on its output. If either throws, the pipeline stays
+  /// as it was.
   FitReport fit(const Samples& samples, const MatrixView<double>& targets,
                 const FitControl& control = {})
     requires(detail::has_targets(task))
   {
-    return refit(samples, targets, control);
+    return fit_all(samples, targets, control);
   }
 
+  /// The same, for a task without targets.
   FitReport fit(const Samples& samples, const FitControl& control = {})
     requires(!detail::has_targets(task))
   {
-    return refit(samples, std::span<const double>{}, control);
+    return fit_all(samples, std::span<const double>{}, control);
   }
 
-  /// For steps that all take batches. Each scaler costs one more pass.
+  /// The same on a `Dataset`. The pipeline keeps its schema, and scalers leave the one-hot columns
+  /// as they are.
+  template <class Features = RowMatrix<double>>
+  FitReport fit(const BasicDataset<Features>& data, const FitControl& control = {}) try {
+    return fit_all(data.features, data.targets, detail::control_for(data, task, control),
+                   data.schema);
+  } catch (const Error& error) {
+    detail::rethrow_with_labels(error, data.schema);
+  }
+
+  /// The same, for steps that all take batches. Each scaler costs one more pass.
   FitReport fit(const BatchSource& source, const FitControl& control = {})
     requires requires(Step& step, Final& last) {
       step.fit(source);
       last.fit(source);
     }
   {
-    check_options();
-    detail::Stream stream(source, task, control);
-    const auto quiet = [&] { return stream.monitor().inner_control({}); };
-    Parts parts = parts_;
-    const auto features = [](const Dataset& batch) {
-      return Dataset{batch.features, {}, batch.weights};
-    };
-    parts.transformer.fit(stream.mapped(features), quiet());
-    const auto targets = [](const Dataset& batch) {
-      return Dataset{batch.targets, {}, batch.weights};
-    };
-    if (scales_targets()) parts.units.scaler.fit(stream.mapped(targets), quiet());
-    const auto scaled = [&](const Dataset& batch) {
-      return Dataset{parts.transformer.transform(batch.features),
-                     parts.units.to_model(batch.targets), batch.weights};
-    };
-    FitControl last = quiet();
-    last.progress = control.progress;
-    const FitReport report = parts.model.fit(stream.mapped(scaled), last);
-    Schema schema = source.schema();
-    parts_ = std::move(parts);
-    return this->finish_fit(report, std::move(schema));
-  }
-
-  [[nodiscard]] auto predict(const Samples& samples) const {
-    return parts_.units.to_user(model().predict(features(samples)));
-  }
-
-  [[nodiscard]] auto predict_one(const OneSample& x) const {
-    return with_features_of(
-        x, [this](const auto& z) { return parts_.units.to_user(model().predict_one(z)); });
-  }
-
-  /// For any number of outputs, which `outputs` must have room for exactly.
-  void predict_one(const OneSample& x, std::span<Scalar> outputs) const
-    requires requires(const Final& m, const ColumnVector<double>& z) { m.predict_one(z, outputs); }
-  {
-    with_features_of(x, [&](const auto& z) { model().predict_one(z, outputs); });
-    parts_.units.to_user(outputs);
+    try {
+      return fit_batches(source, control);
+    } catch (const Error& error) {
+      detail::rethrow_with_labels(error, source.schema());
+    }
   }
 
   /// One more epoch of a network. The first call fits the scalers on its rows, and they then stay.
@@ -138,54 +115,54 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
                         const FitControl& control = {})
     requires requires(Final& m, const RowMatrix<double>& x) { m.partial_fit(x, x); }
   {
-    const auto learn = [&](Parts& parts) {
-      return parts.model.partial_fit(parts.transformer.transform(samples),
-                                     parts.units.to_model(targets), control);
-    };
-    if (this->is_fitted()) return this->finish_update(learn(parts_));
-    if (samples.rows() == 1)
-      throw InvalidData(
-          "the first partial_fit of a pipeline fits its scalers, which needs more than one row");
-    Parts parts = parts_;
-    prepare(parts, samples, targets, control);
-    const FitReport report = learn(parts);
-    parts_ = std::move(parts);
-    return this->finish_fit(report);
+    return fit_one_epoch(samples, targets, control);
+  }
+
+  /// The same on a `Dataset`. The first call keeps its schema, and later ones are matched to that.
+  FitReport partial_fit(const Dataset& data, const FitControl& control = {})
+    requires requires(Final& m, const RowMatrix<double>& x) { m.partial_fit(x, x); }
+  {
+    if (this->is_fitted()) return Base::partial_fit(data, control);
+    try {
+      return fit_one_epoch(data.features, data.targets, detail::control_for(data, task, control),
+                           data.schema);
+    } catch (const Error& error) {
+      detail::rethrow_with_labels(error, data.schema);
+    }
   }
 
   /// One step of a network, after a `fit` or `partial_fit` has fitted the scalers.
   Scalar train_pattern(const OneSample& x, const VectorView<double>& target)
     requires Regressor<Final>
   {
-    return with_pattern(x, [&](const auto& z) {
+    detail::check_ready_for_patterns(this->is_fitted());
+    return with_features_of(x, [&](const auto& z) {
       detail::SmallBuffer<double> buffer;
       return parts_.model.train_pattern(z, parts_.units.to_model(target, buffer));
     });
   }
+
+  /// The same, for one target or a label.
   template <class Number>
     requires std::is_arithmetic_v<Number>
   Scalar train_pattern(const OneSample& x, Number target) {
     if constexpr (Regressor<Final>) {
       return train_pattern(x, std::span(&target, 1));
     } else {
-      return with_pattern(x, [&](const auto& z) { return parts_.model.train_pattern(z, target); });
+      detail::check_ready_for_patterns(this->is_fitted());
+      return with_features_of(x,
+                              [&](const auto& z) { return parts_.model.train_pattern(z, target); });
     }
   }
 
+  /// Tells a network all labels before its first `partial_fit`.
   void declare_classes(const VectorView<double>& labels)
     requires requires(Final& m) { m.declare_classes(labels); }
   {
     parts_.model.declare_classes(labels);
   }
 
-  /// A pipeline that ends in a transformer is itself one.
-  [[nodiscard]] auto transform(const Samples& samples) const
-    requires(task == Task::transformation)
-  {
-    return predict(samples);
-  }
-
-  /// The scalers stay as they were fitted.
+  /// Gives a Gaussian process more rows. The scalers stay as they were fitted.
   void add_points(const Samples& samples, const MatrixView<double>& targets,
                   const SampleWeights& weights = {})
     requires requires(Final& m, const RowMatrix<double>& x) { m.add_points(x, x); }
@@ -195,47 +172,97 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     this->finish_update(model().report());
   }
 
-  /// These three are those of a Gaussian process, in the targets' own units.
+  /// The last step's predictions, in its type.
+  [[nodiscard]] auto predict(const Samples& samples) const {
+    return parts_.units.to_user(model().predict(features(samples)));
+  }
+
+  /// The same for one sample. A scaler allocates nothing for it.
+  [[nodiscard]] auto predict_one(const OneSample& x) const {
+    this->require_fitted();
+    return with_features_of(
+        x, [this](const auto& z) { return parts_.units.to_user(model().predict_one(z)); });
+  }
+
+  /// The same for any number of outputs, which `outputs` must have room for exactly.
+  void predict_one(const OneSample& x, std::span<Scalar> outputs) const
+    requires requires(const Final& m, const ColumnVector<double>& z) { m.predict_one(z, outputs); }
+  {
+    this->require_fitted();
+    with_features_of(x, [&](const auto& z) { model().predict_one(z, outputs); });
+    parts_.units.to_user(outputs);
+  }
+
+  /// The last step's `input_gradient`, in the user's units of both the features and the targets.
+  [[nodiscard]] RowMatrix<Scalar> input_gradient(const VectorView<double>& x) const
+    requires detail::Differentiable<Final> &&
+             (detail::IsScaler<Step> || detail::Differentiable<Step>)
+  {
+    this->require_fitted();
+    // The chain rule: df/dx = df/dz dz/dx
+    RowMatrix<double> by_z = with_features_of(
+        x, [this](const auto& z) { return detail::copy_of(model().input_gradient(z)); });
+    parts_.units.gradient_to_user(by_z);
+    if constexpr (detail::IsScaler<Step>) {
+      return detail::converted<Scalar>(detail::ColumnMaps::of(transformer()).chain(by_z, x));
+    } else {
+      return detail::converted<Scalar>(detail::chain(by_z, transformer().input_gradient(x)));
+    }
+  }
+
+  /// A pipeline that ends in a transformer is itself one.
+  [[nodiscard]] auto transform(const Samples& samples) const
+    requires(task == Task::transformation)
+  {
+    return predict(samples);
+  }
+
+  /// The standard deviation of each prediction of a Gaussian process.
   [[nodiscard]] auto predict_std(const Samples& samples, Noise noise = Noise::excluded) const
     requires requires(const Final& m, const RowMatrix<double>& x) { m.predict_std(x); }
   {
     return parts_.units.spread_to_user(model().predict_std(features(samples), noise), 1);
   }
 
+  /// The covariance matrix of its predictions.
   [[nodiscard]] auto predict_covariance(const Samples& samples) const
     requires requires(const Final& m, const RowMatrix<double>& x) { m.predict_covariance(x); }
   {
     return parts_.units.spread_to_user(model().predict_covariance(features(samples)), 2);
   }
 
+  /// `count` functions drawn from its posterior.
   [[nodiscard]] auto sample(const Samples& samples, Index count = 1, std::uint64_t seed = 0) const
     requires requires(const Final& m, const RowMatrix<double>& x) { m.sample(x); }
   {
     return parts_.units.to_user(model().sample(features(samples), count, seed));
   }
 
+  /// The values from which a classifier takes its labels.
   [[nodiscard]] auto decision_function(const Samples& samples) const
     requires requires(const Final& m, const RowMatrix<double>& x) { m.decision_function(x); }
   {
     return model().decision_function(features(samples));
   }
 
+  /// A column of probabilities for each class, if `has_probabilities()`.
   [[nodiscard]] auto predict_proba(const Samples& samples) const
     requires requires(const Final& m, const RowMatrix<double>& x) { m.predict_proba(x); }
   {
     return model().predict_proba(features(samples));
   }
 
-  [[nodiscard]] const std::vector<int>& classes() const
-    requires Classifier<Final>
-  {
-    return model().classes();
-  }
-
   [[nodiscard]] bool has_probabilities() const
     requires requires(const Final& m) { m.has_probabilities(); }
   {
     return model().has_probabilities();
+  }
+
+  /// The labels in rising order.
+  [[nodiscard]] const std::vector<int>& classes() const
+    requires Classifier<Final>
+  {
+    return model().classes();
   }
 
   /// The number of columns that `predict` takes.
@@ -246,9 +273,13 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
   }
 
   [[nodiscard]] const Options& options() const { return options_; }
+
+  /// The first step.
   [[nodiscard]] const Step& transformer() const { return parts_.transformer; }
+
   /// The last step, which works in scaled units.
   [[nodiscard]] const Final& model() const { return parts_.model; }
+
   /// That of the last step, for scaled features.
   [[nodiscard]] const auto& kernel() const
     requires requires(const Final& m) { m.kernel(); }
@@ -260,43 +291,134 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
   [[nodiscard]] const StandardScaler& target_scaler() const { return parts_.units.scaler; }
 
  private:
+  friend detail::Access;
+
+  /// A fit works on a copy of these, and replaces them when it has succeeded.
   struct Parts {
     Step transformer;
     Final model;
     detail::TargetUnits units{};
+
+    /// A scaler keeps each column in its place, so the schema also holds for the step after it.
+    void expect_schema(const Schema& schema) {
+      detail::tell_schema(transformer, schema);
+      if constexpr (detail::IsScaler<Step>) detail::tell_schema(model, schema);
+    }
   };
+
+  /// A fitted pipeline from fitted parts. It scales its targets if there is a `target_scaler`.
+  Pipeline(Step transformer, Final model, std::optional<StandardScaler> target_scaler,
+           const FitReport& report, Schema schema = {})
+      : parts_{std::move(transformer), std::move(model)} {
+    if (target_scaler) {
+      options_.target_scaling = TargetScaling::standard;
+      parts_.units.scaler = std::move(*target_scaler);
+    }
+    this->finish_fit(report, std::move(schema));
+  }
 
   [[nodiscard]] bool scales_targets() const {
     return options_.target_scaling == TargetScaling::standard;
   }
 
-  friend detail::Access;
-
-  [[nodiscard]] static std::string step_path() {
-    return tunable_steps > 1 ? detail::concat("transformer", tunable_steps) : "transformer";
+  /// Fits all but the model.
+  void fit_preprocessing(Step& step, detail::TargetUnits& units, const Samples& samples,
+                         const MatrixView<double>& targets, const FitControl& control) const {
+    detail::check_target_scaling(scales_targets(), task);
+    if constexpr (requires { step.fit(samples, control); }) {
+      step.fit(samples, detail::without_progress(control));
+    } else {
+      step.fit(samples, targets.matrix(), detail::without_progress(control));
+    }
+    if (!scales_targets()) return;
+    detail::check_targets(targets, samples.rows());
+    units.fit(targets, control);
   }
 
+  FitReport fit_all(const Samples& samples, const MatrixView<double>& targets,
+                    const FitControl& control, Schema schema = {}) {
+    const detail::Monitor clock(control);
+    Parts parts = parts_;
+    parts.expect_schema(schema);
+    fit_preprocessing(parts.transformer, parts.units, samples, targets, control);
+    const auto transformed = parts.transformer.transform(samples);
+    const FitReport report =
+        detail::fit_any(parts.model, transformed, parts.units.to_model(targets),
+                        detail::with_time_left(control, clock));
+    detail::replace_steps(parts_, parts);
+    return this->finish_fit(report, std::move(schema));
+  }
+
+  FitReport fit_batches(const BatchSource& source, const FitControl& control) {
+    Parts parts = parts_;
+    parts.expect_schema(source.schema());
+    const FitReport report = detail::fit_streamed_steps(
+        {[&](const BatchSource& x, const FitControl& c) { parts.transformer.fit(x, c); },
+         [&](const RowMatrix<double>& x) { return parts.transformer.transform(x); },
+         [&](const BatchSource& x, const FitControl& c) { return parts.model.fit(x, c); }},
+        parts.units, scales_targets(), task, source, control);
+    Schema schema = source.schema();
+    detail::replace_steps(parts_, parts);
+    return this->finish_fit(report, std::move(schema));
+  }
+
+  FitReport fit_one_epoch(const Samples& samples, const MatrixView<double>& targets,
+                          const FitControl& control, Schema schema = {}) {
+    const detail::Monitor clock(control);
+    const auto learn = [&](Parts& parts) {
+      const auto transformed = parts.transformer.transform(samples);
+      return parts.model.partial_fit(transformed, parts.units.to_model(targets),
+                                     detail::with_time_left(control, clock));
+    };
+    if (this->is_fitted()) return this->finish_update(learn(parts_));
+    detail::check_first_batch(samples.rows());
+    Parts parts = parts_;
+    parts.expect_schema(schema);
+    fit_preprocessing(parts.transformer, parts.units, samples, targets, control);
+    const FitReport report = learn(parts);
+    detail::replace_steps(parts_, parts);
+    return this->finish_fit(report, std::move(schema));
+  }
+
+  [[nodiscard]] auto features(const Samples& samples) const {
+    this->require_fitted();
+    return transformer().transform(samples);
+  }
+
+  /// Calls `action` with one sample, transformed.
+  auto with_features_of(const OneSample& x, const auto& action) const {
+    if constexpr (detail::IsScaler<Step>) {
+      detail::SmallBuffer<double> buffer;
+      return action(detail::ColumnMaps::of(transformer()).apply_to_one(x, buffer));
+    } else if constexpr (requires { transformer().transform_one(x); }) {
+      return action(transformer().transform_one(x));
+    } else if constexpr (requires { x.vector(); }) {
+      return action(features(x.vector().transpose()));
+    } else {
+      return action(features(std::span(&x, 1)));
+    }
+  }
+
+  // What parameter lists, files and searches call, through `detail::Access`.
+
   static void parameters(auto& self, auto&& visit) {
-    visit(step_path(), self.parts_.transformer);
+    visit(detail::transformer_path(tunable_steps), self.parts_.transformer);
     visit("", self.parts_.model);
   }
 
   void parameters_used(auto&& visit) const {
-    const auto in_transformer = [&](std::string_view path, const auto& part) {
-      visit(detail::join_path(step_path(), path), part);
-    };
-    if constexpr (requires { detail::Access::parameters_used(transformer(), in_transformer); })
-      detail::Access::parameters_used(transformer(), in_transformer);
-    if constexpr (requires { detail::Access::parameters_used(model(), visit); })
-      detail::Access::parameters_used(model(), visit);
+    detail::visit_parameters_used(transformer(), [&](std::string_view path, const auto& part) {
+      visit(detail::join_path(detail::transformer_path(tunable_steps), path), part);
+    });
+    detail::visit_parameters_used(model(), visit);
   }
+
+  void expect_schema(const Schema& schema) { parts_.expect_schema(schema); }
 
   void forget() {
     this->forget_fit();
-    if constexpr (requires { detail::Access::forget(parts_.transformer); })
-      detail::Access::forget(parts_.transformer);
-    if constexpr (requires { detail::Access::forget(parts_.model); })
-      detail::Access::forget(parts_.model);
+    detail::forget_step(parts_.transformer);
+    detail::forget_step(parts_.model);
   }
 
   void save(const detail::StateWriter& out) const {
@@ -312,101 +434,42 @@ class Pipeline : public detail::ModelBase<Pipeline<Step, Final>> {
     in("options", options_);
     in("transformer", parts_.transformer);
     in("final", parts_.model);
-    in.require(in.get<Task>("task") == task, "has the wrong task");
-    if (scales_targets()) in("target_scaler", parts_.units.scaler);
-    in.require(!scales_targets() || task == Task::regression, "scales the targets of no regressor");
+    detail::load_target_units(in, parts_.units, scales_targets(), task);
     this->load_fit(in);
   }
 
-  void check_options() const {
-    if (scales_targets() && task != Task::regression)
-      throw InvalidParameter("target_scaling applies to regression models only");
-  }
-
-  /// Fits all but the model.
-  void prepare(Parts& parts, const Samples& samples, const MatrixView<double>& targets,
-               const FitControl& control) const {
-    check_options();
-    FitControl quiet = control;  // progress is the last step's
-    quiet.progress = nullptr;
-    if constexpr (requires { parts.transformer.fit(samples, control); }) {
-      parts.transformer.fit(samples, quiet);
-    } else {
-      parts.transformer.fit(samples, targets.matrix(), quiet);
-    }
-    if (!scales_targets()) return;
-    detail::check_targets(targets, samples.rows());
-    parts.units.scaler.fit(targets, control);
-  }
-
-  [[nodiscard]] detail::SearchScales scales(const Samples& samples,
-                                            const MatrixView<double>& targets,
-                                            const SampleWeights& weights) const {
-    Parts parts = parts_;
-    prepare(parts, samples, targets, {weights});
-    detail::SearchScales all = detail::scales_of(model(), parts.transformer.transform(samples),
-                                                 parts.units.to_model(targets), weights);
+  /// That of the last step on the transformed data, and the axes of the transformer's kernel.
+  [[nodiscard]] extend::SearchSpace search_space(const Samples& samples,
+                                                 const MatrixView<double>& targets,
+                                                 const SampleWeights& weights) const {
+    Step step = transformer();
+    detail::TargetUnits units;
+    fit_preprocessing(step, units, samples, targets, {weights});
+    extend::SearchSpace space =
+        detail::search_space_of(model(), step.transform(samples), units.to_model(targets), weights);
     if constexpr (Model<Step>) {
-      for (const auto& [path, value] :
-           detail::scales_of(parts_.transformer, samples, targets, weights).kernel)
-        all.kernel[detail::join_path(step_path(), path)] = value;
+      detail::add_transformer_axes(
+          space, detail::search_space_of(transformer(), samples, targets, weights), tunable_steps);
     }
-    return all;
+    return space;
   }
 
-  /// The transformer is fitted once for the whole chain, on the fold's training rows.
-  static void run_chain(const std::vector<Pipeline>& pipelines, const Samples& samples,
-                        const MatrixView<double>& targets, const detail::Chain& chain) {
-    Pipeline first = pipelines[0];
-    const std::vector<Index>& rows = chain.fold.train;
-    first.prepare(first.parts_, detail::take_rows(samples, rows), detail::take_rows(targets, rows),
-                  chain.monitor.inner_control(chain.weights.subset(rows)));
+  /// The transformer is fitted once for the whole path, on the fold's training rows.
+  static void fit_path(const std::vector<Pipeline>& pipelines, const Samples& samples,
+                       const MatrixView<double>& targets, const detail::RegularizationPath& path) {
+    Step step = pipelines[0].transformer();
+    detail::TargetUnits units;
+    pipelines[0].fit_preprocessing(
+        step, units, detail::take_rows(detail::view_of(samples), path.fold.train),
+        detail::take_rows(targets, path.fold.train), path.training_control());
     std::vector<Final> models;
     models.reserve(pipelines.size());
     for (const Pipeline& pipeline : pipelines) models.push_back(pipeline.model());
-    detail::Chain inner = chain;
-    inner.shelf = nullptr;
-    inner.take = [&](Index i, const FitReport& report, RowMatrix<double> predicted) {
-      chain.take(i, report, first.parts_.units.to_user(std::move(predicted)));
-    };
-    detail::run_chain(models, first.transformer().transform(samples),
-                      first.parts_.units.to_model(targets), inner);
-  }
-
-  FitReport refit(const Samples& samples, const MatrixView<double>& targets,
-                  const FitControl& control) {
-    Parts parts = parts_;
-    prepare(parts, samples, targets, control);
-    const FitReport report = detail::fit_any(parts.model, parts.transformer.transform(samples),
-                                             parts.units.to_model(targets), control);
-    parts_ = std::move(parts);
-    return this->finish_fit(report);
-  }
-
-  [[nodiscard]] auto features(const Samples& samples) const {
-    this->require_fitted();
-    return transformer().transform(samples);
-  }
-
-  /// Calls `action` with one sample, transformed. Scalers do that without allocating.
-  auto with_features_of(const OneSample& x, const auto& action) const {
-    this->require_fitted();
-    [[maybe_unused]] detail::SmallBuffer<double> buffer;
-    if constexpr (requires { transformer().transform_one(x, buffer); }) {
-      return action(transformer().transform_one(x, buffer));
-    } else if constexpr (requires { transformer().transform_one(x); }) {
-      return action(transformer().transform_one(x));
-    } else if constexpr (requires { x.vector(); }) {
-      return action(features(x.vector().transpose()));
-    } else {
-      return action(features(std::span(&x, 1)));
-    }
-  }
-
-  Scalar with_pattern(const OneSample& x, const auto& learn) const {
-    if (!this->is_fitted())
-      throw NotFitted("the pipeline's scalers are not fitted; call partial_fit on the first rows");
-    return with_features_of(x, learn);
+    const auto transformed = step.transform(samples);
+    const RowMatrix<double> scaled = units.to_model(targets);
+    detail::run_inner_path(path, units, [&](const detail::RegularizationPath& inner) {
+      detail::fit_path(models, transformed, scaled, inner);
+    });
   }
 
   Parts parts_;

@@ -1,15 +1,21 @@
 #pragma once
-#include <kmlp/core/checks.hpp>
+#include <kmlp/core/batch_source.hpp>
 #include <kmlp/core/control.hpp>
-#include <kmlp/core/state.hpp>
-#include <kmlp/core/statistics.hpp>
-#include <kmlp/core/stream.hpp>
 #include <kmlp/core/views.hpp>
-#include <optional>
+#include <kmlp/detail/model/state.hpp>
+#include <kmlp/detail/util/access.hpp>
+#include <kmlp/detail/util/statistics.hpp>
+#include <kmlp/preprocessing/detail/column_curve.hpp>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+/// The scalers compute in double whatever the model's scalar type, so that a float model loses no
+/// digits to a large offset.
+///
+/// Where there is a `Schema`, they leave its one-hot columns as they are. Scaled to the variance 1,
+/// a column of k categories would weigh as much as k columns of numbers.
 namespace kmlp {
 
 /// One column's map, x -> base + (x - origin) / unit.
@@ -24,144 +30,118 @@ struct ColumnScale {
 
 namespace detail {
 
-inline constexpr std::array column_scale_members{std::pair{"origins", &ColumnScale::origin},
-                                                 std::pair{"units", &ColumnScale::unit},
-                                                 std::pair{"bases", &ColumnScale::base}};
-
-inline void write_columns(const StateWriter& out, const std::vector<ColumnScale>& columns) {
-  for (const auto& [name, member] : column_scale_members) {
-    std::vector<double> values;
-    values.reserve(columns.size());
-    for (const ColumnScale& column : columns) values.push_back(column.*member);
-    out(name, values);
-  }
-}
-
-[[nodiscard]] inline std::vector<ColumnScale> read_columns(const StateReader& in) {
-  std::vector<ColumnScale> columns(in.get<std::vector<double>>("origins").size());
-  for (const auto& [name, member] : column_scale_members) {
-    const auto values = in.get<std::vector<double>>(name);
-    in.require(!values.empty() && values.size() == columns.size(), "has lists of different sizes");
-    for (std::size_t i = 0; i < values.size(); ++i) columns[i].*member = values[i];
-  }
-  return columns;
-}
-
-/// What the scalers share. They compute in double whatever the model's scalar type, so that a float
-/// model loses no digits to a large offset.
-class ColumnScaler {
+/// The fitted state of a scaler: a `ColumnScale` for each column, and perhaps a curve after it.
+class ColumnMaps {
  public:
-  using Samples = MatrixView<double>;
+  ColumnMaps() = default;
+  ColumnMaps(std::vector<ColumnScale> columns, bool any_width)
+      : columns_(std::move(columns)), any_width_(any_width) {}
+
+  /// Those within one of the library's scalers.
+  [[nodiscard]] static const ColumnMaps& of(const auto& scaler) { return scaler.maps(); }
 
   [[nodiscard]] bool is_fitted() const { return !columns_.empty(); }
-
-  [[nodiscard]] const std::vector<ColumnScale>& columns() const {
-    if (!is_fitted()) throw NotFitted("the scaler is not fitted; call fit first");
-    return columns_;
-  }
-
   [[nodiscard]] bool takes_any_width() const { return any_width_; }
-  [[nodiscard]] Index feature_count() const { return std::ssize(columns()); }
+  [[nodiscard]] const std::vector<ColumnScale>& columns() const;
 
-  [[nodiscard]] RowMatrix<double> transform(const Samples& samples) const {
-    return map(samples, [](const ColumnScale& column, double x) { return column.apply(x); });
-  }
+  [[nodiscard]] RowMatrix<double> apply(const MatrixView<double>& samples) const;
+  [[nodiscard]] RowMatrix<double> undo(const MatrixView<double>& scaled) const;
 
-  [[nodiscard]] RowMatrix<double> inverse_transform(const Samples& scaled) const {
-    return map(scaled, [](const ColumnScale& column, double x) { return column.undo(x); });
-  }
+  /// Scales one sample into `buffer`, without allocating.
+  [[nodiscard]] std::span<const double> apply_to_one(const VectorView<double>& x,
+                                                     SmallBuffer<double>& buffer) const;
 
-  /// Transforms one sample into `buffer`, without allocating.
-  [[nodiscard]] std::span<const double> transform_one(const VectorView<double>& x,
-                                                      SmallBuffer<double>& buffer) const {
-    check_vector("x", x, any_width_ ? x.size() : std::ssize(columns()));
-    double* scaled = buffer.reserve(std::ssize(columns_));
-    for (Index i = 0; i < std::ssize(columns_); ++i)
-      scaled[i] = columns_[i].apply(i < x.size() ? x[i] : 0);
-    return {scaled, columns_.size()};
-  }
+  /// Turns derivatives by the scaled features, a row for each output, into those by the sample x.
+  [[nodiscard]] RowMatrix<double> chain(const RowMatrix<double>& by_scaled,
+                                        const VectorView<double>& x) const;
 
- protected:
-  [[nodiscard]] static std::vector<ColumnSummary> summarize(const Samples& samples,
-                                                            const FitControl& control) {
-    check_training_samples(samples);
-    control.sample_weights.validate(samples.rows());
-    return summarize_columns(samples, control.sample_weights);
-  }
-  [[nodiscard]] static std::vector<ColumnSummary> summarize(const BatchSource& source,
-                                                            const FitControl& control) {
-    return Stream(source, Task::transformation, control).summarize().features;
-  }
+  /// Notes the one-hot columns for the next fit alone. A schema without columns changes nothing.
+  void expect_schema(const Schema& schema);
 
-  /// `scale_for` turns the summary of a column into its map.
-  void fit_columns(const std::vector<ColumnSummary>& summaries, const auto& scale_for) {
-    std::vector<ColumnScale> columns;
-    columns.reserve(summaries.size());
-    for (const ColumnSummary& column : summaries) {
-      columns.push_back(scale_for(column));
-    }
-    columns_ = std::move(columns);
-    any_width_ = false;
-  }
+  /// Ends a fit. The one-hot columns, of `schema` or else as expected, get the identity.
+  void adopt(std::vector<ColumnScale> columns, const Schema& schema = {},
+             std::vector<ColumnCurve> curves = {});
 
-  void save(const StateWriter& out) const {
-    write_columns(out, columns());
-    out("any_width", any_width_);
-  }
-
-  void load(const StateReader& in) {
-    columns_ = read_columns(in);
-    in("any_width", any_width_);
-  }
-
-  /// A constant column has no spread to divide by. It is only shifted, and measured by its own size
-  /// when that exceeds 1, so that rounding noise stays negligible at any magnitude.
-  [[nodiscard]] static double unit_of_constant(const ColumnSummary& column) {
-    return std::max(1.0, std::abs(column.mean));
-  }
+  void save(const StateWriter& out) const;
+  void load(const StateReader& in);
 
  private:
-  friend Access;
-
-  template <class Function>
-  [[nodiscard]] RowMatrix<double> map(const Samples& samples, Function function) const {
-    const Index width = std::ssize(columns());
-    check_queries(samples, any_width_ ? samples.cols() : width);
-    RowMatrix<double> result(samples.rows(), width);
-    for (Index row = 0; row < samples.rows(); ++row) {
-      for (Index i = 0; i < width; ++i)
-        result(row, i) = function(columns_[i], i < samples.cols() ? samples(row, i) : 0);
-    }
-    if (!all_finite(result)) throw NumericalError("a scaled value overflowed");
-    return result;
-  }
+  [[nodiscard]] RowMatrix<double> map(const MatrixView<double>& samples,
+                                      const auto& function) const;
+  [[nodiscard]] double apply_to_cell(Index column, double x) const;
 
   std::vector<ColumnScale> columns_;
-  bool any_width_ =
-      false;  ///< As in svm-scale: absent features are 0, and surplus ones are dropped.
+  std::vector<ColumnCurve> curves_;  ///< Empty if all maps are linear.
+  bool any_width_ = false;
+  std::vector<char> is_one_hot_;  ///< For each column of the next fit, if that is known.
 };
+
+/// A constant column has no spread to divide by. It is only shifted to `base`, and measured by its
+/// own size when that exceeds 1, so that rounding noise stays negligible at any magnitude.
+[[nodiscard]] inline ColumnScale scale_of_constant(const ColumnSummary& column, double base) {
+  return {column.mean, std::max(1.0, std::abs(column.mean)), base};
+}
 
 }  // namespace detail
 
+struct StandardScalerOptions {
+  /// Without it the columns are only centred, and so keep their units, as a known period needs.
+  bool unit_variance = true;
+};
+
 /// Gives each column the mean 0 and the variance 1 (dividing by n). A constant column becomes 0.
-class StandardScaler : public detail::ColumnScaler {
+///
+///     StandardScaler scaler;
+///     scaler.fit(X);
+///     RowMatrix<double> Z = scaler.transform(X_new);
+class StandardScaler {
  public:
+  using Samples = MatrixView<double>;
+  using Options = StandardScalerOptions;
   static constexpr std::string_view name = "StandardScaler";
 
-  void fit(const Samples& samples, const FitControl& control = {}) {
-    fit_to(summarize(samples, control));
+  StandardScaler() = default;
+  explicit StandardScaler(const Options& options) : options_(options) {}
+
+  [[nodiscard]] const Options& options() const { return options_; }
+
+  /// Fits from scratch, counting sample weights. A `BatchSource` is read once.
+  void fit(const Samples& samples, const FitControl& control = {});
+  void fit(const BatchSource& source, const FitControl& control = {});
+
+  [[nodiscard]] bool is_fitted() const { return maps_.is_fitted(); }
+
+  /// The map of each column. This and the calls below throw `NotFitted` before a fit.
+  [[nodiscard]] const std::vector<ColumnScale>& columns() const { return maps_.columns(); }
+  [[nodiscard]] Index feature_count() const { return std::ssize(columns()); }
+
+  /// The scaled samples, and back.
+  [[nodiscard]] RowMatrix<double> transform(const Samples& samples) const {
+    return maps_.apply(samples);
   }
-  void fit(const BatchSource& source, const FitControl& control = {}) {
-    fit_to(summarize(source, control));
+  [[nodiscard]] RowMatrix<double> inverse_transform(const Samples& scaled) const {
+    return maps_.undo(scaled);
   }
 
+  /// True of a scaler from LIBSVM's range file, for which absent features are 0 and surplus ones
+  /// are dropped.
+  [[nodiscard]] bool takes_any_width() const { return maps_.takes_any_width(); }
+
  private:
-  void fit_to(const std::vector<detail::ColumnSummary>& summaries) {
-    fit_columns(summaries, [](const detail::ColumnSummary& column) {
-      return ColumnScale{column.mean,
-                         column.is_constant() ? unit_of_constant(column) : column.deviation};
-    });
-  }
+  friend detail::Access;
+  friend detail::ColumnMaps;
+
+  /// A fitted scaler with the given columns.
+  StandardScaler(std::vector<ColumnScale> columns, bool any_width)
+      : maps_(std::move(columns), any_width) {}
+
+  [[nodiscard]] const detail::ColumnMaps& maps() const { return maps_; }
+  void expect_schema(const Schema& schema) { maps_.expect_schema(schema); }
+  void save(const detail::StateWriter& out) const;
+  void load(const detail::StateReader& in);
+
+  detail::ColumnMaps maps_;
+  Options options_;
 };
 
 struct MinMaxScalerOptions {
@@ -176,8 +156,13 @@ struct MinMaxScalerOptions {
 
 /// Maps each column's training extremes to `lower` and `upper`, and does not clip what lies beyond.
 /// A constant column becomes the point of that range nearest to 0.
-class MinMaxScaler : public detail::ColumnScaler {
+///
+///     MinMaxScaler scaler({.lower = 0, .upper = 1});
+///     scaler.fit(X);
+///     RowMatrix<double> Z = scaler.transform(X_new);
+class MinMaxScaler {
  public:
+  using Samples = MatrixView<double>;
   using Options = MinMaxScalerOptions;
   static constexpr std::string_view name = "MinMaxScaler";
 
@@ -186,39 +171,48 @@ class MinMaxScaler : public detail::ColumnScaler {
 
   [[nodiscard]] const Options& options() const { return options_; }
 
-  void fit(const Samples& samples, const FitControl& control = {}) {
-    fit_to(summarize(samples, control));
+  /// Fits from scratch, counting sample weights. A `BatchSource` is read once.
+  void fit(const Samples& samples, const FitControl& control = {});
+  void fit(const BatchSource& source, const FitControl& control = {});
+
+  [[nodiscard]] bool is_fitted() const { return maps_.is_fitted(); }
+
+  /// The map of each column. This and the calls below throw `NotFitted` before a fit.
+  [[nodiscard]] const std::vector<ColumnScale>& columns() const { return maps_.columns(); }
+  [[nodiscard]] Index feature_count() const { return std::ssize(columns()); }
+
+  /// The scaled samples, and back.
+  [[nodiscard]] RowMatrix<double> transform(const Samples& samples) const {
+    return maps_.apply(samples);
   }
-  void fit(const BatchSource& source, const FitControl& control = {}) {
-    fit_to(summarize(source, control));
+  [[nodiscard]] RowMatrix<double> inverse_transform(const Samples& scaled) const {
+    return maps_.undo(scaled);
   }
+
+  /// True of a scaler from LIBSVM's range file, for which absent features are 0 and surplus ones
+  /// are dropped.
+  [[nodiscard]] bool takes_any_width() const { return maps_.takes_any_width(); }
 
  private:
   friend detail::Access;
+  friend detail::ColumnMaps;
 
-  void fit_to(const std::vector<detail::ColumnSummary>& summaries) {
-    const double lower = options_.lower;
-    const double upper = options_.upper;
-    require_finite("MinMaxScaler: lower", lower);
-    require_positive("MinMaxScaler: upper - lower", upper - lower);
-    fit_columns(summaries, [&](const detail::ColumnSummary& column) {
-      return column.is_constant()
-                 ? ColumnScale{column.mean, unit_of_constant(column), std::clamp(0.0, lower, upper)}
-                 : ColumnScale{column.least, (column.most - column.least) / (upper - lower), lower};
-    });
-  }
+  /// A fitted scaler with the given columns.
+  MinMaxScaler(std::vector<ColumnScale> columns, bool any_width, const Options& options)
+      : maps_(std::move(columns), any_width), options_(options) {}
 
+  [[nodiscard]] const detail::ColumnMaps& maps() const { return maps_; }
+  void expect_schema(const Schema& schema) { maps_.expect_schema(schema); }
   static void parameters(auto& self, auto&& visit) { Options::fields(self.options_, visit); }
-  void save(const detail::StateWriter& out) const {
-    ColumnScaler::save(out);
-    out("options", options_);
-  }
-  void load(const detail::StateReader& in) {
-    ColumnScaler::load(in);
-    in("options", options_);
-  }
+  void save(const detail::StateWriter& out) const;
+  void load(const detail::StateReader& in);
 
+  detail::ColumnMaps maps_;
   Options options_;
 };
 
 }  // namespace kmlp
+
+#ifndef KMLP_COMPILED
+#include <kmlp/preprocessing/scalers.ipp>
+#endif

@@ -1,52 +1,109 @@
 #pragma once
-#include <kmlp/core/chain.hpp>
+#include <cstdint>
 #include <kmlp/core/model.hpp>
-#include <kmlp/gram/expansion.hpp>
+#include <kmlp/detail/gram/expansion.hpp>
+#include <kmlp/extend/model_base.hpp>
 #include <kmlp/kernels/combination.hpp>
 #include <kmlp/kernels/per_feature.hpp>
 #include <kmlp/kernels/rbf.hpp>
-#include <kmlp/regression/evidence.hpp>
+#include <kmlp/regression/detail/evidence.hpp>
+#include <kmlp/regression/detail/gaussian_process_kernels.hpp>
+#include <kmlp/regression/detail/predictive.hpp>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace kmlp {
 
-/// Gaussian process regression with the prior mean 0. The default kernel has a variance and a
-/// length for each feature. A row of weight w has the noise variance noise / w.
+/// Which hyperparameters a Gaussian process learns.
+enum class Learn {
+  unset,  ///< Those left to the data: of a kernel that was not passed, or passed `from_data`, and
+          ///< an unset noise. With few rows for each length, a prior keeps the lengths alike.
+  all,    ///< Given values are where learning starts, and there is no prior.
+};
+
+struct GaussianProcessOptions {
+  std::optional<double> noise{};  ///< The variance of an observation's error.
+  Learn learn = Learn::unset;
+  /// Parameters that are never learned, such as "period" or "lengths".
+  std::vector<std::string> fixed{};
+  int restarts = 0;  ///< Further searches, from random starts. The best wins.
+  /// Learning has converged when no derivative of the log likelihood by the logarithm of a
+  /// parameter exceeds this, or when a step gains less than a thousandth of it.
+  double tolerance = 1e-3;
+  Index max_iterations = 500;  ///< Of each search.
+  std::uint64_t seed = 0;
+  int threads = 0;  ///< 0 means all cores.
+
+  void validate() const {
+    if (noise) require_at_least("noise", *noise, 0);
+    require_at_least("restarts", restarts, 0);
+    require_positive("tolerance", tolerance);
+    require_at_least("max_iterations", static_cast<double>(max_iterations), 0);
+    require_at_least("threads", threads, 0);
+  }
+
+  static void fields(auto& self, auto&& visit) {
+    visit("noise", self.noise);
+    visit("learn", self.learn);
+    visit("fixed", self.fixed);
+    visit("restarts", self.restarts);
+    visit("tolerance", self.tolerance);
+    visit("max_iterations", self.max_iterations);
+    visit("seed", self.seed);
+    visit("threads", self.threads);
+  }
+};
+
+/// Gaussian process regression with the prior mean 0. It learns its hyperparameters by maximising
+/// the marginal likelihood. The default kernel has a variance and a length for each feature
+/// (automatic relevance determination). A row of weight w has the noise variance noise / w.
+///
+///     GaussianProcess<> gp;
+///     gp.fit(X, y);
+///     ColumnVector<double> mean = gp.predict(X_new);
+///     ColumnVector<double> spread = gp.predict_std(X_new, Noise::included);
 ///
 /// It computes in double whatever `Scalar` is, since a variance is a small difference of large
-/// numbers.
+/// numbers. Every call that needs a fit throws `NotFitted` before one.
 template <class Kernel = Scaled<PerFeature<RBF>>, class ScalarType = double>
-class GaussianProcess : public detail::ModelBase<GaussianProcess<Kernel, ScalarType>> {
+class GaussianProcess : public extend::ModelBase<GaussianProcess<Kernel, ScalarType>> {
   static_assert(!std::same_as<Kernel, Precomputed>,
                 "kmlp: a Gaussian process needs k(x, x) of new samples, which Precomputed lacks");
-  using Base = detail::ModelBase<GaussianProcess>;
+  using Base = extend::ModelBase<GaussianProcess>;
   using Mean = detail::KernelExpansion<Kernel, double>;
-  using Set = typename Mean::Set;
-  using Gram = detail::KernelGram<Kernel, double>;
-  using Posterior = detail::Posterior<double>;
+  using Double = detail::Wide<ScalarType>;
+  using Posterior = detail::Posterior<Double>;
 
  public:
   using Scalar = ScalarType;
   using Options = GaussianProcessOptions;
+  /// Dense rows of features, or a `SampleView` if the kernel names its own `Sample` type.
   using Samples =
-      std::conditional_t<detail::OnFeatures<Kernel>, MatrixView<double>, typename Set::Samples>;
-  using OneSample = typename Set::OneSample;
+      std::conditional_t<detail::OnFeatures<Kernel>, MatrixView<double>, typename Mean::Samples>;
+  using OneSample = typename Mean::OneSample;
   static constexpr Task task = Task::regression;
   static constexpr std::string_view name = "GaussianProcess";
 
+  /// Without a kernel, each fit learns the kernel's parameters.
   GaussianProcess() = default;
   explicit GaussianProcess(const Options& options) : options_(options) {}
-  explicit GaussianProcess(detail::KernelSetting<Kernel> kernel, const Options& options = {})
+  /// Takes a kernel, or `from_data(kernel)`. The option `learn` says what is learned of it.
+  explicit GaussianProcess(extend::KernelSetting<Kernel> kernel, const Options& options = {})
       : setting_(std::move(kernel)), options_(options) {}
+  KMLP_ASSIGN_THROUGH_COPY(GaussianProcess, Kernel);
 
+  /// These also take a `Dataset`.
   using Base::fit;
   using Base::predict;
   using Base::predict_std;
 
-  /// Cancellation or the time limit ends learning at the best point so far. With nothing to learn,
-  /// it throws `Interrupted`.
+  /// Learns the hyperparameters, and conditions on the data. Cancellation or the time limit ends
+  /// learning at the best point so far. It throws `Interrupted` if there is nothing to learn, or
+  /// if the rows are many and their first factorisation has not ended.
   FitReport fit(const Samples& samples, const VectorView<double>& targets,
                 const FitControl& control = {}) {
     const detail::Monitor monitor(control);
@@ -55,15 +112,16 @@ class GaussianProcess : public detail::ModelBase<GaussianProcess<Kernel, ScalarT
     const auto kept = observe(samples, targets, control.sample_weights, data);
     const Samples x(kept);
     Kernel kernel = detail::resolve_on(setting_, x, data.weights);
-    detail::ThreadTeam team(options_.threads);
-    monitor.report(0, 0, 0);
-    FitReport report =
-        detail::learn_hyperparameters(setting_, options_, x, kernel, data, team, monitor);
-    condition(kernel, x, std::move(data), nullptr, [&] {
-      if (report.converged() && report.iterations == 0)
-        monitor.throw_if_interrupted("the Gaussian process");
-    });
-    report.objective = -state_->posterior.log_likelihood;
+    if constexpr (detail::OnFeatures<Kernel>) {
+      if (options_.learn == Learn::all) detail::fill_lengths(kernel, x.cols());
+    }
+
+    auto [report, posterior] = detail::Evidence<Double>::maximize(
+        options_, *detail::make_adjustable(kernel),
+        [this](const std::string& path) { return setting_.leaves_open(path); }, x, std::move(data),
+        monitor);
+    keep(kernel, x, std::move(posterior));
+    report.objective = -state_->posterior.log_likelihood();
     report.seconds = monitor.seconds();
     return this->finish_fit(report);
   }
@@ -72,95 +130,88 @@ class GaussianProcess : public detail::ModelBase<GaussianProcess<Kernel, ScalarT
   /// at a cost in n^2 and not n^3.
   void add_points(const Samples& samples, const VectorView<double>& targets,
                   const SampleWeights& weights = {}) {
-    detail::Observations data = state().data;
+    detail::Observations data = state().posterior.data();
     state().mean.landmarks().check(samples);
     const auto added = observe(samples, targets, weights, data);
-    auto all = state().mean.landmarks().samples();
+    auto all = state().mean.samples();
     if constexpr (detail::OnObjects<Kernel>) {
       all.insert(all.end(), added.begin(), added.end());
     } else {
       all.conservativeResize(data.size(), all.cols());
       all.bottomRows(added.rows()) = added;
     }
-    condition(kernel(), all, std::move(data), &state().posterior, [] {});
+    const Samples x(all);
+    keep(kernel(), x,
+         Posterior::with_jitter(state().mean.landmarks().kernel(), x, std::move(data),
+                                options_.threads, detail::NoCheck{}, &state().posterior));
     FitReport report = this->report();
     report.objective = -log_marginal_likelihood();
     this->finish_update(report);
   }
 
-  /// The posterior mean.
+  /// The posterior mean at each sample.
   [[nodiscard]] ColumnVector<Scalar> predict(const Samples& samples) const {
-    return state().mean.values(samples, options_.threads).template cast<Scalar>();
+    return rounded(state().mean.template values<ColumnVector<double>>(samples, options_.threads));
   }
 
+  /// The posterior mean at one sample.
   [[nodiscard]] Scalar predict_one(const OneSample& x) const {
     double value = 0;
     state().mean.evaluate_one(x, &value);
     return static_cast<Scalar>(value);
   }
 
+  /// The gradient of the posterior mean at one sample, as one row.
+  [[nodiscard]] RowMatrix<Scalar> input_gradient(const VectorView<double>& x) const
+    requires detail::HasInputGradient<Kernel, double>
+  {
+    return rounded(state().mean.input_gradient(x));
+  }
+
   /// The posterior standard deviation, of the function or of a new observation of weight 1.
   [[nodiscard]] ColumnVector<Scalar> predict_std(const Samples& samples,
                                                  Noise noise = Noise::excluded) const {
-    state().mean.landmarks().check(samples);
-    ColumnVector<Scalar> deviations(samples.rows());
-    detail::ThreadTeam(options_.threads)
-        .for_each_range(samples.rows(), width, [&](Index first, Index last) {
-          const RowMatrix<double> panel = whitened(samples, first, last);
-          const auto v = panel.reshaped<Eigen::RowMajor>(panel.size() / width, width);
-          for (Index row = first; row < last; ++row) {
-            const double variance =
-                remaining(Set::diagonal(kernel(), samples, row), v.col(row - first).squaredNorm());
-            deviations[row] = static_cast<Scalar>(
-                std::sqrt(variance + (noise == Noise::included ? this->noise() : 0)));
-          }
-        });
-    return deviations;
+    return rounded(predictive().deviations(samples, noise == Noise::included ? this->noise() : 0));
   }
 
   /// The posterior covariance of the function's values.
   [[nodiscard]] RowMatrix<Scalar> predict_covariance(const Samples& samples) const {
-    return covariance(samples).template cast<Scalar>();
+    return rounded(predictive().covariance(samples));
   }
 
   /// `count` functions drawn from the posterior: a row for each, and a column for each sample.
   [[nodiscard]] RowMatrix<Scalar> sample(const Samples& samples, Index count = 1,
                                          std::uint64_t seed = 0) const {
-    require_at_least("count", static_cast<double>(count), 0);
-    const RowMatrix<double> spread = covariance(samples);
-    double prior = 0;
-    for (Index row = 0; row < samples.rows(); ++row)
-      prior = std::max(prior, Set::diagonal(kernel(), samples, row));
-    detail::ThreadTeam team(options_.threads);
-    return detail::draw_normal<double>(state().mean.values(samples, options_.threads), spread,
-                                       prior, count, seed, team)
-        .template cast<Scalar>();
+    return rounded(predictive().draw(samples, count, seed));
   }
 
-  [[nodiscard]] double log_marginal_likelihood() const { return state().posterior.log_likelihood; }
+  /// log p(y | X), at the hyperparameters that it has.
+  [[nodiscard]] double log_marginal_likelihood() const {
+    return state().posterior.log_likelihood();
+  }
 
   /// Its derivatives by the logarithms of the kernel's parameters and of "noise".
   [[nodiscard]] Parameters log_likelihood_gradient() const {
-    detail::ThreadTeam team(options_.threads);
-    const auto& samples = state().mean.landmarks().samples();
-    const std::vector<double> slopes = detail::likelihood_gradient(
-        kernel(), Samples(samples), state().data, state().posterior, team);
-    Parameters gradient{{"noise", slopes.back() * noise()}};
-    const double* slope = slopes.data();
-    detail::for_each_real(kernel(), [&](const std::string& path, double value) {
-      gradient["kernel." + path] += *slope++ * value;
-    });
-    return gradient;
+    const auto& stored = state().mean.samples();
+    Kernel copy = kernel();
+    return detail::Evidence<Double>::log_gradient(*detail::make_adjustable(copy), Samples(stored),
+                                                  state().posterior, options_.threads);
   }
 
-  /// After a fit, with the parameters that were learned.
+  /// After a fit, the kernel with the parameters that were learned.
   [[nodiscard]] const Kernel& kernel() const {
     return state_ ? state_->mean.kernel() : setting_.given();
   }
-  [[nodiscard]] double noise() const { return state().data.noise; }
+
+  /// The variance of an observation's error, whether given or learned.
+  [[nodiscard]] double noise() const { return state().posterior.data().noise; }
+
   /// What had to be added to the diagonal, beyond the noise, for an accurate factor. Usually 0.
-  [[nodiscard]] double jitter() const { return state().data.jitter; }
+  [[nodiscard]] double jitter() const { return state().posterior.data().jitter; }
+
   [[nodiscard]] const Options& options() const { return options_; }
+
+  /// The number of columns that `predict` takes.
   [[nodiscard]] Index feature_count() const
     requires detail::OnFeatures<Kernel>
   {
@@ -169,88 +220,43 @@ class GaussianProcess : public detail::ModelBase<GaussianProcess<Kernel, ScalarT
 
  private:
   friend detail::Access;
-  static constexpr Index width = detail::panel_width<double>;
 
   struct State {
     Mean mean;
-    detail::Observations data;
     Posterior posterior;
   };
 
-  [[nodiscard]] const State& state() const { return this->require_fitted(), *state_; }
+  [[nodiscard]] const State& state() const {
+    this->require_fitted();
+    return *state_;
+  }
+
+  [[nodiscard]] detail::Predictive<Double> predictive() const {
+    return {state().posterior, state().mean, options_.threads};
+  }
+
+  /// A result in the model's scalar type.
+  [[nodiscard]] static auto rounded(auto values) {
+    if constexpr (std::same_as<Scalar, double>) {
+      return values;
+    } else {
+      return values.template cast<Scalar>().eval();
+    }
+  }
 
   /// Appends the rows of positive weight to `data`, and returns their samples.
   static auto observe(const Samples& samples, const VectorView<double>& targets,
                       const SampleWeights& weights, detail::Observations& data) {
-    Set::check_training(samples);
-    detail::check_targets(targets, samples.rows());
-    weights.validate(samples.rows());
-    const std::vector<Index> rows = weights.positive_rows(samples.rows());
-    for (const Index row : rows) {
-      data.targets.push_back(targets[row]);
-      data.weights.push_back(weights[row]);
-    }
-    if (!std::isfinite(data.power()))
-      throw InvalidData("the squares of the targets overflow; scale them");
-    return detail::take_rows(samples, rows);
+    return detail::take_rows(
+        samples, Posterior::observe(samples, detail::sample_kind<Kernel>, targets, weights, data));
   }
 
-  void condition(const Kernel& kernel, const Samples& samples, detail::Observations data,
-                 const Posterior* earlier, const std::function<void()>& check) {
-    detail::ThreadTeam team(options_.threads);
-    Posterior posterior = Posterior::with_jitter(Gram(kernel, samples), data, team, check, earlier);
-    detail::DualSolution solution{
-        detail::first_indices(data.size()), MatrixView<double>(posterior.alpha).matrix(), {0}};
-    solution.make_one_group();
+  void keep(const Kernel& kernel, const Samples& samples, Posterior posterior) {
+    const auto blocks = detail::make_block_kernel<double>(kernel);
+    detail::DualSolution mean = posterior.mean();
+    auto landmarks = detail::Landmarks<double>::make(blocks, samples, mean.rows);
     state_ = std::make_shared<const State>(
-        State{Mean(kernel, Set(kernel, samples, solution.rows), solution), std::move(data),
-              std::move(posterior)});
-  }
-
-  /// L^-1 k(x) for the samples [first, last), as panels.
-  [[nodiscard]] RowMatrix<double> whitened(const Samples& samples, Index first, Index last) const {
-    RowMatrix<double> block(last - first, state().posterior.factor.padded_size());
-    const typename Set::Samples view(samples);
-    const typename Set::Queries queries(view, first, last);
-    for (Index row = first; row < last; ++row)
-      state().mean.landmarks().values(kernel(), std::array{queries[row]}, 0, block.cols(),
-                                      &block(row - first, 0), 0);
-    detail::ThreadTeam team(options_.threads);
-    return state().posterior.whiten(block, team);
-  }
-
-  [[nodiscard]] RowMatrix<double> covariance(const Samples& samples) const {
-    state().mean.landmarks().check(samples);
-    const Index size = samples.rows();
-    detail::require_kernel_matrix(size, 3 * sizeof(double));
-    const std::vector<Index> rows = detail::first_indices(size);
-    detail::ThreadTeam team(options_.threads);
-    const Gram gram(kernel(), samples);
-    RowMatrix<double> result = detail::kernel_block(*gram.columns(rows), rows, team);
-    const RowMatrix<double> panels = whitened(samples, 0, size);
-    std::vector<const double*> vectors;
-    vectors.reserve(rows.size());
-    for (const Index row : rows) vectors.push_back(&panels(row / width, row % width));
-    team.for_each(panels.rows(), [&](Index p) {
-      RowMatrix<double> explained(size, width);
-      detail::panel_sums<detail::Form::dot_product, detail::Write::assign, width, double>(
-          vectors, &panels(p, 0), panels.cols() / width, explained.data(), width);
-      for (const Index i : rows) {
-        for (Index j = p * width; j < std::min(size, (p + 1) * width); ++j)
-          result(i, j) = i == j ? remaining(result(i, j), explained(i, j % width))
-                                : result(i, j) - explained(i, j % width);
-      }
-    });
-    return result;
-  }
-
-  /// A variance that rounding has made negative is 0.
-  [[nodiscard]] static double remaining(double prior, double explained) {
-    const double variance = prior - explained;
-    detail::check_predictions(&variance, 1);
-    if (variance < -0.01 * std::abs(prior))
-      throw NumericalError("a variance is negative: the kernel is not positive semi-definite");
-    return std::max(0.0, variance);
+        State{Mean(kernel, std::move(landmarks), std::move(mean)), std::move(posterior)});
   }
 
   static void parameters(auto& self, auto&& visit) {
@@ -274,7 +280,7 @@ class GaussianProcess : public detail::ModelBase<GaussianProcess<Kernel, ScalarT
     out("scalar", detail::scalar_name<Scalar>);
     out("options", options_);
     out("setting", setting_);
-    out("observations", state().data);
+    out("observations", state().posterior.data());
     state().mean.save(out);
   }
 
@@ -292,16 +298,14 @@ class GaussianProcess : public detail::ModelBase<GaussianProcess<Kernel, ScalarT
                    data.weights.size() == data.targets.size() && data.noise >= 0 &&
                    data.jitter >= 0,
                "has parts that do not fit together");
-    detail::ThreadTeam team(options_.threads);
-    const auto& stored = mean.landmarks().samples();
-    const Samples samples(stored);
-    Posterior posterior = Posterior::with_jitter(Gram(mean.kernel(), samples), data, team, [] {});
-    state_ = std::make_shared<const State>(
-        State{std::move(mean), std::move(data), std::move(posterior)});
+    const auto& stored = mean.samples();
+    Posterior posterior = Posterior::with_jitter(mean.landmarks().kernel(), Samples(stored),
+                                                 std::move(data), options_.threads, [] {});
+    state_ = std::make_shared<const State>(State{std::move(mean), std::move(posterior)});
     this->load_fit(in);
   }
 
-  detail::KernelSetting<Kernel> setting_;
+  extend::KernelSetting<Kernel> setting_;
   Options options_;
   std::shared_ptr<const State> state_;  ///< Shared by copies, and replaced but never changed.
 };
@@ -311,3 +315,7 @@ GaussianProcess(Kernel, GaussianProcessOptions = {}) -> GaussianProcess<detail::
 GaussianProcess(GaussianProcessOptions) -> GaussianProcess<>;
 
 }  // namespace kmlp
+
+#ifndef KMLP_COMPILED
+#include <kmlp/regression/detail/evidence.ipp>
+#endif

@@ -1,13 +1,12 @@
 #pragma once
 #include <cstdint>
-#include <kmlp/gram/centres.hpp>
-#include <kmlp/gram/matrix.hpp>
+#include <kmlp/extend/expansion_model.hpp>
 #include <kmlp/kernels/rbf.hpp>
-#include <kmlp/linalg/eigenpairs.hpp>
-#include <kmlp/regression/linear_expansion.hpp>
+#include <kmlp/regression/detail/rbf_network_trainer.hpp>
 #include <optional>
+#include <span>
 #include <string_view>
-#include <variant>
+#include <vector>
 
 namespace kmlp {
 
@@ -34,129 +33,64 @@ struct RBFNetworkOptions {
   }
 };
 
-namespace detail {
-
-/// See `DualModel`. With P the centred, weighted responses of the centres, it solves
-/// (P'P + lambda I) c = P'y through the eigenpairs of P'P, which serve every lambda.
-template <class Scalar>
-class RBFNetworkMethod {
-  using Matrix = RowMatrix<Wide<Scalar>>;
-  using Vector = ColumnVector<Wide<Scalar>>;
-
- public:
-  using Options = RBFNetworkOptions;
-  using Memory = std::monostate;
-  struct Findings {
-    double lambda = 0;
-    static void fields(auto& self, auto&& visit) { visit("lambda", self.lambda); }
-  };
-
-  static DualFit<Findings> solve(const Options& options, const DualTask<Scalar>& task,
-                                 Memory& /*memory*/) {
-    DualSolution solution{
-        choose_rows(options.rows, options.centres, task.weights, task.gram.size(), options.seed)};
-    const Index size = std::ssize(solution.rows);
-    const Index outputs = task.targets.cols();
-    require_kernel_matrix(size, 5 * sizeof(double));
-    const auto [means, scatter] = moments(task, *task.gram.columns(solution.rows));
-    const auto [values, vectors] = all_eigenpairs<Wide<Scalar>>(scatter.topLeftCorner(size, size));
-    Matrix along = product<Wide<Scalar>>(vectors, scatter.topRightCorner(size, outputs));
-    const Directions directions{values, along.rowwise().squaredNorm(),
-                                scatter.diagonal().tail(outputs).sum()};
-    const double lambda =
-        options.lambda
-            ? *options.lambda
-            : directions.best_lambda(std::ssize(task.weights.positive_rows(task.gram.size())));
-    const Vector inverses = directions.inverses(lambda);
-    along = inverses.asDiagonal() * along;
-    solution.coefficients = product<Wide<Scalar>>(vectors.transpose(), along);
-    for (Index o = 0; o < outputs; ++o)
-      solution.intercepts.push_back(means[size + o] -
-                                    means.head(size).dot(solution.coefficients.col(o)));
-    if (!all_finite(solution.coefficients))
-      throw NumericalError("the coefficients overflowed; scale the targets");
-    solution.make_one_group();
-    return {std::move(solution),
-            {.iterations = 1, .objective = directions.total - directions.squares.dot(inverses)},
-            {lambda}};
-  }
-
-  static void decide(const Findings& /*findings*/, std::span<double> values, double* out) {
-    std::copy(values.begin(), values.end(), out);
-  }
-  static bool accepts(const Findings& /*findings*/, const DualSolution& solution) {
-    return solution.is_one_group();
-  }
-
- private:
-  struct Directions {
-    Vector values;
-    Vector squares;  ///< Of P'y along each eigenvector.
-    double total;    ///< y'y.
-
-    /// 1 / (value + lambda), and 0 for a direction that is lost in rounding.
-    [[nodiscard]] Vector inverses(double lambda) const {
-      const double least = (std::same_as<Scalar, float> ? 1e-11 : 1e-14) * values[0];
-      return (values.array() > least).select((values.array() + lambda).inverse(), 0);
-    }
-
-    /// The least squared residual / (rows - degrees of freedom)^2.
-    [[nodiscard]] double best_lambda(Index rows) const {
-      std::pair best{std::numeric_limits<double>::infinity(), std::max(0.0, values[0])};
-      for (int step = 4; step >= -48; --step) {
-        const double lambda = values[0] * std::pow(10, step / 4.0);
-        const Vector inverse = inverses(lambda);
-        const double residual = total - squares.dot(inverse + lambda * inverse.cwiseAbs2());
-        const double freedom = static_cast<double>(rows) - 1 - values.dot(inverse);
-        if (freedom > 0.5) best = std::min(best, {residual / (freedom * freedom), lambda});
-      }
-      return best.second;
-    }
-  };
-
-  /// The weighted means and the scatter matrix of (responses, targets), a block of rows at a time.
-  static std::pair<Vector, Matrix> moments(const DualTask<Scalar>& task,
-                                           const GramColumns<Scalar>& centres) {
-    const std::vector<Index> rows = task.weights.positive_rows(task.gram.size());
-    const Index width = centres.size() + task.targets.cols();
-    Vector means = Vector::Zero(width);
-    Matrix scatter = Matrix::Zero(width, width);
-    double total = 0;
-    for (Index first = 0; first < std::ssize(rows); first += 1024) {
-      task.monitor.throw_if_interrupted("the RBF network's fit");
-      task.monitor.report(0, 0, static_cast<double>(first) / static_cast<double>(rows.size()));
-      const Rows part = Rows(rows).subspan(first, std::min<Index>(1024, std::ssize(rows) - first));
-      Matrix block(width, std::ssize(part));
-      block << kernel_block(centres, part, task.team).transpose(),
-          take_rows(task.targets, part).transpose();
-      Vector weights(block.cols());
-      for (Index i = 0; i < weights.size(); ++i) weights[i] = task.weights[part[i]];
-      const Vector mean = block.lazyProduct(weights) / weights.sum();
-      block = (block.colwise() - mean) * weights.cwiseSqrt().asDiagonal();
-      const Vector shift = mean - means;
-      const double share = weights.sum() / (total + weights.sum());
-      scatter += row_products(block, block) + total * share * shift.lazyProduct(shift.transpose());
-      means += share * shift;
-      total += weights.sum();
-    }
-    return {means, scatter};
-  }
-};
-
-}  // namespace detail
-
 /// A radial basis function network, f(x) = sum_j c_j k(z_j, x) + b. Its centres z_j are fixed
-/// before it sees the targets, where SVR's follow from them, and one linear solve gives c and b.
+/// before it sees the targets, where SVR's follow from them. One linear solve then minimises
+/// sum_i w_i |y_i - f(x_i)|^2 + lambda |c|^2.
+///
+///     RBFNetwork network({.centres = 50});
+///     network.fit(X, y);
+///     RowMatrix<double> predicted = network.predict(X_new);
+///
+/// From its base it also has `options`, `kernel`, `report`, `support_rows`, `support_vectors`,
+/// `intercepts` and the other accessors of an expansion.
 template <class Kernel = RBF, class Scalar = double>
-class RBFNetwork : public detail::LinearExpansion<RBFNetwork<Kernel, Scalar>, Kernel, Scalar,
-                                                  detail::RBFNetworkMethod<Scalar>> {
+class RBFNetwork : public extend::ExpansionModel<RBFNetwork<Kernel, Scalar>, Kernel, Scalar,
+                                                 detail::RbfNetworkTrainer<Scalar>> {
   using Base =
-      detail::LinearExpansion<RBFNetwork, Kernel, Scalar, detail::RBFNetworkMethod<Scalar>>;
+      extend::ExpansionModel<RBFNetwork, Kernel, Scalar, detail::RbfNetworkTrainer<Scalar>>;
 
  public:
+  using typename Base::OneSample;
+  using typename Base::Samples;
+  static constexpr Task task = Task::regression;
   static constexpr std::string_view name = "RBFNetwork";
 
+  /// Takes nothing, the options, or a kernel and the options.
   using Base::Base;
+
+  /// These also take a `Dataset`.
+  using Base::fit;
+  using Base::predict;
+
+  /// `targets` has a column for each output. There is no partial result, so cancellation or the
+  /// time limit throws `Interrupted`.
+  FitReport fit(const Samples& samples, const MatrixView<double>& targets,
+                const FitControl& control = {}) {
+    return this->train(samples, targets, control);
+  }
+
+  /// A row of outputs for each sample.
+  [[nodiscard]] RowMatrix<Scalar> predict(const Samples& samples) const {
+    return this->outputs(samples);
+  }
+
+  /// The prediction for one sample, of a model with one output.
+  [[nodiscard]] Scalar predict_one(const OneSample& x) const {
+    return static_cast<Scalar>(this->output_of_one(x));
+  }
+
+  /// The same for any number of outputs, which `outputs` must have room for exactly.
+  void predict_one(const OneSample& x, std::span<Scalar> outputs) const {
+    this->outputs_of_one(x, outputs);
+  }
+
+  /// c: a row for each of `support_rows()`, and a column for each output.
+  [[nodiscard]] const RowMatrix<double>& coefficients() const {
+    return this->solution().coefficients;
+  }
+
+  /// The penalty that the fit used, whether given or chosen.
+  [[nodiscard]] double lambda() const { return this->fitted_values().lambda; }
 };
 
 template <class Kernel>
@@ -165,3 +99,7 @@ RBFNetwork(RBFNetworkOptions) -> RBFNetwork<>;
 RBFNetwork() -> RBFNetwork<>;
 
 }  // namespace kmlp
+
+#ifndef KMLP_COMPILED
+#include <kmlp/regression/detail/rbf_network_trainer.ipp>
+#endif

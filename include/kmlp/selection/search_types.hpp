@@ -33,9 +33,11 @@ enum class SearchMethod {
   /// data, which is then refined around its winner.
   automatic,
   grid,
-  random,
-  evolutionary,
-  halving,  ///< Short runs for all, and long ones for the best: fewer epochs, or else fewer rows.
+  random,        ///< Latin hypercube sampling.
+  evolutionary,  ///< An evolution strategy.
+  /// Successive halving: short runs for all, and long ones for the best: fewer epochs, or else
+  /// fewer rows.
+  halving,
 };
 
 struct SearchOptions {
@@ -52,7 +54,7 @@ struct SearchOptions {
   double cache_mb = 1024;          ///< For kernel values that fits share.
   /// A file that keeps the finished fits, so that the same call resumes after being killed.
   std::filesystem::path checkpoint{};
-  int threads = 0;  ///< 0 means all cores.
+  int threads = 0;  ///< For all of the search and the refit; 0 means all cores.
 };
 
 enum class CandidateStatus {
@@ -64,6 +66,7 @@ enum class CandidateStatus {
 struct Candidate {
   Parameters parameters{};  ///< By full path.
   CandidateStatus status = CandidateStatus::unfinished;
+  /// These three are as in `CrossValidation`.
   double mean = std::numeric_limits<double>::quiet_NaN();
   double deviation = std::numeric_limits<double>::quiet_NaN();
   std::vector<double> scores{};                 ///< One for each fold.
@@ -71,6 +74,8 @@ struct Candidate {
   std::string error{};
   double effort =
       1;  ///< The share of the epochs or rows in its last run; below 1 if halving dropped it.
+  /// In regression, the RMSE of all its out-of-fold predictions together, whatever the metric.
+  double pooled_rmse = std::numeric_limits<double>::quiet_NaN();
 };
 
 struct SearchReport {
@@ -90,8 +95,8 @@ struct SearchReport {
 
 template <class M>
 struct SearchResult : SearchReport {
-  M best;  ///< With the winner's parameters. Fitted, unless `refit` is off or the search was
-           ///< cancelled.
+  /// With the winner's parameters. Fitted, unless `refit` is off or the search was cancelled.
+  M best;
 };
 
 }  // namespace kmlp

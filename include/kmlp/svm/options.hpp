@@ -3,6 +3,7 @@
 #include <kmlp/core/class_weights.hpp>
 #include <kmlp/core/error.hpp>
 #include <kmlp/core/types.hpp>
+#include <kmlp/detail/util/finite.hpp>
 #include <map>
 #include <optional>
 
@@ -40,7 +41,7 @@ void classifier_fields(auto& options, auto&& visit) {
 }
 
 inline void validate_nu(double nu) {
-  if (!(nu > 0 && nu <= 1)) throw InvalidParameter("nu must lie in (0, 1], but is ", nu);
+  if (!is_greater(nu, 0) || nu > 1) throw InvalidParameter("nu must lie in (0, 1], but is ", nu);
 }
 
 }  // namespace detail

@@ -1,120 +1,187 @@
 #pragma once
-#include <kmlp/gram/dual_model.hpp>
-#include <kmlp/svm/margin_method.hpp>
+#include <kmlp/extend/expansion_model.hpp>
+#include <kmlp/svm/detail/svc_trainer.hpp>
+#include <kmlp/svm/options.hpp>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 namespace kmlp {
-namespace detail {
 
-/// What `SVC` and `NuSVC` share.
-template <class Derived, class Kernel, class Scalar, class Options>
-class SupportClassifier : public DualModel<Derived, Kernel, Scalar, MarginMethod<Scalar, Options>> {
-  using Base = DualModel<Derived, Kernel, Scalar, MarginMethod<Scalar, Options>>;
+/// The support vector classifier: the widest margin between two classes, at a cost of C for each
+/// unit by which a row violates it. More classes are trained one against one.
+///
+///     SVC<RBF> model({.c = 10});
+///     model.fit(X, labels);
+///     ColumnVector<int> predicted = model.predict(X_new);
+///
+/// `extend::ExpansionModel` supplies `options()`, `kernel()`, `support_vectors()`,
+/// `support_rows()`, `intercepts()`, `linear_weights()` and `report()`.
+template <class Kernel, class Scalar = double>
+class SVC : public extend::ExpansionModel<SVC<Kernel, Scalar>, Kernel, Scalar,
+                                          detail::SvcTrainer<Scalar, SVCOptions>> {
+  using Base = extend::ExpansionModel<SVC, Kernel, Scalar, detail::SvcTrainer<Scalar, SVCOptions>>;
 
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  static constexpr std::string_view name = "SVC";
   static constexpr Task task = Task::classification;
+  static constexpr std::string_view warm_start_parameter = "c";
 
+  /// `SVC()` and `SVC(options)` choose the kernel's scale from the data. `SVC(kernel, options)`
+  /// uses the kernel as it is.
   using Base::Base;
+
+  /// These also take a `Dataset`, whose columns are matched by name.
   using Base::decision_function;
   using Base::fit;
   using Base::predict;
   using Base::predict_proba;
 
+  /// Fits from scratch. The labels are any whole numbers. If it throws, the model stays as it was.
   FitReport fit(const Samples& samples, const VectorView<double>& labels,
                 const FitControl& control = {}) {
-    return this->train(nullptr, samples, labels, control);
+    return this->train(samples, labels, control);
   }
 
   /// As `fit`, but the solver starts from the coefficients that `start` has for the same rows.
-  FitReport fit_from(const Derived& start, const Samples& samples, const VectorView<double>& labels,
+  FitReport fit_from(const SVC& start, const Samples& samples, const VectorView<double>& labels,
                      const FitControl& control = {}) {
-    return this->train(&start.solution(), samples, labels, control);
+    return this->train_from(&start.solution(), samples, labels, control);
   }
 
-  /// The class with the most votes or, with `probabilities`, the most probable one.
+  /// For each sample, the class with the most votes or, with `probabilities`, the most probable.
   [[nodiscard]] ColumnVector<int> predict(const Samples& samples) const {
-    ColumnVector<int> labels(samples.rows());
-    this->expansion().evaluate(samples, this->options().threads, [&](Index row, double* values) {
-      labels[row] = voting().label(values);
-    });
-    return labels;
+    return this->labels(samples);
   }
 
-  [[nodiscard]] int predict_one(const OneSample& x) const {
-    PairBuffer buffer;
-    double* values = buffer.reserve(this->expansion().outputs());
-    this->expansion().evaluate_one(x, values);
-    return voting().label(values);
-  }
+  /// The same for one sample, without allocating.
+  [[nodiscard]] int predict_one(const OneSample& x) const { return this->label_of_one(x); }
 
   /// A column for each of `pairs()`, positive for the pair's first class.
   [[nodiscard]] RowMatrix<Scalar> decision_function(const Samples& samples) const {
-    return this->expansion().values(samples, this->options().threads);
+    return this->outputs(samples);
   }
 
-  /// A column for each of `classes()`. Needs the option `probabilities`.
+  /// A column for each of `classes()`. Throws `InvalidParameter` unless `has_probabilities()`.
   [[nodiscard]] RowMatrix<Scalar> predict_proba(const Samples& samples) const {
-    RowMatrix<Scalar> result(samples.rows(), std::ssize(classes()));
-    if (!has_probabilities()) {
-      throw InvalidParameter("predict_proba needs a model fitted with the option probabilities");
-    }
-    this->expansion().evaluate(samples, this->options().threads, [&](Index row, double* values) {
-      voting().probabilities(values, &result(row, 0));
-    });
-    return result;
+    return detail::class_probabilities<Scalar>(this->expansion(), this->fitted_values().voting,
+                                               samples, this->options().threads);
   }
 
+  /// Whether the model was fitted with the option `probabilities`.
   [[nodiscard]] bool has_probabilities() const {
-    return this->is_fitted() && !voting().sigmoids.empty();
+    return this->is_fitted() && !this->fitted_values().voting.sigmoids.empty();
   }
 
   /// The labels in rising order.
-  [[nodiscard]] const std::vector<int>& classes() const { return voting().classes; }
+  [[nodiscard]] const std::vector<int>& classes() const {
+    return this->fitted_values().voting.classes;
+  }
 
   /// The labels of each machine. With two classes the larger comes first, else the smaller.
   [[nodiscard]] std::vector<std::pair<int, int>> pairs() const {
-    std::vector<std::pair<int, int>> labels;
-    for (const auto& [a, b] : class_pairs(std::ssize(classes()))) {
-      labels.emplace_back(voting().order[a], voting().order[b]);
-    }
-    return labels;
+    return this->fitted_values().voting.pairs();
   }
 
-  /// A row for each support vector and a column for each pair.
+  /// c_i = y_i alpha_i: a row for each support vector and a column for each pair.
   [[nodiscard]] RowMatrix<double> coefficients() const {
     return this->solution().dense_coefficients();
   }
+
   /// One for each pair. `report()` holds their sums, and their worst status.
   [[nodiscard]] const std::vector<FitReport>& pair_reports() const {
-    return this->findings().pair_reports;
+    return this->fitted_values().pair_reports;
+  }
+};
+
+/// The support vector classifier with nu in the place of C: the largest share of the rows that may
+/// violate the margin (Schoelkopf et al., 2000).
+///
+///     NuSVC<RBF> model({.nu = 0.1});
+///     model.fit(X, labels);
+///     ColumnVector<int> predicted = model.predict(X_new);
+///
+/// `extend::ExpansionModel` supplies `options()`, `kernel()`, `support_vectors()`,
+/// `support_rows()`, `intercepts()`, `linear_weights()` and `report()`.
+template <class Kernel, class Scalar = double>
+class NuSVC : public extend::ExpansionModel<NuSVC<Kernel, Scalar>, Kernel, Scalar,
+                                            detail::SvcTrainer<Scalar, NuSVCOptions>> {
+  using Base =
+      extend::ExpansionModel<NuSVC, Kernel, Scalar, detail::SvcTrainer<Scalar, NuSVCOptions>>;
+
+ public:
+  using typename Base::OneSample;
+  using typename Base::Samples;
+  static constexpr std::string_view name = "NuSVC";
+  static constexpr Task task = Task::classification;
+
+  /// `NuSVC()` and `NuSVC(options)` choose the kernel's scale from the data. `NuSVC(kernel,
+  /// options)` uses the kernel as it is.
+  using Base::Base;
+
+  /// These also take a `Dataset`, whose columns are matched by name.
+  using Base::decision_function;
+  using Base::fit;
+  using Base::predict;
+  using Base::predict_proba;
+
+  /// Fits from scratch. The labels are any whole numbers. If it throws, the model stays as it was.
+  FitReport fit(const Samples& samples, const VectorView<double>& labels,
+                const FitControl& control = {}) {
+    return this->train(samples, labels, control);
   }
 
- private:
-  [[nodiscard]] const Voting& voting() const { return this->findings().voting; }
-};
+  /// As `fit`, but the solver starts from the coefficients that `start` has for the same rows.
+  FitReport fit_from(const NuSVC& start, const Samples& samples, const VectorView<double>& labels,
+                     const FitControl& control = {}) {
+    return this->train_from(&start.solution(), samples, labels, control);
+  }
 
-}  // namespace detail
+  /// For each sample, the class with the most votes or, with `probabilities`, the most probable.
+  [[nodiscard]] ColumnVector<int> predict(const Samples& samples) const {
+    return this->labels(samples);
+  }
 
-/// The support vector classifier: the widest margin between two classes, at a cost of C for each
-/// unit by which a row violates it. More classes are trained one against one.
-template <class Kernel, class Scalar = double>
-class SVC : public detail::SupportClassifier<SVC<Kernel, Scalar>, Kernel, Scalar, SVCOptions> {
- public:
-  static constexpr std::string_view name = "SVC";
-  using detail::SupportClassifier<SVC, Kernel, Scalar, SVCOptions>::SupportClassifier;
-};
+  /// The same for one sample, without allocating.
+  [[nodiscard]] int predict_one(const OneSample& x) const { return this->label_of_one(x); }
 
-/// The support vector classifier with nu, the share of rows that may violate the margin, for C.
-template <class Kernel, class Scalar = double>
-class NuSVC
-    : public detail::SupportClassifier<NuSVC<Kernel, Scalar>, Kernel, Scalar, NuSVCOptions> {
- public:
-  static constexpr std::string_view name = "NuSVC";
-  using detail::SupportClassifier<NuSVC, Kernel, Scalar, NuSVCOptions>::SupportClassifier;
+  /// A column for each of `pairs()`, positive for the pair's first class.
+  [[nodiscard]] RowMatrix<Scalar> decision_function(const Samples& samples) const {
+    return this->outputs(samples);
+  }
+
+  /// A column for each of `classes()`. Throws `InvalidParameter` unless `has_probabilities()`.
+  [[nodiscard]] RowMatrix<Scalar> predict_proba(const Samples& samples) const {
+    return detail::class_probabilities<Scalar>(this->expansion(), this->fitted_values().voting,
+                                               samples, this->options().threads);
+  }
+
+  /// Whether the model was fitted with the option `probabilities`.
+  [[nodiscard]] bool has_probabilities() const {
+    return this->is_fitted() && !this->fitted_values().voting.sigmoids.empty();
+  }
+
+  /// The labels in rising order.
+  [[nodiscard]] const std::vector<int>& classes() const {
+    return this->fitted_values().voting.classes;
+  }
+
+  /// The labels of each machine. With two classes the larger comes first, else the smaller.
+  [[nodiscard]] std::vector<std::pair<int, int>> pairs() const {
+    return this->fitted_values().voting.pairs();
+  }
+
+  /// c_i = y_i alpha_i: a row for each support vector and a column for each pair.
+  [[nodiscard]] RowMatrix<double> coefficients() const {
+    return this->solution().dense_coefficients();
+  }
+
+  /// One for each pair. `report()` holds their sums, and their worst status.
+  [[nodiscard]] const std::vector<FitReport>& pair_reports() const {
+    return this->fitted_values().pair_reports;
+  }
 };
 
 template <class Kernel>

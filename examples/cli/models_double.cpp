@@ -1,3 +1,0 @@
-#include "models.hpp"
-
-template std::unique_ptr<cli::Learner> cli::make_learner<double>(const cli::Settings&, kmlp::Task);

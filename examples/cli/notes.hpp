@@ -1,0 +1,23 @@
+#pragma once
+#include <kmlp/io/any_model.hpp>
+#include <string>
+
+#include "rows.hpp"
+#include "settings.hpp"
+
+/// Notes on what may make a result misleading.
+namespace cli {
+
+/// Those of the library's `data_warnings` that matter to this run. `settings` must name the model.
+void note_training_data(const Rows& rows, kmlp::Task task, const Settings& settings);
+void note_test_data(const Rows& rows, kmlp::Task task, const Settings& settings);
+
+void note_unseen_labels(const kmlp::AnyModel& model, const kmlp::Dataset& data,
+                        const Settings& settings);
+
+/// The library's `message` on `rows`, which were read from `path`, with the file's line in place of
+/// a row's number wherever that line is certain.
+[[nodiscard]] std::string with_lines(std::string message, const Rows& rows, const std::string& path,
+                                     const Settings& settings);
+
+}  // namespace cli

@@ -1,0 +1,11 @@
+#include <kmlp/regression/detail/gaussian_process_kernels.hpp>
+
+namespace kmlp::detail {
+
+template BlockKernelPtr<double> make_block_kernel<double>(const Scaled<PerFeature<RBF>>&);
+template BlockKernelPtr<double> make_block_kernel<double>(const Scaled<PerFeature<AnyKernel>>&);
+template std::unique_ptr<AdjustableKernel> make_adjustable(Scaled<PerFeature<RBF>>&);
+template std::unique_ptr<AdjustableKernel> make_adjustable(Scaled<PerFeature<AnyKernel>>&);
+template std::unique_ptr<AdjustableKernel> make_adjustable(AnyKernel&);
+
+}  // namespace kmlp::detail

@@ -1,0 +1,3 @@
+#include <kmlp/selection/cross_validate.ipp>
+#include <kmlp/selection/detail/fold_scorer.ipp>
+#include <kmlp/selection/metrics.ipp>

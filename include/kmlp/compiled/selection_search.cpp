@@ -1,0 +1,2 @@
+#include <kmlp/selection/detail/evaluator.ipp>
+#include <kmlp/selection/detail/search.ipp>

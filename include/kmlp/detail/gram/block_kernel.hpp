@@ -1,0 +1,52 @@
+#pragma once
+#include <kmlp/detail/gram/queries.hpp>
+#include <kmlp/detail/simd/forms.hpp>
+#include <memory>
+
+namespace kmlp::detail {
+
+template <class Scalar>
+class Landmarks;
+
+/// What the engine must know of a kernel to lay out its samples and plan its work.
+struct KernelTraits {
+  SampleKind samples = SampleKind::features;
+  Form form = Form::general;
+  bool takes_panels = false;  ///< Whether it is vectorised, and so wants dense samples in panels.
+  bool is_linear = false;     ///< Whether it is the built-in `Linear`.
+};
+
+/// A kernel without its type. Each virtual call does a block of work, so all code above this
+/// interface is compiled once for all kernels at no cost in speed. `make_block_kernel` in
+/// kernel_adapter.hpp makes one from a kernel policy.
+template <class Scalar>
+class BlockKernel {
+ public:
+  explicit BlockKernel(const KernelTraits& traits) : traits_(traits) {}
+  BlockKernel(const BlockKernel&) = delete;
+  BlockKernel& operator=(const BlockKernel&) = delete;
+  virtual ~BlockKernel() = default;
+
+  [[nodiscard]] const KernelTraits& traits() const { return traits_; }
+
+  /// Fills the tile with the kernel's values against `landmarks`.
+  virtual void fill(const Landmarks<Scalar>& landmarks, const Tile<Scalar>& tile) const = 0;
+
+  /// Writes k(x, x) for the samples [first, last).
+  virtual void diagonal(const AnySamples<Scalar>& samples, Index first, Index last,
+                        Scalar* out) const = 0;
+
+  /// For a kernel on objects, a `std::vector` with copies of some of them.
+  [[nodiscard]] virtual std::shared_ptr<const void> copy_objects(
+      const AnySamples<Scalar>& /*samples*/, std::span<const Index> /*rows*/) const {
+    return nullptr;
+  }
+
+ private:
+  KernelTraits traits_;
+};
+
+template <class Scalar>
+using BlockKernelPtr = std::shared_ptr<const BlockKernel<Scalar>>;
+
+}  // namespace kmlp::detail

@@ -1,0 +1,122 @@
+#pragma once
+#include <algorithm>
+#include <array>
+#include <kmlp/detail/gram/factor.hpp>
+#include <kmlp/detail/gram/queries.hpp>
+#include <kmlp/detail/simd/layout.hpp>
+#include <kmlp/detail/simd/panels.hpp>
+#include <kmlp/detail/util/checks.hpp>
+#include <kmlp/detail/util/threads.hpp>
+#include <memory>
+#include <span>
+#include <vector>
+
+/// All that a solver sees of kernels and samples. The calls are virtual but each does a whole
+/// block, so a solver is compiled once for all kernels at no cost in speed.
+namespace kmlp::detail {
+
+using Rows = std::span<const Index>;
+
+inline constexpr Index max_stretch = 256;
+
+/// Some columns of the kernel matrix.
+template <class Scalar>
+class GramColumns {
+ public:
+  /// `values` is fastest on `stretch` columns at a time: whole panels, and at most `max_stretch`.
+  GramColumns(Index size, Index cost_per_value, Index stretch = panel_width<Scalar>)
+      : size_(size), cost_per_value_(cost_per_value), stretch_(stretch) {}
+  GramColumns(const GramColumns&) = delete;
+  GramColumns& operator=(const GramColumns&) = delete;
+  virtual ~GramColumns() = default;
+
+  [[nodiscard]] Index size() const { return size_; }
+  [[nodiscard]] Index padded_size() const { return whole_panels<Scalar>(size_); }
+
+  /// How many columns make a task for one thread, when each meets `rows` rows.
+  [[nodiscard]] Index columns_per_task(Index rows) const {
+    return round_up(rows_per_task(2 * rows * cost_per_value_), stretch_);
+  }
+
+  /// Writes K(rows[r], column c) to `out[r * stride + c - first]`, for at most `tile_rows` rows and
+  /// for whole panels of columns.
+  virtual void values(Rows rows, Index first, Index last, Scalar* out, Index stride) const = 0;
+
+  /// Whether `add_rows` is far cheaper than the values that it sums.
+  [[nodiscard]] virtual bool is_factored() const { return false; }
+
+  /// So many rows take little longer than one, because reading the samples is the cost.
+  [[nodiscard]] virtual Index rows_at_once() const { return 1; }
+
+  /// At most `tile_rows` whole rows, each of `padded_size()` values.
+  virtual void whole_rows(Rows rows, Scalar* out, ThreadTeam& team) const;
+
+  /// sums[c] += the sum over r of weights[r] K(rows[r], column c), for `padded_size()` sums. The
+  /// order of the additions does not depend on the threads.
+  virtual void add_rows(Rows rows, std::span<const Scalar> weights, double* sums,
+                        ThreadTeam& team) const;
+
+  /// Calls `take(first row, rows, first column, values, stride)` for tiles of one panel's width
+  /// that cover the columns [first, last). Each column meets the rows in their order.
+  void for_each_tile(Rows rows, Index first, Index last,
+                     FunctionRef<void(Index, Index, Index, const Scalar*, Index)> take) const;
+
+ private:
+  Index size_;
+  Index cost_per_value_;
+  Index stretch_;
+};
+
+/// Columns picked from whole rows in memory, which `store.held(row)` gives.
+template <class Scalar, class Store>
+class GatheredColumns : public GramColumns<Scalar> {
+ public:
+  GatheredColumns(const Store& store, Rows chosen)
+      : GramColumns<Scalar>(std::ssize(chosen), 32, max_stretch),
+        store_(store),
+        chosen_(chosen.begin(), chosen.end()) {
+    chosen_.resize(static_cast<std::size_t>(this->padded_size()));
+  }
+
+  void values(Rows rows, Index first, Index last, Scalar* out, Index stride) const override {
+    for (const Index row : rows) {
+      const Scalar* held = store_.held(row);
+      for (Index col = first; col < last; ++col) out[col - first] = held[chosen_[col]];
+      out += stride;
+    }
+  }
+
+ protected:
+  [[nodiscard]] Rows chosen() const { return Rows(chosen_).first(this->size()); }
+
+ private:
+  const Store& store_;
+  std::vector<Index> chosen_;
+};
+
+/// The kernel matrix of a training set, never held whole.
+template <class Scalar>
+class GramSource {
+ public:
+  GramSource() = default;
+  GramSource(const GramSource&) = delete;
+  GramSource& operator=(const GramSource&) = delete;
+  virtual ~GramSource() = default;
+
+  [[nodiscard]] virtual Index size() const = 0;
+  [[nodiscard]] virtual Scalar diagonal(Index row) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<GramColumns<Scalar>> columns(Rows chosen) const = 0;
+  /// Whether computing a value again is faster than fetching it from a cache.
+  [[nodiscard]] virtual bool is_cheap() const = 0;
+
+  /// Null unless the kernel is linear.
+  [[nodiscard]] virtual const GramFactor<Scalar>* factor() const { return nullptr; }
+};
+
+[[noreturn]] void throw_kernel_overflow();
+
+}  // namespace kmlp::detail
+
+#ifndef KMLP_COMPILED
+#include <kmlp/detail/gram/source.ipp>
+#endif

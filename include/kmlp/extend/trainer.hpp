@@ -1,0 +1,105 @@
+#pragma once
+#include <concepts>
+#include <functional>
+#include <kmlp/core/control.hpp>
+#include <kmlp/core/views.hpp>
+#include <span>
+#include <vector>
+
+/// What the author of a model of the form f(x) = sum_i c_i k(x_i, x) + b writes, and what that code
+/// is given. It sees neither the kernel nor the samples, so it works for all kinds of both.
+/// expansion_model.hpp has an example.
+namespace kmlp::extend {
+
+/// The numbers of f_o(x) = sum_i c_io k(x_i, x) + b_o, for one or more outputs o.
+struct Expansion {
+  std::vector<Index> rows{};         ///< The training rows that are the x_i.
+  RowMatrix<double> coefficients{};  ///< c: a row for each of `rows`, and a column for each output.
+  std::vector<double> intercepts{};  ///< b: one for each output. Empty means 0 for all.
+};
+
+/// K_ij = k(x_i, x_j) for the training rows. Its values are computed when they are asked for, on
+/// all the threads of the fit. A row number out of range throws `InvalidData`.
+class KernelMatrix {
+ public:
+  KernelMatrix() = default;
+  KernelMatrix(const KernelMatrix&) = delete;
+  KernelMatrix& operator=(const KernelMatrix&) = delete;
+  virtual ~KernelMatrix() = default;
+
+  /// The number of rows, with those of weight 0.
+  [[nodiscard]] virtual Index size() const = 0;
+
+  /// K_ii.
+  [[nodiscard]] virtual double diagonal(Index row) const = 0;
+
+  /// The submatrix of these rows and columns. Throws `OutOfMemory` if it cannot fit.
+  [[nodiscard]] virtual RowMatrix<double> block(std::span<const Index> rows,
+                                                std::span<const Index> columns) const = 0;
+
+  /// The values of `f` at these training rows: a row for each, and a column for each output. This
+  /// is a product with the matrix that needs no memory for it.
+  [[nodiscard]] virtual RowMatrix<double> evaluate(const Expansion& f,
+                                                   std::span<const Index> rows) const = 0;
+};
+
+/// The data of one fit. All of it has been checked: the numbers are finite, and the sizes agree.
+class TrainingSet {
+ public:
+  TrainingSet() = default;
+  TrainingSet(const TrainingSet&) = delete;
+  TrainingSet& operator=(const TrainingSet&) = delete;
+  virtual ~TrainingSet() = default;
+
+  [[nodiscard]] virtual const KernelMatrix& kernel_matrix() const = 0;
+
+  /// A row for each row of the kernel matrix; none if the model's task has no targets.
+  [[nodiscard]] virtual const MatrixView<double>& targets() const = 0;
+  [[nodiscard]] virtual const SampleWeights& weights() const = 0;
+
+  /// The rows of positive weight. The others must take no part: in a search, they are the test
+  /// rows.
+  [[nodiscard]] virtual const std::vector<Index>& rows() const = 0;
+
+  /// Tells the caller of `fit` the share done, from 0 to 1, and throws `Interrupted` if the fit was
+  /// cancelled or its time is up. Call it between steps, from the thread that runs `train`.
+  virtual void report_progress(double fraction) const = 0;
+
+  /// Runs `task(0)` .. `task(count - 1)` on the threads of the fit.
+  virtual void for_each(Index count, const std::function<void(Index)>& task) const = 0;
+};
+
+/// The fitted values of a model that keeps nothing but its expansion.
+struct NoFittedValues {
+  static void fields(auto& /*self*/, auto&& /*visit*/) {}
+};
+
+/// What training returns. `FittedValues` is whatever else the model keeps, such as its classes or a
+/// penalty that it chose. Its static `fields(self, visit)` lists them for files.
+template <class FittedValues = NoFittedValues>
+struct TrainingResult {
+  Expansion expansion{};
+  FitReport report{};
+  FittedValues fitted_values{};
+};
+
+/// The algorithm of an `ExpansionModel`. Its `Options` are a flat aggregate with `threads`,
+/// `validate()` and a static `fields(self, visit)`, and `train` returns a `TrainingResult`.
+///
+/// These static members are optional:
+///
+///     void decide(const FittedValues&, std::span<double> outputs, double* prediction);
+///         Turns the outputs f_o(x) into the prediction, or for a classifier into the label. With
+///         it, all the fits of a search that have one kernel share its matrix.
+///     std::vector<SearchAxis> search_axes(const ProblemScale&);
+///         The default grid of the options. `tune` adds that of the kernel.
+///     bool accepts(const FittedValues&, const Expansion&);
+///         Whether the numbers in a file belong together. If not, loading throws `FileError`.
+template <class T>
+concept Trainer = requires(const typename T::Options& options, const TrainingSet& data) {
+  options.validate();
+  { options.threads } -> std::convertible_to<int>;
+  { T::train(options, data).expansion } -> std::convertible_to<Expansion>;
+};
+
+}  // namespace kmlp::extend

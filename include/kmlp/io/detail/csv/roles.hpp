@@ -1,0 +1,183 @@
+#pragma once
+#include <algorithm>
+#include <kmlp/io/detail/csv/layout.hpp>
+#include <string>
+#include <vector>
+
+namespace kmlp::detail {
+
+/// What each column of a file is for.
+class CsvRoles {
+ public:
+  CsvRoles(const CsvLayout& layout, const CsvOptions& options, const std::string& source)
+      : options_(options), source_(source), claims_(layout.width), categorical_(layout.width) {
+    name_columns(layout);
+    for (const std::string& name : options.ignore) claim(name, true);
+    if (!options.weights.empty()) weights = claim(options.weights);
+    if (options.target && !options.target->empty()) target = claim(*options.target);
+    if (options.schema && !options.schema->columns.empty()) {
+      follow(*options.schema);
+    } else {
+      take_the_rest();
+    }
+    for (const std::string& name : options.categorical) categorical_[find(name)] = 1;
+  }
+
+  [[nodiscard]] bool is_categorical(Index col) const { return categorical_[col] != 0; }
+
+  /// The names of the columns that are part of the table.
+  [[nodiscard]] std::vector<std::string> shown_names() const {
+    std::vector<std::string> shown;
+    for (const std::string& name : names) {
+      if (!name.empty()) shown.push_back(name);
+    }
+    return shown;
+  }
+
+  std::vector<std::string> names;  ///< Empty for a column that is no part of the table.
+  std::vector<Index> features;
+  Index target = -1;
+  Index weights = -1;
+
+ private:
+  /// The columns that have no name, and no cell in any row, in rising order.
+  [[nodiscard]] std::vector<Index> blank_columns(const CsvLayout& layout) const {
+    std::vector<Index> blank;
+    for (Index col = 0; col < layout.width; ++col) {
+      if (layout.header.empty() || layout.header[col].empty()) blank.push_back(col);
+    }
+    CsvRecords records(layout.body, layout.delimiter, source_, layout.first_line);
+    while (!blank.empty() && records.next()) {
+      std::size_t kept = 0;
+      for (const Index col : blank) {
+        if (col >= std::ssize(records.fields()) || records.fields()[col].empty())
+          blank[kept++] = col;
+      }
+      blank.resize(kept);
+    }
+    return blank;
+  }
+
+  void name_columns(const CsvLayout& layout) {
+    const std::vector<Index> blank = blank_columns(layout);
+    auto next_blank = blank.begin();
+    names.resize(layout.width);
+    bool is_first = true;
+    for (Index col = 0; col < layout.width; ++col) {
+      if (next_blank != blank.end() && *next_blank == col) {
+        ++next_blank;
+        continue;
+      }
+      const std::string name = layout.header.empty() ? "" : layout.header[col];
+      if (std::exchange(is_first, false) && !layout.header.empty() &&
+          (name.empty() || name == "Unnamed: 0") && layout.width > 1) {
+        notify(options_, "left out the first column, which has no name, as row numbers");
+        continue;
+      }
+      shown_.push_back(col);
+      names[col] = name.empty() ? concat(shown_.size()) : name;
+    }
+    if (options_.schema && (layout.header.empty() || is_by_position(*options_.schema)))
+      name_by_position(*options_.schema);
+    for (const Index col : shown_) {
+      if (!by_name_.try_emplace(std::string(names[col]), Index{col}).second)
+        throw FileError(source_, ": two columns are named ", in_quotes(names[col]));
+    }
+  }
+
+  /// Whether the schema comes from a file without a header.
+  [[nodiscard]] static bool is_by_position(const Schema& schema) {
+    for (std::size_t i = 0; i < schema.file_columns.size(); ++i) {
+      if (schema.file_columns[i] != concat(i + 1)) return false;
+    }
+    return !schema.file_columns.empty();
+  }
+
+  /// The columns are those of the training file, those without its target, or its features alone.
+  void name_by_position(const Schema& schema) {
+    if (schema.columns.empty()) return;
+    std::vector<std::string> known = schema.file_columns;
+    if (known.size() != shown_.size()) {
+      known.clear();
+      for (const std::string& name : schema.file_columns) {
+        if (name != schema.target) known.push_back(name);
+      }
+    }
+    if (known.size() != shown_.size()) {
+      known.clear();
+      for (const Column& column : schema.columns) known.push_back(column.name);
+      if (schema.file_columns.empty() && known.size() + 1 == shown_.size())
+        known.push_back(schema.target);
+    }
+    if (known.size() != shown_.size()) {
+      throw FileError(source_, " has ", shown_.size(),
+                      " columns and no names to match, but training had ", schema.columns.size(),
+                      " besides the target");
+    }
+    for (std::size_t i = 0; i < known.size(); ++i) names[shown_[i]] = known[i];
+  }
+
+  /// By name, else by a name that differs only in case. -1 if there is none.
+  [[nodiscard]] Index look_up(const std::string& name) const {
+    if (const auto exact = by_name_.find(std::string_view(name)); exact != by_name_.end())
+      return exact->second;
+    std::vector<Index> alike;
+    for (const Index col : shown_) {
+      if (lower_case(names[col]) == lower_case(name)) alike.push_back(col);
+    }
+    return alike.size() == 1 ? alike[0] : -1;
+  }
+
+  [[nodiscard]] Index find(const std::string& name, bool by_position = true) const {
+    if (look_up(name) >= 0) return look_up(name);
+    const Index position = by_position ? parse_number<Index>(name).value_or(0) : 0;
+    if (position >= 1 && position <= std::ssize(shown_)) return shown_[position - 1];
+    throw FileError(source_, " has no column ", in_quotes(name), "; its columns are ",
+                    comma_list(shown_names()));
+  }
+
+  /// Finds a column that the options give a role, and so is no feature.
+  Index claim(const std::string& name, bool may_repeat = false) {
+    const Index col = find(name);
+    ++claims_[col];
+    if (claims_[col] > 1 && !may_repeat)
+      throw InvalidParameter("the options give column ", in_quotes(name), " two roles");
+    return col;
+  }
+
+  /// pandas gives its saved index these names when it reads the file again, and again.
+  [[nodiscard]] static bool is_pandas_index(std::string_view name) {
+    return name == "Unnamed: 0" || name.starts_with("Unnamed: 0.");
+  }
+
+  void take_the_rest() {
+    for (const Index col : shown_) {
+      if (claims_[col] > 0) continue;
+      if (is_pandas_index(names[col]) && position_of(options_.categorical, names[col]) < 0) {
+        notify(options_, "left out the column ", in_quotes(names[col]), " as row numbers");
+      } else {
+        features.push_back(col);
+      }
+    }
+    if (!options_.target && !features.empty()) {
+      target = features.back();
+      features.pop_back();
+    }
+    if (features.empty())
+      throw FileError(source_, " has no column of features; is the option `delimiter` right?");
+  }
+
+  void follow(const Schema& schema) {
+    for (const Column& column : schema.columns) features.push_back(find(column.name, false));
+    if (!options_.target && !schema.target.empty()) target = look_up(schema.target);
+  }
+
+  const CsvOptions& options_;
+  const std::string& source_;
+  std::vector<Index> shown_;  ///< The columns that are part of the table.
+  TextIndex by_name_;
+  std::vector<Index> claims_;       ///< For each column, how often the options give it a role.
+  std::vector<Index> categorical_;  ///< For each column, 1 if the options call it text.
+};
+
+}  // namespace kmlp::detail

@@ -1,0 +1,205 @@
+#pragma once
+#include <kmlp/core/model.hpp>
+#include <kmlp/detail/model/fitting.hpp>
+#include <kmlp/detail/model/state.hpp>
+#include <kmlp/io/model_summary.hpp>
+#include <kmlp/kernels/concepts.hpp>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+/// The wrapper that erases a fitted model's type. Each ability beyond the concept `Model` is used
+/// where the model has it.
+namespace kmlp::detail {
+
+/// The name of a model, scaler or kernel. A kernel that wraps one other goes by the name of that.
+template <class T>
+[[nodiscard]] std::string name_of([[maybe_unused]] const T& object) {
+  if constexpr (requires { requires std::tuple_size<typename T::Parts>::value == 1; }) {
+    return name_of(object.kernel);
+  } else if constexpr (HasName<T>) {
+    return std::string(T::name);
+  } else if constexpr (requires { object.name(); }) {
+    return std::string(object.name());
+  } else {
+    return "unnamed";
+  }
+}
+
+template <class M>
+void summarize(const M& model, ModelSummary& summary) {
+  if constexpr (requires { summary = model.summary(); }) {
+    summary = model.summary();
+  } else if constexpr (requires { model.transformer(); }) {
+    summarize(model.model(), summary);
+    summary.steps.insert(summary.steps.begin(), name_of(model.transformer()));
+    if constexpr (requires { model.transformer().columns()[0].unit; }) {
+      const auto& columns = model.transformer().columns();
+      summary.feature_units.resize(columns.size(), 1);
+      for (std::size_t i = 0; i < columns.size(); ++i) summary.feature_units[i] *= columns[i].unit;
+    } else {
+      summary.feature_units.clear();
+    }
+    if constexpr (requires { model.transformer().takes_any_width(); })
+      summary.takes_any_width = model.transformer().takes_any_width();
+  } else {
+    summary.name = name_of(model);
+    summary.task = M::task;
+    summary.scalar =
+        requires { requires std::same_as<typename M::Scalar, float>; } ? "float" : "double";
+    summary.parameters = parameters_of(model);
+    if constexpr (requires { model.kernel(); }) summary.kernel = name_of(model.kernel());
+    if constexpr (requires { model.hidden_kernel(); })
+      summary.hidden_kernel = name_of(model.hidden_kernel());
+    if constexpr (requires { model.support_rows(); })
+      summary.support_vectors = std::ssize(model.support_rows());
+    if constexpr (requires { model.takes_any_width(); })
+      summary.takes_any_width = model.takes_any_width();
+    if constexpr (requires { model.pairs(); }) summary.pairs = model.pairs();
+    if constexpr (requires { model.loss_curve(); }) summary.loss_curve = model.loss_curve();
+    if constexpr (requires { model.eigenvalues(); }) summary.eigenvalues = model.eigenvalues();
+    if constexpr (requires { model.jitter(); }) summary.jitter = model.jitter();
+    if constexpr (requires { summary.feature_importances = model.feature_importances(); })
+      summary.feature_importances = model.feature_importances();
+    if constexpr (requires { summary.members = model.members(); }) {
+      summary.members = model.members();
+    } else if constexpr (requires { std::get<0>(model.members()), model.weights()[0]; }) {
+      const auto add = [&](const auto& member) {
+        ModelSummary own;
+        summarize(member, own);
+        summary.members.push_back({own.name, model.weights()[summary.members.size()]});
+      };
+      std::apply([&](const auto&... members) { (add(members), ...); }, model.members());
+    }
+  }
+  if constexpr (requires { model.feature_count(); }) summary.features = model.feature_count();
+}
+
+/// The calls of a fitted model, behind plain types. Those that a model lacks throw.
+struct HeldModel {
+  HeldModel() = default;
+  HeldModel(const HeldModel&) = delete;
+  HeldModel& operator=(const HeldModel&) = delete;
+  virtual ~HeldModel() = default;
+
+  [[nodiscard]] virtual RowMatrix<double> predict(const FeatureView<double>& samples) const = 0;
+  [[nodiscard]] virtual double predict_one(const VectorView<double>& x) const = 0;
+  [[nodiscard]] virtual RowMatrix<double> decision_function(
+      const FeatureView<double>& samples) const = 0;
+  [[nodiscard]] virtual RowMatrix<double> predict_proba(
+      const FeatureView<double>& samples) const = 0;
+  [[nodiscard]] virtual ColumnVector<double> predict_std(const FeatureView<double>& samples,
+                                                         Noise noise) const = 0;
+  [[nodiscard]] virtual RowMatrix<double> input_gradient(const VectorView<double>& x) const = 0;
+  virtual void save(const StateWriter& out) const = 0;
+
+  /// Returns `samples`, as dense rows if they are sparse.
+  [[nodiscard]] static FeatureView<double> dense_rows(const FeatureView<double>& samples);
+  [[nodiscard]] static RowMatrix<double> as_matrix(const MatrixView<double>& values);
+  [[nodiscard]] static double only_output(const MatrixView<double>& outputs);
+  [[noreturn]] void throw_lacks(std::string_view what) const;
+
+  ModelSummary summary;
+  FitReport report;
+  Schema schema;
+  std::vector<int> classes;
+  bool has_probabilities = false;
+};
+
+template <Model M>
+class Holder : public HeldModel {
+  /// A model that takes dense rows only gets them dense.
+  [[nodiscard]] static decltype(auto) accepted(const FeatureView<double>& samples) {
+    if constexpr (MayBeSparse<typename M::Samples>) {
+      return samples;
+    } else {
+      return dense_rows(samples);
+    }
+  }
+  /// What `accepted` returns, as an argument of the model.
+  [[nodiscard]] static decltype(auto) input(const FeatureView<double>& samples) {
+    if constexpr (MayBeSparse<typename M::Samples>) {
+      return samples;
+    } else {
+      return samples.dense().matrix();
+    }
+  }
+
+ public:
+  explicit Holder(M&& model) : model_(std::move(model)) { describe(); }
+  explicit Holder(const StateReader& in) : model_() {
+    in("", model_);
+    describe();
+  }
+
+  [[nodiscard]] RowMatrix<double> predict(
+      [[maybe_unused]] const FeatureView<double>& samples) const override {
+    if constexpr (requires { model_.predict(input(samples)); })
+      return as_matrix(model_.predict(input(accepted(samples))));
+    throw_lacks("predictions");
+  }
+
+  [[nodiscard]] double predict_one(const VectorView<double>& x) const override {
+    if constexpr (requires { requires std::is_arithmetic_v<decltype(model_.predict_one(x))>; }) {
+      return static_cast<double>(model_.predict_one(x));
+    } else if constexpr (requires { model_.predict_one(x); }) {
+      return only_output(model_.predict_one(x));
+    } else {
+      return only_output(predict(as_row(x)));
+    }
+  }
+
+  [[nodiscard]] RowMatrix<double> decision_function(
+      [[maybe_unused]] const FeatureView<double>& samples) const override {
+    if constexpr (requires { model_.decision_function(input(samples)); })
+      return as_matrix(model_.decision_function(input(accepted(samples))));
+    throw_lacks("decision values");
+  }
+
+  [[nodiscard]] RowMatrix<double> predict_proba(
+      [[maybe_unused]] const FeatureView<double>& samples) const override {
+    if constexpr (requires { model_.predict_proba(input(samples)); })
+      return as_matrix(model_.predict_proba(input(accepted(samples))));
+    throw_lacks("probabilities");
+  }
+
+  [[nodiscard]] ColumnVector<double> predict_std(
+      [[maybe_unused]] const FeatureView<double>& samples,
+      [[maybe_unused]] Noise noise) const override {
+    if constexpr (requires { model_.predict_std(input(samples), noise); })
+      return as_matrix(model_.predict_std(input(accepted(samples)), noise));
+    throw_lacks("standard deviations");
+  }
+
+  [[nodiscard]] RowMatrix<double> input_gradient(
+      [[maybe_unused]] const VectorView<double>& x) const override {
+    if constexpr (Differentiable<M>) return as_matrix(model_.input_gradient(x));
+    throw_lacks("input gradient");
+  }
+
+  void save(const StateWriter& out) const override { out("", model_); }
+
+ private:
+  void describe() {
+    report = model_.report();
+    if (!model_.is_fitted()) throw NotFitted(name_of(model_), " is not fitted; call fit first");
+    summarize(model_, summary);
+    if constexpr (requires { schema = model_.schema(); }) schema = model_.schema();
+    if constexpr (M::task == Task::novelty_detection) {
+      classes = {-1, 1};
+    } else if constexpr (Classifier<M> && requires { classes = model_.classes(); }) {
+      classes = model_.classes();
+    }
+    if constexpr (requires { model_.has_probabilities(); })
+      has_probabilities = model_.has_probabilities();
+  }
+
+  M model_;
+};
+
+}  // namespace kmlp::detail
+
+#ifndef KMLP_COMPILED
+#include <kmlp/io/detail/model_holder.ipp>
+#endif

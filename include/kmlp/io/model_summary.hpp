@@ -1,0 +1,36 @@
+#pragma once
+#include <kmlp/core/parameters.hpp>
+#include <kmlp/core/types.hpp>
+#include <kmlp/ensemble/ensemble_member.hpp>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace kmlp {
+
+/// What an `AnyModel` holds. For a pipeline, all that is not about its input describes its last
+/// step.
+struct ModelSummary {
+  std::string name{};  ///< Of the class, as in "SVC".
+  Task task = Task::regression;
+  std::string scalar{};              ///< "float" or "double".
+  std::vector<std::string> steps{};  ///< The transformers before the model.
+  Index features = 0;
+  bool takes_any_width = false;  ///< True of a model from LIBSVM.
+  std::string kernel{};
+  std::string hidden_kernel{};  ///< Empty but for a network.
+  std::vector<Parameter> parameters{};
+  std::optional<Index> support_vectors{};
+  /// The labels that each column of `decision_function` is for and against, in a model of pairs.
+  std::vector<std::pair<int, int>> pairs{};
+  std::vector<double> loss_curve{};
+  std::vector<double> eigenvalues{};  ///< Of a kernel PCA.
+  std::optional<double> jitter{};  ///< Set for a Gaussian process, which alone has `predict_std`.
+  /// For each feature, what the scalers before the model divide it by. Empty if there are none.
+  std::vector<double> feature_units{};
+  std::vector<EnsembleMember> members{};      ///< Of an ensemble or an `AutoModel`.
+  std::vector<double> feature_importances{};  ///< Of a recursive feature machine or an `AutoModel`.
+};
+
+}  // namespace kmlp

@@ -1,0 +1,177 @@
+#pragma once
+#include <algorithm>
+#include <kmlp/neural/detail/activations.hpp>
+#include <kmlp/neural/detail/layer_kernel.hpp>
+#include <kmlp/neural/detail/passes.hpp>
+#include <kmlp/neural/detail/sweeps.hpp>
+#include <utility>
+
+namespace kmlp::detail::inline KMLP_ISA {
+
+/// The hidden layer's part of `Backpropagation`. A kernel of the dot product or of the distance
+/// runs on the tuned sweeps. Any other is asked for its `value` and its `weight_gradient`, unit by
+/// unit. Each `x` here has d elements, and carries the features' scales already.
+template <class Kernel, class Scalar>
+class HiddenUnits {
+ public:
+  using Layer = HiddenLayer<Scalar>;
+  using Units = UnitValues<Scalar>;
+
+  explicit HiddenUnits(const Kernel& kernel) : kernel_(kernel) {}
+
+  [[nodiscard]] const LayerKernel<Kernel, Scalar>& kernel() const { return kernel_; }
+  [[nodiscard]] bool has_widths() const { return kernel_.form() == Form::distance; }
+
+  /// a_h = w_h.x or |w_h - x|^2.
+  void compute_net_inputs(const Layer& layer, const Scalar* x, const Units& units) const {
+    kernel_.with_form([&]<Form form>() {
+      if constexpr (form != Form::general)
+        hidden_net_inputs<form>(layer.weights.data(), layer.panels, x, units.net_inputs());
+    });
+  }
+
+  /// theta_h = z(k(w_h, x)) and its derivative, from the net inputs.
+  void forward(const Layer& layer, const Scalar* x, const Units& units) const {
+    kernel_.with_form([&]<Form form>() {
+      if constexpr (form != Form::general) {
+        // k_h = f(scale_h a_h), so by the chain rule its derivative has the factor scale_h too.
+        const bool has_scales = form == Form::distance && !layer.distance_scales.empty();
+        if (has_scales)
+          multiply_each(units.net_inputs(), layer.distance_scales.data(), units.width);
+        kernel_.apply(units);
+        if (has_scales)
+          multiply_each(units.derivatives(), layer.distance_scales.data(), units.width);
+      } else {
+        for_each_unit(layer, x, [&](Index h, const Vector& w, const Vector& input) {
+          units.activations()[h] = static_cast<Scalar>(kernel_.value(w, input));
+          units.derivatives()[h] = 1;
+        });
+      }
+    });
+    apply_activation(layer.activation, units);
+    set_bias_and_padding(layer.is_unit.data(), layer.is_bias.data(), units);
+  }
+
+  /// The output layer has left eta sum_i s_i dk_i/dtheta_h in the place of each delta. This
+  /// multiplies it by the unit's derivative, and by the `ratio` of the two layers' learning rates.
+  void compute_deltas(Scalar ratio, const Units& units) const { errors_to_deltas(ratio, units); }
+
+  /// w_h += delta_h x or delta_h (w_h - x), and then `compute_net_inputs` for `next_x`.
+  void backward(Layer& layer, const Scalar* x, const Scalar* next_x, const Units& units,
+                bool is_reversed) const {
+    kernel_.with_form([&]<Form form>() {
+      if constexpr (form != Form::general) {
+        update_hidden_weights<form>(layer.weights.data(), layer.panels, x, next_x, units,
+                                    is_reversed);
+      } else {
+        add_gradients(layer, x, units.deltas(), layer.weights.data());
+      }
+    });
+  }
+
+  /// Adds one pattern's terms, for the scales that `widths` lets learn.
+  void add_scale_gradient(const Layer& layer, const Scalar* x, const Units& units, Widths widths,
+                          ScaleGradient<Scalar>& sums) const {
+    if (widths == Widths::fixed) return;
+    add_products(units.deltas(), units.net_inputs(), units.width, sums.units.data());
+    if (widths == Widths::per_unit_and_feature) {
+      add_feature_gradient(layer.weights.data(), layer.panels, units.deltas(), x,
+                           sums.features.data());
+    }
+  }
+
+  /// Passes the error on to the sample, before its scales: adds sum_h delta_h dk_h/dx to `errors`,
+  /// which must be 0. A kernel is symmetric, so dk/dx is `weight_gradient` with the arguments
+  /// swapped.
+  void write_sample_errors(const Layer& layer, const Scalar* x, const Units& units,
+                           Scalar* errors) const {
+    kernel_.with_form([&]<Form form>() {
+      if constexpr (form != Form::general) {
+        add_input_errors<form>(layer.weights.data(), layer.panels, units.deltas(), x, errors);
+      } else {
+        for_each_unit(layer, x, [&](Index h, const Vector& w, const Vector& input) {
+          const Vector gradient = kernel_.gradient(input, w);
+          for (Index j = 0; j < layer.features; ++j)
+            errors[j] += units.deltas()[h] * gradient[j + 1];
+        });
+      }
+    });
+    for (Index j = 0; j < std::ssize(layer.feature_scales); ++j)
+      errors[j] *= layer.feature_scales[j];
+  }
+
+  /// `compute_net_inputs` for a block of `count` patterns, whose `inputs` are rows (1, x).
+  void batch_net_inputs(const Layer& layer, const Scalar* inputs, Index count,
+                        const Units& block) const {
+    kernel_.with_form([&]<Form form>() {
+      if constexpr (form != Form::general)
+        batch_hidden_net_inputs<form>(layer.weights.data(), layer.panels, inputs, count, block);
+    });
+  }
+
+  /// Writes the sum of the steps that `backward` would take for those patterns.
+  void batch_backward(const Layer& layer, const Scalar* inputs, Index count, const Units& block,
+                      Scalar* sum) const {
+    kernel_.with_form([&]<Form form>() {
+      if constexpr (form != Form::general) {
+        batch_hidden_gradient<form>(layer.weights.data(), layer.panels, inputs, count, block, sum);
+      } else {
+        std::fill_n(sum, layer.panels.size(), Scalar{0});
+        for (Index p = 0; p < count; ++p) {
+          add_gradients(layer, inputs + p * layer.panels.rows + 1,
+                        block.deltas() + p * block.stride(), sum);
+        }
+      }
+    });
+  }
+
+  /// After `forward`, the mean over the units of |d theta_h / d w_h|^2.
+  [[nodiscard]] double mean_squared_gradient(const Layer& layer, const Scalar* x,
+                                             const Units& units) const {
+    double sum = 0;
+    for_each_unit(layer, x, [&](Index h, const Vector& w, const Vector& input) {
+      Scalar squared_length = 0;
+      kernel_.with_form([&]<Form form>() {
+        if constexpr (form == Form::general) {
+          squared_length = kernel_.gradient(w, input).squaredNorm();
+        } else if constexpr (form == Form::distance) {
+          squared_length = (w - input).squaredNorm();
+        } else {
+          squared_length = input.squaredNorm();
+        }
+      });
+      const Scalar derivative = units.derivatives()[h];
+      sum += static_cast<double>(derivative * derivative * squared_length);
+    });
+    return sum / static_cast<double>(layer.units);
+  }
+
+ private:
+  using Vector = ColumnVector<Scalar>;
+
+  /// Calls `action(h, w_h, (1, x))` for h from 1 to H.
+  static void for_each_unit(const Layer& layer, const Scalar* x, const auto& action) {
+    Vector input(layer.features + 1);
+    input[0] = 1;
+    std::copy_n(x, layer.features, input.data() + 1);
+    Vector w(layer.features + 1);
+    for (Index h = 1; h <= layer.units; ++h) {
+      layer.copy_unit(h, w.data());
+      action(h, std::as_const(w), std::as_const(input));
+    }
+  }
+
+  /// Adds delta_h dk(w_h, x)/dw_h to column h of `to`, which is laid out as the weights are.
+  void add_gradients(const Layer& layer, const Scalar* x, const Scalar* deltas, Scalar* to) const {
+    for_each_unit(layer, x, [&](Index h, const Vector& w, const Vector& input) {
+      const Vector gradient = kernel_.gradient(w, input);
+      const auto [first, stride] = layer.panels.column(h);
+      const Scalar delta = deltas[h];
+      for (Index j = 0; j < gradient.size(); ++j) to[first + j * stride] += delta * gradient[j];
+    });
+  }
+
+  LayerKernel<Kernel, Scalar> kernel_;
+};
+
+}  // namespace kmlp::detail::inline KMLP_ISA

@@ -1,0 +1,119 @@
+#pragma once
+#include <algorithm>
+#include <kmlp/core/error.hpp>
+#include <kmlp/detail/simd/pack.hpp>
+#include <kmlp/detail/simd/vector_math.hpp>
+#include <kmlp/kernels/concepts.hpp>
+#include <kmlp/neural/detail/workspace.hpp>
+
+#ifdef KMLP_COMPILED
+#include <kmlp/kernels/any_kernel.hpp>
+#endif
+
+namespace kmlp::detail::inline KMLP_ISA {
+
+/// For a kernel k = f(a) of the net input a: activations = f(a), and derivatives = f'(a), or
+/// 2 f'(a) for a distance.
+template <class Kernel, class Scalar>
+KMLP_TUNED void apply_kernel(const Kernel& given, UnitValues<Scalar> units) {
+  const Kernel kernel = given;  // a copy that the stores cannot alias
+  constexpr Scalar factor = DistanceKernel<Kernel, Scalar> ? 2 : 1;
+  for (Index at = 0; at < units.width; at += pack_size<Scalar>) {
+    const Pack<Scalar> a = load(units.net_inputs() + at);
+    const Pack<Scalar> k = value_from_sums(kernel, a);
+    store(units.activations() + at, k);
+    store(units.derivatives() + at,
+          flush_tiny<Scalar, Pack<Scalar>>(slope_from_sums(kernel, a, k) * factor));
+  }
+}
+
+#ifdef KMLP_COMPILED
+// The library has this loop for the built-in kernels. Without these declarations, a file that pairs
+// one of them with a kernel of its own would compile it again, and in a Debug build that slow copy
+// could replace the library's.
+// NOLINTBEGIN(*-macro-parentheses): the arguments are a keyword and types
+#define KMLP_APPLY_KERNEL(prefix, K)                              \
+  prefix template void apply_kernel(const K&, UnitValues<float>); \
+  prefix template void apply_kernel(const K&, UnitValues<double>);
+#define KMLP_APPLY_BUILT_IN_KERNELS(prefix) \
+  KMLP_APPLY_KERNEL(prefix, RBF)            \
+  KMLP_APPLY_KERNEL(prefix, Linear)         \
+  KMLP_APPLY_KERNEL(prefix, Polynomial)     \
+  KMLP_APPLY_KERNEL(prefix, Tanh)           \
+  KMLP_APPLY_KERNEL(prefix, Logistic)       \
+  KMLP_APPLY_KERNEL(prefix, Laplacian)      \
+  KMLP_APPLY_KERNEL(prefix, Matern32)       \
+  KMLP_APPLY_KERNEL(prefix, Matern52)       \
+  KMLP_APPLY_KERNEL(prefix, RationalQuadratic)
+// NOLINTEND(*-macro-parentheses)
+KMLP_APPLY_BUILT_IN_KERNELS(extern)
+#endif
+
+/// A vector of the type that a kernel's `value` and `weight_gradient` are sure to take.
+template <class Scalar>
+[[nodiscard]] ColumnVector<Scalar> kernel_argument(const Scalar* values, Index size) {
+  ColumnVector<Scalar> vector(size);
+  std::copy_n(values, size, vector.data());
+  return vector;
+}
+
+/// A kernel policy as a layer calls it: on whole packs of net inputs where it has a fast form with
+/// a slope, and else on one pair of vectors at a time.
+template <class Kernel, class Scalar>
+class LayerKernel {
+ public:
+  using Vector = ColumnVector<Scalar>;
+
+  explicit LayerKernel(const Kernel& kernel)
+      : kernel_(kernel),
+        form_(with_concrete(kernel, []<class K>(const K&) { return gradient_form<K, Scalar>; })) {}
+
+  [[nodiscard]] Form form() const { return form_; }
+
+  /// Calls `action.operator()<form>()`. Only for an `AnyKernel` is this a branch at run time.
+  void with_form(const auto& action) const {
+    if constexpr (!requires { typename Kernel::Alternatives; }) {
+      action.template operator()<gradient_form<Kernel, Scalar>>();
+    } else if (form_ == Form::dot_product) {
+      action.template operator()<Form::dot_product>();
+    } else if (form_ == Form::distance) {
+      action.template operator()<Form::distance>();
+    } else {
+      action.template operator()<Form::general>();
+    }
+  }
+
+  /// `apply_kernel`. The form must not be `general`.
+  void apply(const UnitValues<Scalar>& units) const {
+    with_concrete(kernel_, [&]<class K>(const K& kernel) {
+      if constexpr (gradient_form<K, Scalar> != Form::general) apply_kernel(kernel, units);
+    });
+  }
+
+  /// k(w, x).
+  [[nodiscard]] double value(const Vector& w, const Vector& x) const {
+    return static_cast<double>(kernel_.value(w, x));
+  }
+
+  /// dk(w, x)/dw. The form must be `general`.
+  [[nodiscard]] Vector gradient(const Vector& w, const Vector& x) const {
+    Vector result;
+    with_concrete(kernel_, [&]<class K>(const K& kernel) {
+      if constexpr (gradient_form<K, Scalar> == Form::general) {
+        Vector converted = kernel.weight_gradient(w, x);
+        result.swap(converted);
+      }
+    });
+    if (result.size() != w.size()) {
+      throw InvalidParameter("the kernel's weight_gradient returned ", result.size(),
+                             " values for ", w.size(), " weights");
+    }
+    return result;
+  }
+
+ private:
+  Kernel kernel_;
+  Form form_;
+};
+
+}  // namespace kmlp::detail::inline KMLP_ISA

@@ -1,0 +1,232 @@
+#pragma once
+#include <array>
+#include <kmlp/detail/simd/block_product.hpp>
+#include <kmlp/detail/simd/pack.hpp>
+#include <kmlp/neural/detail/sweeps.hpp>
+
+namespace kmlp::detail::inline KMLP_ISA {
+
+/// The direction in which w.x or |w - x|^2 grows with w.
+template <Form form, class P>
+[[nodiscard]] P step_direction(const P& w, const P& x) {
+  if constexpr (form == Form::dot_product) {
+    return x;
+  } else {
+    return w - x;
+  }
+}
+
+/// Calls `panel.template operator()<packs>(first column)` for each of the `WeightPanels`. With the
+/// number of packs known to the compiler, a panel's sums stay in registers.
+template <class Scalar>
+void for_each_weight_panel(Index width, const auto& panel, bool is_reversed = false) {
+  constexpr Index usual = WeightPanels::packs_per_panel;
+  static_assert(usual == 4);
+  const Index packs = width / pack_size<Scalar>;
+  const Index count = WeightPanels::count_for(packs);
+  for (Index i = 0; i < count; ++i) {
+    const Index number = is_reversed ? count - 1 - i : i;
+    const Index first = usual * pack_size<Scalar> * number;
+    const Index size = number < count - 1 ? usual : packs - usual * number;
+    if (size == 4) {
+      panel.template operator()<4>(first);
+    } else if (size == 3) {
+      panel.template operator()<3>(first);
+    } else if (size == 5) {
+      panel.template operator()<5>(first);
+    } else if (size == 2) {
+      panel.template operator()<2>(first);
+    } else {
+      panel.template operator()<1>(first);
+    }
+  }
+}
+
+template <Form form, class Scalar>
+KMLP_TUNED void hidden_net_inputs(const Scalar* weights, const WeightPanels& panels,
+                                  const Scalar* x, Scalar* net_inputs) {
+  const Index features = panels.rows - 1;
+  for_each_weight_panel<Scalar>(panels.width, [&]<int packs>(Index first) {
+    std::array<Pack<Scalar>, packs> sum;
+    const Scalar* w = weights + first * (features + 1);
+    // The first row holds the biases, which meet x_0 = 1.
+    for_each_pack<Scalar, packs>(
+        [&](int i, Index at) { sum[i] = term<form>(load(w + at), broadcast<Scalar>(1)); });
+    for (Index j = 0; j < features; ++j) {
+      w += packs * pack_size<Scalar>;
+      const Pack<Scalar> input = broadcast(x[j]);
+      for_each_pack<Scalar, packs>(
+          [&](int i, Index at) { sum[i] += term<form>(load(w + at), input); });
+    }
+    for_each_pack<Scalar, packs>([&](int i, Index at) { store(net_inputs + first + at, sum[i]); });
+  });
+}
+
+template <Form form, class Scalar>
+KMLP_TUNED void update_hidden_weights(Scalar* weights, const WeightPanels& panels, const Scalar* x,
+                                      const Scalar* next_x, UnitValues<Scalar> units,
+                                      bool is_reversed) {
+  const Index features = panels.rows - 1;
+  const auto update_panel = [&]<int packs>(Index first) {
+    std::array<Pack<Scalar>, packs> delta;
+    std::array<Pack<Scalar>, packs> sum;
+    Scalar* w = weights + first * (features + 1);
+    // Updates one pack of weights, and returns it while it is still in a register.
+    const auto update = [&](int i, Index at, const Pack<Scalar>& input) {
+      Pack<Scalar> weight = load(w + at);
+      weight += delta[i] * step_direction<form>(weight, input);
+      store(w + at, weight);
+      return weight;
+    };
+    // The first row holds the biases, which meet x_0 = 1.
+    for_each_pack<Scalar, packs>([&](int i, Index at) {
+      const Pack<Scalar> one = broadcast<Scalar>(1);
+      delta[i] = load(units.deltas() + first + at);
+      sum[i] = term<form>(update(i, at, one), one);
+    });
+    for (Index j = 0; j < features; ++j) {
+      w += packs * pack_size<Scalar>;
+      const Pack<Scalar> input = broadcast(x[j]);
+      const Pack<Scalar> next_input = broadcast(next_x[j]);
+      for_each_pack<Scalar, packs>(
+          [&](int i, Index at) { sum[i] += term<form>(update(i, at, input), next_input); });
+    }
+    for_each_pack<Scalar, packs>(
+        [&](int i, Index at) { store(units.net_inputs() + first + at, sum[i]); });
+  };
+  for_each_weight_panel<Scalar>(units.width, update_panel, is_reversed);
+}
+
+/// sums[j] += sum_h delta_h `of_pair(w_hj, x_j)`
+template <class Scalar>
+void add_sums_over_units(const Scalar* weights, const WeightPanels& panels, const Scalar* deltas,
+                         const Scalar* x, Scalar* sums, const auto& of_pair) {
+  // The lanes are added up only once for a feature, after all panels.
+  constexpr Index group = 32;
+  std::array<Pack<Scalar>, group> lanes;
+  const Index features = panels.rows - 1;
+  for (Index start = 0; start < features; start += group) {
+    const Index count = std::min(group, features - start);
+    for (Index j = 0; j < count; ++j) lanes[j] = broadcast<Scalar>(0);
+    for_each_weight_panel<Scalar>(panels.width, [&]<int packs>(Index first) {
+      std::array<Pack<Scalar>, packs> delta;
+      for_each_pack<Scalar, packs>([&](int i, Index at) { delta[i] = load(deltas + first + at); });
+      const Scalar* w = weights + first * panels.rows + start * packs * pack_size<Scalar>;
+      for (Index j = 0; j < count; ++j) {
+        w += packs * pack_size<Scalar>;
+        const Pack<Scalar> input = broadcast(x[start + j]);
+        Pack<Scalar> sum = lanes[j];
+        for_each_pack<Scalar, packs>(
+            [&](int i, Index at) { sum += delta[i] * of_pair(load(w + at), input); });
+        lanes[j] = sum;
+      }
+    });
+    for (Index j = 0; j < count; ++j) sums[start + j] += lanes[j].sum();
+  }
+}
+
+template <class Scalar>
+KMLP_TUNED void add_feature_gradient(const Scalar* weights, const WeightPanels& panels,
+                                     const Scalar* deltas, const Scalar* x, Scalar* sums) {
+  using P = Pack<Scalar>;
+  add_sums_over_units(weights, panels, deltas, x, sums, [](const P& w, const P& input) -> P {
+    return term<Form::distance>(w, input);
+  });
+}
+
+template <Form form, class Scalar>
+KMLP_TUNED void add_input_errors(const Scalar* weights, const WeightPanels& panels,
+                                 const Scalar* deltas, const Scalar* x, Scalar* sums) {
+  using P = Pack<Scalar>;
+  add_sums_over_units(weights, panels, deltas, x, sums,
+                      [](const P& w, const P& input) { return step_direction<form>(input, w); });
+}
+
+template <Form form, class Scalar>
+KMLP_TUNED void output_net_inputs(const Scalar* weights, Index outputs, Index width,
+                                  const Scalar* theta, Scalar* net_inputs) {
+  constexpr Index lanes = pack_size<Scalar>;
+  for (Index i = 0; i < outputs; ++i) {
+    const Scalar* w = weights + i * width;
+    // Two chains of additions hide each other's latency.
+    Pack<Scalar> even = term<form>(load(w), load(theta));
+    Pack<Scalar> odd = broadcast<Scalar>(0);
+    Index at = lanes;
+    for (; at + lanes < width; at += 2 * lanes) {
+      odd += term<form>(load(w + at), load(theta + at));
+      even += term<form>(load(w + at + lanes), load(theta + at + lanes));
+    }
+    if (at < width) odd += term<form>(load(w + at), load(theta + at));
+    net_inputs[i] = Pack<Scalar>(even + odd).sum();
+  }
+}
+
+template <Form form, class Scalar>
+KMLP_TUNED void update_output_weights(Scalar* weights, Index outputs, const Scalar* deltas,
+                                      UnitValues<Scalar> hidden) {
+  const Index width = hidden.width;
+  for_each_weight_panel<Scalar>(width, [&]<int packs>(Index first) {
+    std::array<Pack<Scalar>, packs> theta;
+    std::array<Pack<Scalar>, packs> error;
+    for_each_pack<Scalar, packs>([&](int i, Index at) {
+      theta[i] = load(hidden.activations() + first + at);
+      error[i] = broadcast<Scalar>(0);
+    });
+    Scalar* w = weights + first;
+    for (Index output = 0; output < outputs; ++output) {
+      const Pack<Scalar> delta = broadcast(deltas[output]);
+      for_each_pack<Scalar, packs>([&](int i, Index at) {
+        Pack<Scalar> weight = load(w + output * width + at);
+        error[i] += delta * step_direction<form>(theta[i], weight);
+        weight += delta * step_direction<form>(weight, theta[i]);
+        store(w + output * width + at, weight);
+      });
+    }
+    for_each_pack<Scalar, packs>(
+        [&](int i, Index at) { store(hidden.deltas() + first + at, error[i]); });
+  });
+}
+
+template <Form form, class Scalar>
+void batch_hidden_net_inputs(const Scalar* weights, const WeightPanels& panels,
+                             const Scalar* inputs, Index count, UnitValues<Scalar> block) {
+  // a_ph = sum_j x_pj w_hj, or sum_j (w_hj - x_pj)^2, for pattern p
+  constexpr Term kind = form == Form::distance ? Term::squared_difference : Term::product;
+  const Numbers<Scalar> x{inputs, panels.rows, 1, count, panels.rows};
+  for (Index at = 0; at < panels.width; at += pack_size<Scalar>) {
+    const auto [first, stride] = panels.column(at);
+    block_product<kind, Scalar>(x, {weights + first, stride}, {},
+                                {block.net_inputs() + at, block.stride()});
+  }
+}
+
+template <Form form, class Scalar>
+void batch_hidden_gradient(const Scalar* weights, const WeightPanels& panels, const Scalar* inputs,
+                           Index count, UnitValues<Scalar> block, Scalar* sum) {
+  // sum_hj = sum_p delta_ph x_pj, or sum_p delta_ph (w_hj - x_pj)
+  constexpr Term kind = form == Form::distance ? Term::pack_times_offset : Term::product;
+  const Numbers<Scalar> x_transposed{inputs, 1, panels.rows, panels.rows, count};
+  for (Index at = 0; at < panels.width; at += pack_size<Scalar>) {
+    const auto [first, stride] = panels.column(at);
+    block_product<kind, Scalar>(x_transposed, {block.deltas() + at, block.stride()},
+                                {weights + first, stride}, {sum + first, stride});
+  }
+}
+
+template <Form form, class Scalar>
+void batch_output_gradient(const Scalar* weights, Index outputs, Index count,
+                           UnitValues<Scalar> block, UnitValues<Scalar> hidden, Scalar* sum) {
+  constexpr Term kind = form == Form::distance ? Term::number_times_offset : Term::product;
+  const Numbers<Scalar> deltas{block.deltas(), block.stride(), 1, count, outputs};
+  const Numbers<Scalar> deltas_transposed{block.deltas(), 1, block.stride(), outputs, count};
+  for (Index at = 0; at < hidden.width; at += pack_size<Scalar>) {
+    const PackColumn<const Scalar> w{weights + at, hidden.width};
+    const PackColumn<const Scalar> theta{hidden.activations() + at, hidden.stride()};
+    // sum_ih = sum_p delta_pi theta_ph, or sum_p delta_pi (w_ih - theta_ph)
+    block_product<kind, Scalar>(deltas_transposed, theta, w, {sum + at, hidden.width});
+    // error_ph = sum_i delta_pi w_ih, or sum_i delta_pi (theta_ph - w_ih)
+    block_product<kind, Scalar>(deltas, w, theta, {hidden.deltas() + at, hidden.stride()});
+  }
+}
+
+}  // namespace kmlp::detail::inline KMLP_ISA

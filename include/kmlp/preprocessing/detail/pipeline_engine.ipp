@@ -1,0 +1,119 @@
+#pragma once
+#include <kmlp/detail/stream/stream.hpp>
+#include <kmlp/extend/detail/search_defaults.hpp>
+#include <kmlp/preprocessing/detail/pipeline_engine.hpp>
+#include <utility>
+
+namespace kmlp::detail {
+
+KMLP_INLINE void check_target_scaling(bool scales_targets, Task task) {
+  if (scales_targets && task != Task::regression)
+    throw InvalidParameter("target_scaling applies to regression models only");
+}
+
+KMLP_INLINE void check_first_batch(Index rows) {
+  if (rows == 1) {
+    throw InvalidData(
+        "the first partial_fit of a pipeline fits its scalers, which needs more than one row");
+  }
+}
+
+KMLP_INLINE void check_ready_for_patterns(bool is_fitted) {
+  if (!is_fitted)
+    throw NotFitted("the pipeline's scalers are not fitted; call partial_fit on the first rows");
+}
+
+KMLP_INLINE FitControl without_progress(const FitControl& control) {
+  FitControl quiet = control;
+  quiet.progress = nullptr;
+  return quiet;
+}
+
+KMLP_INLINE FitControl with_time_left(const FitControl& control, const Monitor& clock) {
+  FitControl later = clock.inner_control(control.sample_weights);
+  later.progress = control.progress;
+  return later;
+}
+
+KMLP_INLINE std::string transformer_path(int tunable_steps) {
+  return tunable_steps > 1 ? concat("transformer", tunable_steps) : "transformer";
+}
+
+KMLP_INLINE void add_transformer_axes(extend::SearchSpace& space,
+                                      const extend::SearchSpace& of_transformer,
+                                      int tunable_steps) {
+  // All kernels' axes come before the options', which then change fastest in a grid.
+  std::vector<extend::SearchAxis> axes;
+  for (const extend::SearchAxis& axis : space.axes) {
+    if (belongs_to_a_part(axis.parameter)) axes.push_back(axis);
+  }
+  for (extend::SearchAxis axis : of_transformer.axes) {
+    if (!belongs_to_a_part(axis.parameter)) continue;
+    axis.parameter = join_path(transformer_path(tunable_steps), axis.parameter);
+    axes.push_back(axis);
+  }
+  for (const extend::SearchAxis& axis : space.axes) {
+    if (!belongs_to_a_part(axis.parameter)) axes.push_back(axis);
+  }
+  space.axes = std::move(axes);
+}
+
+KMLP_INLINE RowMatrix<double> chain(const RowMatrix<double>& outer,
+                                    const MatrixView<double>& inner) {
+  RowMatrix<double> result(outer.rows(), inner.cols());
+  std::fill_n(result.data(), result.size(), 0.0);
+  for (Index o = 0; o < outer.rows(); ++o) {
+    for (Index j = 0; j < outer.cols(); ++j) {
+      for (Index k = 0; k < inner.cols(); ++k) result(o, k) += outer(o, j) * inner(j, k);
+    }
+  }
+  return result;
+}
+
+KMLP_INLINE FitReport fit_streamed_steps(const StreamedSteps& steps, TargetUnits& units,
+                                         bool scales_targets, Task task, const BatchSource& source,
+                                         const FitControl& control) {
+  check_target_scaling(scales_targets, task);
+  Stream stream(source, task, control);
+  const Monitor& monitor = stream.monitor();
+
+  const auto features = [](const Dataset& batch) {
+    return Dataset{batch.features, {}, batch.weights};
+  };
+  steps.fit_transformer(stream.mapped(features), monitor.inner_control({}));
+
+  const auto targets = [](const Dataset& batch) {
+    return Dataset{copy_of(batch.targets), {}, batch.weights};
+  };
+  if (scales_targets) units.scaler.fit(stream.mapped(targets), monitor.inner_control({}));
+
+  const auto scaled = [&](const Dataset& batch) {
+    Dataset result{steps.transform(batch.features), batch.targets, batch.weights};
+    if (!scales_targets) return result;
+    const RowMatrix<double> y = units.to_model(batch.targets);
+    for (Index row = 0; row < y.rows(); ++row) result.targets[row] = y(row, 0);
+    return result;
+  };
+  FitControl last = monitor.inner_control({});
+  last.progress = control.progress;
+  return steps.fit_model(stream.mapped(scaled), last);
+}
+
+KMLP_INLINE void run_inner_path(const RegularizationPath& path, const TargetUnits& units,
+                                FunctionRef<void(const RegularizationPath&)> run) {
+  const auto take = [&](Index i, const FitReport& report, RowMatrix<double> predicted) {
+    path.take(i, report, units.to_user(std::move(predicted)));
+  };
+  // Each fold has its own transformer, and so its own kernel matrix: there is no shared cache.
+  run({path.fold, path.weights, path.monitor, path.cache_mb, nullptr, take, path.fail});
+}
+
+KMLP_INLINE void load_target_units(const StateReader& in, TargetUnits& units, bool scales_targets,
+                                   Task task) {
+  in.require(in.get<Task>("task") == task, "has the wrong task");
+  if (!scales_targets) return;
+  in("target_scaler", units.scaler);
+  in.require(task == Task::regression, "scales the targets of no regressor");
+}
+
+}  // namespace kmlp::detail

@@ -1,0 +1,62 @@
+#pragma once
+#include <kmlp/preprocessing/scalers.hpp>
+#include <span>
+#include <type_traits>
+
+namespace kmlp::detail {
+
+/// Converts between the user's units of the targets and those that a model is trained in. They are
+/// the same until `scaler` is fitted.
+struct TargetUnits {
+  StandardScaler scaler{};
+
+  /// Fits `scaler`. Its unit is always the standard deviation, and its origin is the mean, unless a
+  /// wild target has drawn that so far from the others that they would lose their digits.
+  void fit(const MatrixView<double>& targets, const FitControl& control);
+
+  [[nodiscard]] RowMatrix<double> to_model(const MatrixView<double>& targets) const;
+
+  /// The targets of one sample, without allocating.
+  [[nodiscard]] std::span<const double> to_model(const VectorView<double>& target,
+                                                 SmallBuffer<double>& buffer) const;
+
+  /// Takes a number, a matrix with a column for each output, or a vector or span that holds the
+  /// outputs of one sample after another.
+  template <class Result>
+  Result to_user(Result result) const {  // NOLINT(*-nodiscard): a span is changed in place
+    if (!scaler.is_fitted()) return result;
+    if constexpr (std::is_floating_point_v<Result>) {
+      unscale(&result, 1, 1);
+    } else if constexpr (requires { requires RealScalar<typename Result::value_type>; }) {
+      Index run = 1;
+      if constexpr (EigenDense<Result>)
+        run = !Result::IsRowMajor && result.cols() > 1 ? result.rows() : 1;
+      unscale(result.data(), static_cast<Index>(result.size()), run);
+    }
+    return result;
+  }
+
+  /// For derivatives with a row for each output.
+  void gradient_to_user(RowMatrix<double>& gradient) const;
+
+  /// For a standard deviation (`power` 1) or a covariance (2).
+  template <class Result>
+  [[nodiscard]] Result spread_to_user(Result result, int power) const {
+    const auto factor = static_cast<typename Result::Scalar>(unit_to_the(power));
+    for (Index i = 0; i < result.size(); ++i) result.data()[i] *= factor;
+    return result;
+  }
+
+ private:
+  /// `run` values in a row belong to one output.
+  template <class Scalar>
+  void unscale(Scalar* values, Index size, Index run) const;
+
+  [[nodiscard]] double unit_to_the(int power) const;
+};
+
+}  // namespace kmlp::detail
+
+#ifndef KMLP_COMPILED
+#include <kmlp/preprocessing/detail/target_units.ipp>
+#endif

@@ -1,0 +1,106 @@
+#pragma once
+#include <algorithm>
+#include <cmath>
+#include <kmlp/core/dataset.hpp>
+#include <kmlp/detail/util/finite.hpp>
+#include <kmlp/selection/detail/fold_scorer.hpp>
+#include <utility>
+
+namespace kmlp::detail {
+
+KMLP_INLINE FoldScorer::FoldScorer(Metric metric, const std::vector<Fold>& folds,
+                                   const MatrixView<double>& targets, const SampleWeights& weights)
+    : metric_(std::move(metric)), folds_(folds), targets_(targets), weights_(weights) {
+  for (const Fold& fold : folds) {
+    double weight = 0;
+    for (const Index row : fold.test) {
+      test_rows_.push_back(row);
+      weight += weights[row];
+      are_weights_equal_ = are_weights_equal_ && weights[row] == weights[test_rows_[0]];
+    }
+    test_weights_.push_back(weight);
+    total_weight_ += weight;
+  }
+  if (total_weight_ == 0) throw InvalidData("the weights of all test rows are 0");
+  for (Index fold = 0; fold < std::ssize(folds) && common_targets_.empty(); ++fold) {
+    if (leaves_r2_undefined(fold)) common_targets_ = summarize_targets(test_rows_);
+  }
+  for (const ColumnSummary& y : common_targets_) {
+    if (!y.is_constant()) continue;
+    throw InvalidData("R^2 is undefined, since all ", test_rows_.size(),
+                      " true values are equal; score with rmse or mae");
+  }
+}
+
+KMLP_INLINE std::vector<ColumnSummary> FoldScorer::summarize_targets(
+    const std::vector<Index>& rows) const {
+  return summarize_columns<double>(take_rows(targets_, rows), weights_.subset(rows));
+}
+
+KMLP_INLINE bool FoldScorer::leaves_r2_undefined(Index fold) const {
+  if (metric_.name != "r2" || test_weights_[fold] == 0) return false;
+  const std::vector<Index>& rows = folds_[fold].test;
+  bool is_constant = false;
+  for (const ColumnSummary& y : summarize_targets(rows)) is_constant |= y.is_constant();
+  if (!is_constant) return false;
+  try {  // A user's metric of that name may have its own answer.
+    const RowMatrix<double> truth = take_rows(targets_, rows);
+    return !is_finite(metric_.score(truth, truth, weights_.subset(rows)));
+  } catch (const InvalidData&) {
+    return true;
+  }
+}
+
+KMLP_INLINE double FoldScorer::score(Index fold, const RowMatrix<double>& predicted) const {
+  const std::vector<Index>& rows = folds_[fold].test;
+  if (predicted.rows() != std::ssize(rows))
+    throw InvalidData("the model gave ", predicted.rows(), " predictions for ", rows.size(),
+                      " rows");
+  if (test_weights_[fold] == 0) return std::nan("");
+  if (common_targets_.empty() || predicted.cols() != targets_.cols()) {
+    const double score = metric_.score(take_rows(targets_, rows), predicted, weights_.subset(rows));
+    if (!is_finite(score)) throw NumericalError("the metric gave ", score);
+    return score;
+  }
+  // R^2 = 1 - the fold's mean squared error / the variance of all test rows
+  check_finite("the vector of predictions", MatrixView<double>(predicted));
+  double sum = 0;
+  for (Index i = 0; i < predicted.rows(); ++i) {
+    for (Index col = 0; col < predicted.cols(); ++col) {
+      const double error =
+          (targets_(rows[i], col) - predicted(i, col)) / common_targets_[col].deviation;
+      sum += weights_[rows[i]] * error * error;
+    }
+  }
+  return 1 - sum / (test_weights_[fold] * static_cast<double>(predicted.cols()));
+}
+
+KMLP_INLINE ColumnSummary FoldScorer::summarize(const std::vector<double>& scores) const {
+  // With one variance for all folds, their weighted mean is the R^2 of all predictions.
+  if (are_weights_equal_ && common_targets_.empty()) return summarize_columns<double>(scores)[0];
+  std::vector<double> numbers = scores;
+  for (std::size_t fold = 0; fold < numbers.size(); ++fold) {
+    if (test_weights_[fold] == 0) numbers[fold] = 0;
+  }
+  return summarize_columns<double>(numbers, test_weights_)[0];
+}
+
+KMLP_INLINE double FoldScorer::pooled(const MatrixView<double>& predicted) const {
+  return metric_.score(take_rows(targets_, test_rows_), predicted, weights_.subset(test_rows_));
+}
+
+KMLP_INLINE double FoldScorer::squared_error_part(Index fold,
+                                                  const RowMatrix<double>& predicted) const {
+  if (predicted.cols() != targets_.cols()) return std::nan("");
+  const std::vector<Index>& rows = folds_[fold].test;
+  double sum = 0;
+  for (Index i = 0; i < predicted.rows(); ++i) {
+    for (Index col = 0; col < predicted.cols(); ++col) {
+      const double error = targets_(rows[i], col) - predicted(i, col);
+      sum += weights_[rows[i]] * error * error;
+    }
+  }
+  return sum / (total_weight_ * static_cast<double>(predicted.cols()));
+}
+
+}  // namespace kmlp::detail

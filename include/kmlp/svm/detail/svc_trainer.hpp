@@ -1,0 +1,63 @@
+#pragma once
+#include <kmlp/detail/gram/solution.hpp>
+#include <kmlp/extend/search_space.hpp>
+#include <kmlp/svm/detail/voting.hpp>
+#include <kmlp/svm/detail/warm_start.hpp>
+#include <kmlp/svm/options.hpp>
+#include <span>
+#include <vector>
+
+namespace kmlp::detail {
+
+struct SvcFittedValues {
+  Voting voting{};
+  std::vector<FitReport> pair_reports{};
+
+  /// Whether these values and `solution` are for the same classes.
+  [[nodiscard]] bool belong_to(const DualSolution& solution) const;
+
+  /// None of these is a parameter that the fit chose.
+  static void fields(auto& /*self*/, auto&& /*visit*/) {}
+
+  void save(const StateWriter& out) const;
+  void load(const StateReader& in);
+};
+
+/// The trainer of `SVC` and `NuSVC`, as `extend::ExpansionModel` calls it.
+template <class Scalar, class OptionsType>
+struct SvcTrainer {
+  using Options = OptionsType;
+  using FittedValues = SvcFittedValues;
+  using WarmStart = SvmWarmStart<Scalar>;
+
+  static DualFit<FittedValues> train(const Options& options, const DualTask<Scalar>& task,
+                                     WarmStart& warm_start);
+
+  static void decide(const FittedValues& fitted_values, std::span<double> values, double* out) {
+    *out = fitted_values.voting.label(values.data());
+  }
+
+  static bool accepts(const FittedValues& fitted_values, const DualSolution& solution) {
+    return fitted_values.belong_to(solution);
+  }
+
+  static std::vector<extend::SearchAxis> search_axes(const extend::ProblemScale& scale);
+};
+
+/// The `predict_proba` of both classifiers.
+template <class Scalar>
+[[nodiscard]] RowMatrix<Scalar> class_probabilities(const auto& expansion, const Voting& voting,
+                                                    const auto& samples, int threads) {
+  voting.require_probabilities();
+  RowMatrix<Scalar> result(samples.rows(), voting.count());
+  expansion.evaluate(samples, threads, [&](Index row, double* values) {
+    voting.probabilities(values, &result(row, 0));
+  });
+  return result;
+}
+
+}  // namespace kmlp::detail
+
+#ifndef KMLP_COMPILED
+#include <kmlp/svm/detail/svc_trainer.ipp>
+#endif
