@@ -2,10 +2,10 @@
 // The data of the workloads, prepared once here for kmlp and for every peer.
 #include <filesystem>
 #include <kmlp/core/folds.hpp>
-#include <kmlp/core/random.hpp>
 #include <kmlp/io/csv.hpp>
 #include <kmlp/io/libsvm_data.hpp>
 #include <kmlp/preprocessing/scalers.hpp>
+#include <numeric>
 #include <string>
 
 #include "generated.hpp"
@@ -65,8 +65,9 @@ inline Split load(const std::filesystem::path& folder, const std::string& name) 
   }
   if (const std::size_t colon = name.find(':'); colon != std::string::npos) {
     Split split = load(folder, name.substr(0, colon));
-    split.train =
-        subset(split.train, kmlp::detail::first_indices(std::stol(name.substr(colon + 1))));
+    std::vector<kmlp::Index> first_rows(std::stoul(name.substr(colon + 1)));
+    std::iota(first_rows.begin(), first_rows.end(), 0);
+    split.train = subset(split.train, first_rows);
     return split;
   }
   if (name == "a9a") return a9a(folder);

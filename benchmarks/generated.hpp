@@ -1,8 +1,9 @@
 #pragma once
-// Data that is made up, where no public set of the right shape is at hand.
+// Data that is made up, where no public set of the right shape is at hand. It is drawn with kmlp's
+// private generator, since the standard distributions give other numbers with each C++ library.
 #include <cmath>
 #include <kmlp/core/dataset.hpp>
-#include <kmlp/core/random.hpp>
+#include <kmlp/detail/util/random.hpp>
 #include <set>
 
 namespace bench {
@@ -27,9 +28,10 @@ inline kmlp::Dataset smooth_rows(kmlp::Index rows, kmlp::Index features, std::ui
 inline kmlp::SparseDataset documents(kmlp::Index rows, std::uint64_t seed) {
   constexpr int vocabulary = 100'000;
   kmlp::detail::Random random{seed};
-  kmlp::detail::SparseRows<double> table{vocabulary};
+  kmlp::SparseRowMatrix<double> table(rows, vocabulary);
   kmlp::ColumnVector<double> labels(rows);
-  for (double& label : labels) {
+  for (kmlp::Index row = 0; row < rows; ++row) {
+    table.startVec(row);
     std::set<int> words;
     while (words.size() < 80)
       words.insert(static_cast<int>(std::pow(vocabulary + 1, random.uniform())) - 1);
@@ -38,14 +40,14 @@ inline kmlp::SparseDataset documents(kmlp::Index rows, std::uint64_t seed) {
     double tone = 0.1 * random.normal();
     for (const int word : words) {
       const double value = std::log(word + 2) / length;
-      table.add(word, value);
+      table.insertBack(row, word) = value;
       if (word < 3000)
         tone += value * kmlp::detail::Random{static_cast<std::uint64_t>(word)}.normal();
     }
-    table.end_row();
-    label = tone > 0 ? 1 : -1;
+    labels[row] = tone > 0 ? 1 : -1;
   }
-  return {table.to_eigen<kmlp::SparseRowMatrix<double>>(), labels};
+  table.finalize();
+  return {table, labels};
 }
 
 }  // namespace bench

@@ -1,9 +1,13 @@
 // The time to learn one pattern under the paper's protocol, beside FANN. Usage: bench_mlp FOLDER
 #include <benchmark/benchmark.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <kmlp/kmlp.hpp>
 #include <memory>
+#include <numeric>
+#include <random>
+#include <set>
 
 #ifdef KMLP_HAVE_FANN
 #include <floatfann.h>
@@ -36,7 +40,9 @@ Problem make_problem(const std::filesystem::path& folder, const std::string& nam
   const RowMatrix<double> scores =
       data.features.lazyProduct(RowMatrix<double>::Random(features, classes).eval());
   for (Index row = 0; row < data.rows(); ++row) {
-    data.targets[row] = static_cast<double>(detail::position_of_largest(&scores(row, 0), classes));
+    Index largest = 0;
+    scores.row(row).maxCoeff(&largest);
+    data.targets[row] = static_cast<double>(largest);
   }
   std::string label = name + "-shaped";
   for (const std::string& file : {name + "_train.csv", name + ".csv"}) {
@@ -48,9 +54,9 @@ Problem make_problem(const std::filesystem::path& folder, const std::string& nam
   scaler.fit(data.features);
   Problem problem{label, scaler.transform(data.features).cast<float>(),
                   RowMatrix<float>::Zero(data.rows(), classes)};
-  const std::vector<int> labels = detail::find_classes(detail::to_labels(data.targets));
+  const std::set<double> labels(data.targets.begin(), data.targets.end());
   for (Index row = 0; row < data.rows(); ++row) {
-    problem.targets(row, detail::position_of(labels, data.targets[row])) = 1;
+    problem.targets(row, std::distance(labels.begin(), labels.find(data.targets[row]))) = 1;
   }
   return problem;
 }
@@ -86,8 +92,8 @@ void add_kmlp(const Problem& problem, const Kernel& kernel) {
       problem.samples.cast<Scalar>(), problem.targets.cast<Scalar>(),
       decltype(Fixture::early)(kernel, options), decltype(Fixture::late)(kernel, late_options)});
 
-  const std::string name = detail::concat(
-      problem.name, "/", std::same_as<Scalar, float> ? "float" : "double", "/", Kernel::name);
+  const std::string name = problem.name + (std::same_as<Scalar, float> ? "/float/" : "/double/") +
+                           std::string(Kernel::name);
   const Index patterns = epochs * problem.samples.rows();
   add(name + "/early", patterns, [f] { return f->early.fit(f->samples, f->targets).objective; });
   const auto go_on = [f, epochs] {
@@ -123,11 +129,12 @@ void add_fann([[maybe_unused]] const Problem& given) {
     fann_set_activation_function_hidden(net, FANN_SIGMOID);
     fann_set_activation_function_output(net, FANN_SIGMOID);
     fann_set_learning_rate(net, 0.2F);
-    std::vector<Index> order = detail::first_indices(problem.samples.rows());
-    detail::Random random;
+    std::vector<Index> order(problem.samples.rows());
+    std::iota(order.begin(), order.end(), 0);
+    std::mt19937_64 random;
     for (int epoch = 0; epoch < epochs; ++epoch) {
       fann_reset_MSE(net);
-      random.shuffle(order);
+      std::shuffle(order.begin(), order.end(), random);
       for (const Index i : order) fann_train(net, &problem.samples(i, 0), &problem.targets(i, 0));
     }
     const double loss = fann_get_MSE(net) * static_cast<double>(outputs) / 2;

@@ -1,5 +1,5 @@
 #pragma once
-#include <kmlp/core/sparse.hpp>
+#include <kmlp/core/types.hpp>
 #include <vector>
 
 namespace bench {
@@ -7,13 +7,16 @@ namespace bench {
 /// Rows as LIBSVM and LIBLINEAR take them: lists of (index, value) that end in the index -1.
 template <class Node>
 struct Nodes {
-  explicit Nodes(const auto& features, bool has_bias = false) {
-    const auto sparse = kmlp::detail::SparseRows<double>::of(features);
-    nodes.reserve(sparse.entries.size() + 2 * sparse.rows());
-    for (kmlp::Index row = 0; row < sparse.rows(); ++row) {
+  explicit Nodes(const kmlp::RowMatrix<double>& features, bool has_bias = false)
+      : Nodes(kmlp::SparseRowMatrix<double>(features.sparseView()), has_bias) {}
+
+  explicit Nodes(const kmlp::SparseRowMatrix<double>& features, bool has_bias = false) {
+    nodes.reserve(features.nonZeros() + 2 * features.rows());
+    for (kmlp::Index row = 0; row < features.rows(); ++row) {
       pointers.push_back(nodes.data() + nodes.size());
-      for (const auto [column, value] : sparse[row]) nodes.push_back({column + 1, value});
-      if (has_bias) nodes.push_back({static_cast<int>(sparse.width + 1), 1});
+      for (kmlp::SparseRowMatrix<double>::InnerIterator entry(features, row); entry; ++entry)
+        nodes.push_back({entry.index() + 1, entry.value()});
+      if (has_bias) nodes.push_back({static_cast<int>(features.cols() + 1), 1});
       nodes.push_back({-1, 0});
     }
   }

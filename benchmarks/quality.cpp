@@ -1,4 +1,5 @@
-// How well the Kernel MLP learns one data set. The model argument names a study.
+// How well the Kernel MLP, or the automatic model, learns one data set. The model argument names a
+// study.
 #include <kmlp/kmlp.hpp>
 
 #include "workload.hpp"
@@ -46,6 +47,8 @@ void add_study(const std::string& study, const Splits& splits,
   const auto named = [](const char* name) { return from_data(AnyKernel::named(name)); };
   if (study == "defaults") {
     add_model("rbf", splits, fitting(Default({.threads = 1})));
+  } else if (study == "auto") {
+    add_model("auto", splits, fitting(kmlp::AutoModel<Default::task>()));
   } else if (study == "tuned") {
     add_model("tuned", splits, [](const Dataset& data) { return tune(Default(), data).best; });
   } else if (study == "kernels") {
@@ -67,7 +70,8 @@ void add_study(const std::string& study, const Splits& splits,
           const Fast net(
               named(name.c_str()), kmlp::Linear{},
               {.hidden_units = units, .epochs = 100, .weight_decay = 0, .batch_size = batch});
-          add_model(kmlp::detail::concat(name, "/", units, "/", batch), splits, fitting(net));
+          add_model(name + "/" + std::to_string(units) + "/" + std::to_string(batch), splits,
+                    fitting(net));
         }
       }
     }
@@ -84,7 +88,7 @@ int main(int argc, char** argv) try {
                                    ? bench::Splits{bench::load(request.folder, request.name)}
                                    : bench::standardized_splits(request.folder, request.name);
   for (std::size_t i = 0; i < splits.size(); ++i)
-    bench::write_for_peers(splits[i], kmlp::detail::concat(request.prefix, i));
+    bench::write_for_peers(splits[i], request.prefix + std::to_string(i));
   std::map<std::string, double> svm;
   for (const auto& [name, values] : request.parameters) svm[name] = values.front();
   if (bench::is_regression(request.name)) {

@@ -19,7 +19,7 @@ PAPER_SETS = [
     "wine",
 ]
 REGRESSION_SETS = ["concrete", "abalone", "california_housing"]
-WORKLOADS = ["mlp-defaults", "mlp-kernels", "mlp-tuned", "mlp-cost"]
+WORKLOADS = ["mlp-defaults", "mlp-kernels", "mlp-tuned", "mlp-cost", "auto"]
 
 
 def measure(setup: Setup, study: str, data: str, *settings: str) -> dict[str, Measurement]:
@@ -42,7 +42,7 @@ def report_scores(setup: Setup, study: str, sets: list[str]) -> None:
         seconds = sum(runs[model]["fit"] for runs in results.values())
         rows.append([model, *(f"{s:.4f}" for s in [*scores, fmean(scores)]), f"{seconds:.2f}"])
     if rows:
-        print_table(f"mlp-{study}: test scores", ["Model", *results, "mean", "seconds"], rows)
+        print_table(f"{study}: test scores", ["Model", *results, "mean", "seconds"], rows)
 
 
 def report_cost(setup: Setup, name: str) -> None:

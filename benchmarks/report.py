@@ -7,9 +7,10 @@ import chart
 import dual
 import mlp
 import quality
+import tables
 from harness import Setup
 
-WORKLOADS = ["mlp", *quality.WORKLOADS, *dual.WORKLOADS]
+WORKLOADS = ["mlp", *quality.WORKLOADS, *tables.WORKLOADS, *dual.WORKLOADS]
 
 
 def main() -> None:
@@ -22,7 +23,7 @@ def main() -> None:
     parser.add_argument(
         "--peers", default="LIBSVM,LIBLINEAR,scikit-learn,oneDAL", help="%(default)s"
     )
-    parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the fits' ratios")
+    parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the ratios")
     arguments = parser.parse_args()
     names = arguments.workloads or WORKLOADS
     for name in names:
@@ -39,9 +40,11 @@ def main() -> None:
     for name in names:
         if name in quality.WORKLOADS:
             quality.report(setup, name)
+        if name in tables.WORKLOADS:
+            tables.report(setup, name, arguments.chart)
     ratios |= dual.report(setup, [name for name in names if name in dual.WORKLOADS])
-    if arguments.chart:
-        chart.save(ratios, arguments.chart)
+    if arguments.chart and ratios:
+        chart.save(ratios, arguments.chart, "Fitting: times as fast as the fastest peer")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 // One fit of a support vector classifier on sparse rows, and its predictions.
 #include <kmlp/kernels/rbf.hpp>
 #include <kmlp/svm/svc.hpp>
+#include <sstream>
 
 #include "workload.hpp"
 #ifdef KMLP_HAVE_LIBSVM
@@ -55,9 +56,11 @@ int main(int argc, char** argv) try {
 #ifdef KMLP_HAVE_LIBLINEAR
   for (const double tolerance : {0.1, 0.001}) {  // its own default, and kmlp's
     if (request.degree() != 1) break;
-    bench::add(
-        kmlp::detail::concat("LIBLINEAR -e ", tolerance).c_str(),
-        [&, tolerance](auto& counters) { measure_liblinear(request, data, tolerance, counters); });
+    std::ostringstream name;
+    name << "LIBLINEAR -e " << tolerance;
+    bench::add(name.str().c_str(), [&, tolerance](auto& counters) {
+      measure_liblinear(request, data, tolerance, counters);
+    });
   }
 #endif
   benchmark::RunSpecifiedBenchmarks();
