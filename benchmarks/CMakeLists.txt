@@ -1,9 +1,10 @@
 kmlp_find_benchmark()
+find_package(ZLIB REQUIRED)
 add_custom_target(kmlp_benchmarks)
 
 function(kmlp_add_benchmark name)
   add_executable(bench_${name} ${name}.cpp)
-  target_link_libraries(bench_${name} PRIVATE kmlp_program benchmark::benchmark)
+  target_link_libraries(bench_${name} PRIVATE kmlp_program benchmark::benchmark ZLIB::ZLIB)
   add_dependencies(kmlp_benchmarks bench_${name})
 endfunction()
 

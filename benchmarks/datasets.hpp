@@ -8,6 +8,7 @@
 #include <numeric>
 #include <string>
 
+#include "fashion.hpp"
 #include "generated.hpp"
 
 namespace bench {
@@ -62,6 +63,10 @@ inline Split load(const std::filesystem::path& folder, const std::string& name) 
     const Index features = std::stol(name.substr(name.find('-') + 1));
     return {smooth_rows(std::stol(name.substr(name.find(':') + 1)), features, 1),
             smooth_rows(10'000, features, 2)};
+  }
+  if (name.starts_with("fashion:")) {
+    return {fashion_images(folder, "train", std::stol(name.substr(name.find(':') + 1))),
+            fashion_images(folder, "t10k", 5000)};
   }
   if (const std::size_t colon = name.find(':'); colon != std::string::npos) {
     Split split = load(folder, name.substr(0, colon));

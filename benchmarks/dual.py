@@ -55,6 +55,8 @@ WORKLOADS = {
     "svr-california": Workload(
         "svr", "california_housing", {"c": 10, "gamma": 0.5, "epsilon": 0.1}
     ),
+    "svc-fashion": Workload("svc", "fashion:10000", {"c": 10, "gamma": 0.01}),
+    "svc-fashion-all": Workload("svc", "fashion:60000", {"c": 10, "gamma": 0.01}),
     "ridge-california": Workload(
         "ridge", "california_housing:10000", {"lambda": 0.1, "gamma": 0.5}
     ),
@@ -93,7 +95,7 @@ def measure(setup: Setup, workload: Workload) -> dict[str, Measurement | None]:
         own = run_program(
             setup,
             workload.program(),
-            *(str(setup.data), prefix, workload.model, workload.data),
+            *(str(setup.folder_of(workload.data)), prefix, workload.model, workload.data),
             *(f"{name}={str(value).strip('[]')}" for name, value in workload.parameters.items()),
             "--benchmark_filter=" + "|".join(["kmlp", *setup.peers]),
         )

@@ -18,12 +18,17 @@ class Setup:
     repetitions: int
     peer_python: Path | None  # an interpreter that has scikit-learn
     peers: list[str]
+    fashion: Path  # the folder of Fashion-MNIST
+
+    def folder_of(self, data: str) -> Path:
+        return self.fashion if data.startswith("fashion") else self.data
 
     def has(self, data: str) -> bool:
         """Whether the folder holds this data set. It says so if not."""
-        found = data.startswith("generated") or any(self.data.glob(data.split(":")[0] + "*"))
+        stem = "t10k" if data.startswith("fashion") else data.split(":")[0]
+        found = data.startswith("generated") or any(self.folder_of(data).glob(stem + "*"))
         if not found:
-            print(f"\nSkipped {data}, which {self.data} lacks")
+            print(f"\nSkipped {data}, which {self.folder_of(data)} lacks")
         return found
 
 

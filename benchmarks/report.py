@@ -19,6 +19,7 @@ def main() -> None:
     parser.add_argument("--programs", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--peer-python", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[1] / "examples/data")
+    parser.add_argument("--fashion", type=Path, default="/usr/share/datasets/fashion-mnist")
     parser.add_argument("--repetitions", type=int, default=3)
     parser.add_argument(
         "--peers", default="LIBSVM,LIBLINEAR,scikit-learn,oneDAL", help="%(default)s"
@@ -35,6 +36,7 @@ def main() -> None:
         arguments.repetitions,
         arguments.peer_python if arguments.peer_python.exists() else None,
         arguments.peers.split(","),
+        arguments.fashion,
     )
     ratios = {"mlp": mlp.report(setup)} if "mlp" in names else {}
     for name in names:

@@ -23,6 +23,7 @@ package_of() {
     fann) echo "floatfann.h libfann-dev fann-devel fann" ;;
     libsvm) echo "libsvm/svm.h libsvm-dev libsvm-devel libsvm" ;;
     liblinear) echo "linear.h liblinear-dev liblinear-devel liblinear" ;;
+    zlib) echo "zlib.h zlib1g-dev zlib-devel zlib" ;;
     mpi) echo "mpicxx libopenmpi-dev openmpi-devel open-mpi" ;;
     svm-train) echo "svm-train libsvm-tools libsvm libsvm" ;;
     *) echo "$1 $1 $1 $1" ;;
