@@ -9,6 +9,7 @@ cmake_policy(VERSION 3.21)
 
 option(KMLP_DEBUG_COMPILED "Do not optimise kmlp::compiled or turn its assertions off" OFF)
 mark_as_advanced(KMLP_DEBUG_COMPILED)
+option(KMLP_DISPATCH "On x86-64, let kmlp::compiled use AVX2 or AVX-512 where the processor has it" ON)
 
 # Unoptimised Eigen code is hundreds of times slower. So each configuration whose flags do not
 # optimise gets -O2, and debug information for backtraces only, which takes little time to make.
@@ -32,6 +33,32 @@ function(kmlp_optimize_always target)
   endforeach()
 endfunction()
 
+# Compiles the tuned loops again for each wider instruction set. include/kmlp/compiled/loops/sealed.hpp
+# explains why these files must be optimised and inlined, whatever the build type is.
+function(kmlp_add_instruction_sets target include_dir)
+  include(CheckCXXSymbolExists)
+  set(CMAKE_REQUIRED_QUIET ON)
+  check_cxx_symbol_exists(__x86_64__ cstddef KMLP_IS_X86_64)
+  # g++ for Windows does not align the stack for wide registers. A universal binary has two targets.
+  if(NOT KMLP_IS_X86_64 OR NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" OR WIN32 OR
+     CMAKE_OSX_ARCHITECTURES MATCHES "arm")
+    return()
+  endif()
+  set(sealed -O3 -DNDEBUG -finline -fno-lto -ffp-contract=fast)
+  if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")  # Its attribute `flatten` goes only one call deep.
+    list(APPEND sealed -mllvm -inline-threshold=100000)
+  endif()
+  set(avx2 -mavx2 -mfma -mno-avx512f)
+  set(avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
+  foreach(level avx2 avx512)
+    set(source "${include_dir}/kmlp/compiled/loops/${level}.cpp")
+    target_sources(${target} PRIVATE "${source}")
+    set_source_files_properties("${source}" PROPERTIES COMPILE_OPTIONS "${sealed};${${level}}"
+                                SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
+  endforeach()
+  target_compile_definitions(${target} PRIVATE KMLP_DISPATCH)
+endfunction()
+
 function(kmlp_add_compiled_library include_dir)
   file(GLOB sources CONFIGURE_DEPENDS "${include_dir}/kmlp/compiled/*.cpp")
   add_library(kmlp_compiled STATIC EXCLUDE_FROM_ALL ${sources})
@@ -43,6 +70,10 @@ function(kmlp_add_compiled_library include_dir)
                             <string> <variant> <vector>)
   if(NOT KMLP_DEBUG_COMPILED)
     kmlp_optimize_always(kmlp_compiled)
+  endif()
+  # A build for this very processor has its widest loops already.
+  if(KMLP_DISPATCH AND NOT KMLP_NATIVE AND NOT CMAKE_CXX_FLAGS MATCHES "-march=native")
+    kmlp_add_instruction_sets(kmlp_compiled "${include_dir}")
   endif()
 
   # The library's checks and sums keep their meaning whatever the user's flags are.

@@ -37,6 +37,7 @@ set(root ${SOURCE_DIR}/include/kmlp)
 file(GLOB_RECURSE headers RELATIVE ${root} ${root}/*.hpp ${root}/*.ipp)
 # These two only pass on the names of other headers.
 list(REMOVE_ITEM headers kmlp.hpp core/lottery.hpp)
+list(FILTER headers EXCLUDE REGEX "^compiled/")  # The library's own files are above all layers.
 foreach(header IN LISTS headers)
   folder_of(${header} own)
   file(STRINGS ${root}/${header} includes REGEX "^#include <kmlp/")

@@ -2,6 +2,7 @@
 # sees them. The public ones are also compiled header-only, where they bring in their definitions.
 set(include_dir ${PROJECT_SOURCE_DIR}/include)
 file(GLOB_RECURSE all_headers CONFIGURE_DEPENDS RELATIVE ${include_dir} ${include_dir}/*.hpp)
+list(FILTER all_headers EXCLUDE REGEX "/compiled/")
 if(NOT TARGET kmlp::mpi)
   list(FILTER all_headers EXCLUDE REGEX "/mpi/")
 endif()

@@ -34,6 +34,7 @@ install(EXPORT consumer-targets DESTINATION cmake COMPONENT package)
 # library's files, but it compiles a probe of its flags in their place, and takes their objects
 # from the archive that kmlp's own build made.
 get_target_property(units kmlp_compiled SOURCES)
+list(FILTER units EXCLUDE REGEX "/loops/")  # Whether it has these depends on the flags.
 list(LENGTH units count)
 if(NOT count EQUAL UNIT_COUNT)
   message(FATAL_ERROR "kmlp::compiled should have ${UNIT_COUNT} files, but has ${units}")

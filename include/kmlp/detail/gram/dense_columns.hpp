@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <kmlp/detail/gram/queries.hpp>
+#include <kmlp/detail/simd/dispatch.hpp>
 #include <kmlp/detail/simd/panels.hpp>
 #include <kmlp/detail/simd/sparse_products.hpp>
 #include <span>
@@ -30,8 +31,8 @@ class DenseColumns {
     const std::vector<Scalar> origin(static_cast<std::size_t>(features_));
     const Scalar* query = origin.data();
     for (Index col = 0; col < padded_size; col += lanes) {
-      panel_sums<Form::distance, Write::assign, 1, Scalar>({&query, 1}, panel_at(col), features_,
-                                                           &norms_[col], 0);
+      tuned<panel_sums<Form::distance, Write::assign, 1, Scalar>>({&query, 1}, panel_at(col),
+                                                                  features_, &norms_[col], 0);
     }
   }
 
@@ -59,8 +60,8 @@ class DenseColumns {
           dense[run++] = query.numbers();
         }
         if (run > 0) {
-          deep_panel_sums<form>(std::span(dense).first(run), panel_at(col), features_,
-                                tile.at(row, col), tile.stride);
+          tuned<deep_panel_sums<form, Scalar>>(std::span(dense).first(run), panel_at(col),
+                                               features_, tile.at(row, col), tile.stride);
         } else {
           sparse_sums<form>(tile.queries[row], col, tile.at(row, col));
         }
@@ -74,15 +75,16 @@ class DenseColumns {
   template <Form form>
   void sparse_sums(const Query<Scalar>& query, Index col, Scalar* out) const {
     if constexpr (form == Form::dot_product) {
-      sparse_dots(query.nonzeros(), panel_at(col), panel_width<Scalar>, out);
+      tuned<sparse_dots<Scalar>>(query.nonzeros(), panel_at(col), panel_width<Scalar>, out);
     } else {
       const Scalar* norms = norms_.data() + col;
-      if (!sparse_distances(query.nonzeros(), query.squared_norm, panel_at(col), norms, out))
+      if (!tuned<sparse_distances<Scalar>>(query.nonzeros(), query.squared_norm, panel_at(col),
+                                           norms, out))
         return;
       std::array<Scalar, panel_width<Scalar>> direct;  // NOLINT(*-member-init)
       const Scalar* x = query.numbers();
-      panel_sums<form, Write::assign, 1, Scalar>({&x, 1}, panel_at(col), features_, direct.data(),
-                                                 0);
+      tuned<panel_sums<form, Write::assign, 1, Scalar>>({&x, 1}, panel_at(col), features_,
+                                                        direct.data(), 0);
       for (Index v = 0; v < panel_width<Scalar>; ++v) {
         if (is_cancelled(out[v], norms[v] + query.squared_norm)) out[v] = direct[v];
       }

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdint>
 #include <kmlp/detail/gram/queries.hpp>
+#include <kmlp/detail/simd/dispatch.hpp>
 #include <kmlp/detail/simd/forms.hpp>
 #include <kmlp/detail/simd/sparse_products.hpp>
 #include <kmlp/detail/util/small_buffer.hpp>
@@ -61,7 +62,7 @@ class InvertedIndex {
         rare[rares++] = {static_cast<int>(at), value};
       }
     }
-    sparse_dots<Scalar>({common, commons}, full_.data(), capacity, out);
+    tuned<sparse_dots<Scalar>>({common, commons}, full_.data(), capacity, out);
     for (const auto [at, value] : Entries<Scalar>(rare, rares)) {
       const Slot& slot = slots_[at];
       for (const auto [row, posted] : Entries<Scalar>(postings_).subspan(slot.start, slot.count))
@@ -143,7 +144,7 @@ class SparseColumns {
 
  private:
   void to_distances(const Query<Scalar>& query, Index start, Scalar* sums) const {
-    if (!dots_to_distances(query.squared_norm, &norms_[start], sums, block)) return;
+    if (!tuned<dots_to_distances<Scalar>>(query.squared_norm, &norms_[start], sums, block)) return;
     for (Index row = start; row < std::min(start + block, rows_.rows()); ++row, ++sums) {
       if (is_cancelled(*sums, query.squared_norm + norms_[row]))
         *sums = squared_distance(query.nonzeros(), rows_[row]);

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <kmlp/core/dataset.hpp>
 #include <kmlp/detail/gram/landmarks.hpp>
+#include <kmlp/detail/simd/dispatch.hpp>
 #include <kmlp/kernels/detail/kernel_loops.hpp>
 #include <kmlp/kernels/linear.hpp>
 #include <kmlp/kernels/setting.hpp>
@@ -43,7 +44,8 @@ class FeatureKernel final : public BlockKernel<Scalar> {
     if constexpr (form != Form::general) {
       // k = f(w.x) or f(|w - x|^2): first the sums, by a matrix product, and then f.
       landmarks.template sums<form>(tile);
-      sums_to_values(kernel_, tile.out, tile.rows(), tile.last - tile.first, tile.stride);
+      tuned<sums_to_values<Kernel, Scalar>>(kernel_, tile.out, tile.rows(), tile.last - tile.first,
+                                            tile.stride);
     } else if (landmarks.is_sparse()) {
       fill_from_sparse(landmarks, tile);
     } else {
@@ -100,8 +102,9 @@ class FeatureKernel final : public BlockKernel<Scalar> {
     if constexpr (takes_panels) {
       for (Index col = tile.first; col < tile.last; col += panel_width<Scalar>) {
         for (Index row = 0; row < tile.rows(); ++row) {
-          panel_values(kernel_, tile.queries[row].numbers(), landmarks.panel_at(col),
-                       landmarks.features(), tile.at(row, col));
+          tuned<panel_values<Kernel, Scalar>>(kernel_, tile.queries[row].numbers(),
+                                              landmarks.panel_at(col), landmarks.features(),
+                                              tile.at(row, col));
         }
       }
     } else {

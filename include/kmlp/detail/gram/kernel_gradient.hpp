@@ -1,5 +1,6 @@
 #pragma once
 #include <functional>
+#include <kmlp/detail/simd/dispatch.hpp>
 #include <kmlp/kernels/concepts.hpp>
 #include <kmlp/kernels/laplacian_l1.hpp>
 
@@ -31,13 +32,28 @@ struct KernelGradient {
   std::function<void(Scalar* sums, Index count)> sums_to_slopes{};
 };
 
+template <class Kernel, class Scalar>
+concept HasSlopeOfSum = std::same_as<Kernel, LaplacianL1> || HasSlope<Kernel, Scalar>;
+
 inline namespace KMLP_ISA {
 
-/// Replaces each pack of `values` by `change(pack)`.
-template <class Scalar>
-void change_packs(Scalar* values, Index count, const auto& change) {
-  for (Index at = 0; at < count; at += pack_size<Scalar>)
-    store<Scalar>(values + at, change(load(values + at)));
+/// Replaces each sum s by the slope of `GradientForm`. `count` is a multiple of `widest_pack`.
+template <class Kernel, class Scalar>
+KMLP_TUNED void sums_to_slopes(const Kernel& given, Scalar* sums, Index count) {
+  using P = Pack<Scalar>;
+  const Kernel kernel = given;  // a copy that the stores cannot alias
+  for (Index at = 0; at < count; at += pack_size<Scalar>) {
+    const P s = load(sums + at);
+    if constexpr (std::same_as<Kernel, LaplacianL1>) {
+      // f'(s) = -gamma exp(-gamma s)
+      const auto rate = static_cast<Scalar>(-kernel.gamma);
+      store<Scalar>(sums + at, exp_of_negative<P>(s * rate) * rate);
+    } else {
+      // The derivative of (w_j - x_j)^2 brings a factor 2.
+      constexpr Scalar factor = DistanceKernel<Kernel, Scalar> ? 2 : 1;
+      store<Scalar>(sums + at, slope_from_sums(kernel, s, value_from_sums(kernel, s)) * factor);
+    }
+  }
 }
 
 }  // namespace KMLP_ISA
@@ -46,25 +62,15 @@ template <class Scalar, class Kernel>
 [[nodiscard]] KernelGradient<Scalar> make_kernel_gradient(const Kernel& given) {
   return with_concrete(given, []<class K>(const K& kernel) {
     using Vector = ColumnVector<Scalar>;
-    using P = Pack<Scalar>;
     KernelGradient<Scalar> result{[kernel](const Vector& w, const Vector& x) -> Vector {
       return kernel.weight_gradient(w, x);
     }};
-    if constexpr (std::same_as<K, LaplacianL1>) {
-      result.form = GradientForm::l1_distance;
-      result.sums_to_slopes = [rate = Scalar(-kernel.gamma)](Scalar* sums, Index count) {
-        change_packs(sums, count,
-                     [&](const P& s) -> P { return exp_of_negative<P>(s * rate) * rate; });
-      };
-    } else if constexpr (HasSlope<K, Scalar>) {
-      constexpr bool is_distance = DistanceKernel<K, Scalar>;
-      result.form = is_distance ? GradientForm::distance : GradientForm::dot_product;
+    if constexpr (HasSlopeOfSum<K, Scalar>) {
+      result.form = std::same_as<K, LaplacianL1> ? GradientForm::l1_distance
+                    : DistanceKernel<K, Scalar>  ? GradientForm::distance
+                                                 : GradientForm::dot_product;
       result.sums_to_slopes = [kernel](Scalar* sums, Index count) {
-        // The derivative of (w_j - x_j)^2 brings a factor 2.
-        change_packs(sums, count, [&](const P& s) -> P {
-          return slope_from_sums(kernel, s, value_from_sums(kernel, s)) *
-                 Scalar(is_distance ? 2 : 1);
-        });
+        tuned<sums_to_slopes<K, Scalar>>(kernel, sums, count);
       };
     }
     return result;

@@ -1,7 +1,7 @@
 #pragma once
 #include <array>
 #include <kmlp/detail/gram/kernel_gram.hpp>
-#include <kmlp/detail/simd/isa.hpp>
+#include <kmlp/detail/simd/dispatch.hpp>
 #include <mutex>
 #include <utility>
 
@@ -93,9 +93,9 @@ bool KernelGram<Scalar>::costs_at_most(Index operations) const {
   const FeatureView<Scalar>& x = samples_.numbers();
   // A dense row is read a register at a time. Six nonzeros cost about as much as one of those.
   const Index dense_features =
-      x.is_sparse() ? pack_size<Scalar> * std::ssize(x.sparse().entries) / (6 * x.rows() + 1)
+      x.is_sparse() ? tuned_lanes<Scalar>() * std::ssize(x.sparse().entries) / (6 * x.rows() + 1)
                     : x.cols();
-  return dense_features <= operations * pack_size<Scalar>;
+  return dense_features <= operations * tuned_lanes<Scalar>();
 }
 
 template <class Scalar>

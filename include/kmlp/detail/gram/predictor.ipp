@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <kmlp/detail/gram/predictor.hpp>
+#include <kmlp/detail/simd/dispatch.hpp>
 #include <kmlp/detail/simd/panels.hpp>
 #include <kmlp/detail/util/memory.hpp>
 #include <kmlp/detail/util/threads.hpp>
@@ -314,8 +315,9 @@ void Predictor<Scalar>::add_weighted_values(const Scalar* values, Index first, I
         sums[output[j]] += sum;
       }
     } else if (begin < end) {
-      add_dot_products(weights_.data() + begin + padding, weights_.cols(), values + begin - first,
-                       end - begin, {output, outputs_per_group}, sums);
+      tuned<add_dot_products<Scalar>>(weights_.data() + begin + padding, weights_.cols(),
+                                      values + begin - first, end - begin,
+                                      {output, outputs_per_group}, sums);
     }
     padding += widest_pack<Scalar>;
   });

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <kmlp/detail/gram/matrix.hpp>
 #include <kmlp/detail/simd/block_product.hpp>
+#include <kmlp/detail/simd/dispatch.hpp>
 #include <kmlp/detail/util/checks.hpp>
 #include <memory>
 #include <optional>
@@ -76,12 +77,12 @@ class KernelProduct {
       const Scalar* next = stored_ && left < top ? square + width * width : square;
       // Y_q += K_pq' X_p
       if (left < top) {
-        add_matrix_product<Scalar>({square, width, 1, columns, width, next}, &x(top, 0),
-                                   &y(left, 0), count, x.cols());
+        tuned<add_matrix_product<Scalar>>({square, width, 1, columns, width, next}, &x(top, 0),
+                                          &y(left, 0), count, x.cols());
       }
       // Y_p += K_pq X_q
-      add_matrix_product<Scalar>({square, 1, width, width, columns, next}, &x(left, 0), &y(top, 0),
-                                 count, x.cols());
+      tuned<add_matrix_product<Scalar>>({square, 1, width, width, columns, next}, &x(left, 0),
+                                        &y(top, 0), count, x.cols());
     }
   }
 

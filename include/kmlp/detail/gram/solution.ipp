@@ -1,6 +1,7 @@
 #pragma once
 #include <algorithm>
 #include <kmlp/detail/gram/solution.hpp>
+#include <kmlp/detail/simd/dispatch.hpp>
 #include <numeric>
 
 namespace kmlp::detail {
@@ -55,8 +56,8 @@ RowMatrix<double> values_at(const DualSolution& solution, const GramColumns<Scal
   solution.for_each_group([&](Index first, Index last, const Index* output) {
     const auto add = [&](Index row, Index height, Index col, const Scalar* tile, Index stride) {
       for (Index j = 0; j < weights.rows(); ++j)
-        add_combination<Scalar>(std::span(&weights(j, first + row), height), tile, stride,
-                                &sums(output[j], col));
+        tuned<add_combination<Scalar>>(std::span(&weights(j, first + row), height), tile, stride,
+                                       &sums(output[j], col));
     };
     const Rows rows = Rows(solution.rows).subspan(first, last - first);
     if (!columns.is_factored()) return columns.for_each_tile(rows, 0, sums.cols(), add);

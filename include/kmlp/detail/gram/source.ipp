@@ -1,5 +1,6 @@
 #pragma once
 #include <kmlp/detail/gram/source.hpp>
+#include <kmlp/detail/simd/dispatch.hpp>
 
 namespace kmlp::detail {
 
@@ -17,7 +18,8 @@ void GramColumns<Scalar>::add_rows(Rows rows, std::span<const Scalar> weights, d
       padded_size(), columns_per_task(std::ssize(rows)), [&](Index first, Index last) {
         for_each_tile(rows, first, last,
                       [&](Index row, Index height, Index col, const Scalar* tile, Index stride) {
-                        add_combination(weights.subspan(row, height), tile, stride, sums + col);
+                        tuned<add_combination<Scalar>>(weights.subspan(row, height), tile, stride,
+                                                       sums + col);
                       });
       });
 }

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <kmlp/detail/linalg/cholesky.hpp>
+#include <kmlp/detail/simd/dispatch.hpp>
 #include <kmlp/detail/simd/panels.hpp>
 #include <kmlp/detail/util/finite.hpp>
 #include <limits>
@@ -144,7 +145,7 @@ SymmetricMatrix<Scalar> CholeskyFactor<Scalar>::inverse(ThreadTeam& team,
     for (Index k = p * width; k < padded_size(); k += stretch) {
       for (Index j = 0; j < std::ssize(columns); ++j)
         columns[j] = &m(j / width, k * width + j % width);
-      panel_sums<Form::dot_product, Write::subtract, width, Scalar>(
+      tuned<panel_sums<Form::dot_product, Write::subtract, width, Scalar>>(
           columns, &m(p, k * width), std::min(stretch, padded_size() - k), sums.data(), width);
     }
     // The tuned loop has subtracted the products.
@@ -237,7 +238,7 @@ void CholeskyFactor<Scalar>::subtract(Scalar* panel, Index first, Index count, I
                                       Index to) const {
   std::array<const Scalar*, block> rows;  // NOLINT(*-member-init)
   for (Index i = 0; i < count; ++i) rows[i] = &l_(first + i, from);
-  panel_sums<Form::dot_product, Write::subtract, width, Scalar>(
+  tuned<panel_sums<Form::dot_product, Write::subtract, width, Scalar>>(
       std::span(rows).first(count), panel + from * width, to - from, panel + first * width, width);
 }
 

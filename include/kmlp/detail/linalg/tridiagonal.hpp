@@ -1,6 +1,7 @@
 #pragma once
 #include <algorithm>
 #include <cmath>
+#include <kmlp/detail/simd/dispatch.hpp>
 #include <kmlp/detail/simd/householder.hpp>
 #include <kmlp/detail/util/finite.hpp>
 #include <kmlp/detail/util/function_ref.hpp>
@@ -107,7 +108,7 @@ class Tridiagonal {
       // A -= v w' + w v',  p = A u
       p.setZero();
       for (Index r = 0; r < i; ++r)
-        update_and_multiply(row(r), r, v.data(), w.data(), u.data(), p.data());
+        tuned<update_and_multiply<Scalar>>(row(r), r, v.data(), w.data(), u.data(), p.data());
       // v = u,  w = p - (p'u / 2) u
       v = u;
       w.head(i) = p.head(i) - u.head(i) * (p.head(i).dot(u.head(i)) / 2);

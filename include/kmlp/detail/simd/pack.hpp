@@ -7,11 +7,15 @@
 
 // Compilers stop inlining Eigen's expression templates in a large program, which slows a tuned loop
 // several times over. KMLP_TUNED makes a function one piece of code wherever it is used.
-#if defined(__GNUC__) && defined(__OPTIMIZE__)
+#if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(KMLP_INLINE_TUNED_LOOPS)
 #define KMLP_TUNED [[gnu::flatten, gnu::noinline]]
-#define KMLP_UNROLL _Pragma("GCC unroll 16")
 #else
 #define KMLP_TUNED
+#endif
+
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
+#define KMLP_UNROLL _Pragma("GCC unroll 16")
+#else
 #define KMLP_UNROLL
 #endif
 

@@ -207,7 +207,7 @@ class Backpropagation final : public Passes<Scalar> {
     return mean;
   }
 
-  [[nodiscard]] Index lanes() const override { return pack_size<Scalar>; }
+  [[nodiscard]] Index lanes() const override { return tuned_lanes<Scalar>(); }
   [[nodiscard]] bool has_widths() const override { return hidden_.has_widths(); }
   [[nodiscard]] double kernel_value(KernelRole role, const Scalar* w, const Scalar* x,
                                     Index size) const override {

@@ -1,6 +1,7 @@
 #pragma once
 #include <algorithm>
 #include <cmath>
+#include <kmlp/detail/simd/dispatch.hpp>
 #include <kmlp/detail/util/finite.hpp>
 #include <kmlp/detail/util/memory.hpp>
 #include <kmlp/detail/util/threads.hpp>
@@ -98,8 +99,8 @@ class MiniBatches {
       for (const Shard& shard : shards) parts_.push_back(part(shard.gradient));
       const auto alpha_t = static_cast<Scalar>(schedule_factor * alpha * correction);
       team_.for_each_range(std::ssize(parameters), parameters_per_task, [&](Index from, Index to) {
-        adam_step<Scalar>(parameters.data(), moments.m.data(), moments.v.data(), parts_, from, to,
-                          alpha_t);
+        tuned<adam_step<Scalar>>(parameters.data(), moments.m.data(), moments.v.data(), parts_,
+                                 from, to, alpha_t);
       });
     };
 

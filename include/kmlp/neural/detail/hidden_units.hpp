@@ -1,5 +1,6 @@
 #pragma once
 #include <algorithm>
+#include <kmlp/detail/simd/dispatch.hpp>
 #include <kmlp/neural/detail/activations.hpp>
 #include <kmlp/neural/detail/layer_kernel.hpp>
 #include <kmlp/neural/detail/passes.hpp>
@@ -26,7 +27,8 @@ class HiddenUnits {
   void compute_net_inputs(const Layer& layer, const Scalar* x, const Units& units) const {
     kernel_.with_form([&]<Form form>() {
       if constexpr (form != Form::general)
-        hidden_net_inputs<form>(layer.weights.data(), layer.panels, x, units.net_inputs());
+        tuned<hidden_net_inputs<form, Scalar>>(layer.weights.data(), layer.panels, x,
+                                               units.net_inputs());
     });
   }
 
@@ -37,10 +39,12 @@ class HiddenUnits {
         // k_h = f(scale_h a_h), so by the chain rule its derivative has the factor scale_h too.
         const bool has_scales = form == Form::distance && !layer.distance_scales.empty();
         if (has_scales)
-          multiply_each(units.net_inputs(), layer.distance_scales.data(), units.width);
+          tuned<multiply_each<Scalar>>(units.net_inputs(), layer.distance_scales.data(),
+                                       units.width);
         kernel_.apply(units);
         if (has_scales)
-          multiply_each(units.derivatives(), layer.distance_scales.data(), units.width);
+          tuned<multiply_each<Scalar>>(units.derivatives(), layer.distance_scales.data(),
+                                       units.width);
       } else {
         for_each_unit(layer, x, [&](Index h, const Vector& w, const Vector& input) {
           units.activations()[h] = static_cast<Scalar>(kernel_.value(w, input));
@@ -48,21 +52,23 @@ class HiddenUnits {
         });
       }
     });
-    apply_activation(layer.activation, units);
-    set_bias_and_padding(layer.is_unit.data(), layer.is_bias.data(), units);
+    tuned<apply_activation<Scalar>>(layer.activation, units);
+    tuned<set_bias_and_padding<Scalar>>(layer.is_unit.data(), layer.is_bias.data(), units);
   }
 
   /// The output layer has left eta sum_i s_i dk_i/dtheta_h in the place of each delta. This
   /// multiplies it by the unit's derivative, and by the `ratio` of the two layers' learning rates.
-  void compute_deltas(Scalar ratio, const Units& units) const { errors_to_deltas(ratio, units); }
+  void compute_deltas(Scalar ratio, const Units& units) const {
+    tuned<errors_to_deltas<Scalar>>(ratio, units);
+  }
 
   /// w_h += delta_h x or delta_h (w_h - x), and then `compute_net_inputs` for `next_x`.
   void backward(Layer& layer, const Scalar* x, const Scalar* next_x, const Units& units,
                 bool is_reversed) const {
     kernel_.with_form([&]<Form form>() {
       if constexpr (form != Form::general) {
-        update_hidden_weights<form>(layer.weights.data(), layer.panels, x, next_x, units,
-                                    is_reversed);
+        tuned<update_hidden_weights<form, Scalar>>(layer.weights.data(), layer.panels, x, next_x,
+                                                   units, is_reversed);
       } else {
         add_gradients(layer, x, units.deltas(), layer.weights.data());
       }
@@ -73,10 +79,10 @@ class HiddenUnits {
   void add_scale_gradient(const Layer& layer, const Scalar* x, const Units& units, Widths widths,
                           ScaleGradient<Scalar>& sums) const {
     if (widths == Widths::fixed) return;
-    add_products(units.deltas(), units.net_inputs(), units.width, sums.units.data());
+    tuned<add_products<Scalar>>(units.deltas(), units.net_inputs(), units.width, sums.units.data());
     if (widths == Widths::per_unit_and_feature) {
-      add_feature_gradient(layer.weights.data(), layer.panels, units.deltas(), x,
-                           sums.features.data());
+      tuned<add_feature_gradient<Scalar>>(layer.weights.data(), layer.panels, units.deltas(), x,
+                                          sums.features.data());
     }
   }
 
@@ -87,7 +93,8 @@ class HiddenUnits {
                            Scalar* errors) const {
     kernel_.with_form([&]<Form form>() {
       if constexpr (form != Form::general) {
-        add_input_errors<form>(layer.weights.data(), layer.panels, units.deltas(), x, errors);
+        tuned<add_input_errors<form, Scalar>>(layer.weights.data(), layer.panels, units.deltas(), x,
+                                              errors);
       } else {
         for_each_unit(layer, x, [&](Index h, const Vector& w, const Vector& input) {
           const Vector gradient = kernel_.gradient(input, w);
@@ -105,7 +112,8 @@ class HiddenUnits {
                         const Units& block) const {
     kernel_.with_form([&]<Form form>() {
       if constexpr (form != Form::general)
-        batch_hidden_net_inputs<form>(layer.weights.data(), layer.panels, inputs, count, block);
+        tuned<batch_hidden_net_inputs<form, Scalar>>(layer.weights.data(), layer.panels, inputs,
+                                                     count, block);
     });
   }
 
@@ -114,7 +122,8 @@ class HiddenUnits {
                       Scalar* sum) const {
     kernel_.with_form([&]<Form form>() {
       if constexpr (form != Form::general) {
-        batch_hidden_gradient<form>(layer.weights.data(), layer.panels, inputs, count, block, sum);
+        tuned<batch_hidden_gradient<form, Scalar>>(layer.weights.data(), layer.panels, inputs,
+                                                   count, block, sum);
       } else {
         std::fill_n(sum, layer.panels.size(), Scalar{0});
         for (Index p = 0; p < count; ++p) {

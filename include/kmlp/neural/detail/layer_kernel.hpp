@@ -1,6 +1,7 @@
 #pragma once
 #include <algorithm>
 #include <kmlp/core/error.hpp>
+#include <kmlp/detail/simd/dispatch.hpp>
 #include <kmlp/detail/simd/pack.hpp>
 #include <kmlp/detail/simd/vector_math.hpp>
 #include <kmlp/kernels/concepts.hpp>
@@ -27,7 +28,7 @@ KMLP_TUNED void apply_kernel(const Kernel& given, UnitValues<Scalar> units) {
   }
 }
 
-#ifdef KMLP_COMPILED
+#if defined(KMLP_COMPILED) && !defined(KMLP_INLINE_TUNED_LOOPS)
 // The library has this loop for the built-in kernels. Without these declarations, a file that pairs
 // one of them with a kernel of its own would compile it again, and in a Debug build that slow copy
 // could replace the library's.
@@ -86,7 +87,8 @@ class LayerKernel {
   /// `apply_kernel`. The form must not be `general`.
   void apply(const UnitValues<Scalar>& units) const {
     with_concrete(kernel_, [&]<class K>(const K& kernel) {
-      if constexpr (gradient_form<K, Scalar> != Form::general) apply_kernel(kernel, units);
+      if constexpr (gradient_form<K, Scalar> != Form::general)
+        tuned<apply_kernel<K, Scalar>>(kernel, units);
     });
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 #include <algorithm>
 #include <cmath>
+#include <kmlp/detail/simd/dispatch.hpp>
 #include <kmlp/detail/util/finite.hpp>
 #include <kmlp/neural/detail/activations.hpp>
 #include <kmlp/neural/detail/layer_kernel.hpp>
@@ -28,8 +29,8 @@ class OutputUnits {
                const Scalar* shortcut = nullptr) const {
     kernel_.with_form([&]<Form form>() {
       if constexpr (form != Form::general) {
-        output_net_inputs<form>(layer.weights.data(), layer.outputs, layer.width, theta,
-                                units.net_inputs());
+        tuned<output_net_inputs<form, Scalar>>(layer.weights.data(), layer.outputs, layer.width,
+                                               theta, units.net_inputs());
         kernel_.apply(units);
       } else {
         for_each_output(layer, theta, [&](Index i, const Vector& w, const Vector& input) {
@@ -46,9 +47,9 @@ class OutputUnits {
       for (Index i = 0; i < layer.outputs; ++i) units.activations()[i] += shortcut[i];
     }
     if (layer.activation == Activation::softmax) {
-      apply_softmax(layer.outputs, units);
+      tuned<apply_softmax<Scalar>>(layer.outputs, units);
     } else {
-      apply_activation(layer.activation, units);
+      tuned<apply_activation<Scalar>>(layer.activation, units);
     }
   }
 
@@ -93,7 +94,8 @@ class OutputUnits {
   void backward(Layer& layer, const Units& units, const Units& hidden) const {
     kernel_.with_form([&]<Form form>() {
       if constexpr (form != Form::general) {
-        update_output_weights<form>(layer.weights.data(), layer.outputs, units.deltas(), hidden);
+        tuned<update_output_weights<form, Scalar>>(layer.weights.data(), layer.outputs,
+                                                   units.deltas(), hidden);
       } else {
         add_gradients(layer, units.deltas(), hidden, layer.weights.data());
       }
@@ -105,7 +107,8 @@ class OutputUnits {
                       Scalar* sum) const {
     kernel_.with_form([&]<Form form>() {
       if constexpr (form != Form::general) {
-        batch_output_gradient<form>(layer.weights.data(), layer.outputs, count, block, hidden, sum);
+        tuned<batch_output_gradient<form, Scalar>>(layer.weights.data(), layer.outputs, count,
+                                                   block, hidden, sum);
       } else {
         std::fill_n(sum, layer.size(), Scalar{0});
         for (Index p = 0; p < count; ++p) {
@@ -126,7 +129,7 @@ class OutputUnits {
     };
     kernel_.with_form([&]<Form form>() {
       if constexpr (form == Form::dot_product) {
-        const Scalar squared_length = padded_squared_norm(theta, layer.inputs);
+        const Scalar squared_length = tuned<padded_squared_norm<Scalar>>(theta, layer.inputs);
         for (Index i = 0; i < layer.outputs; ++i) include(i, squared_length);
       } else if constexpr (form == Form::distance) {
         for (Index i = 0; i < layer.outputs; ++i) include(i, units.net_inputs()[i]);

@@ -56,7 +56,7 @@ class SingleLayerRules final : public SingleLayerPasses<Scalar> {
     return sum;
   }
 
-  [[nodiscard]] Index lanes() const override { return pack_size<Scalar>; }
+  [[nodiscard]] Index lanes() const override { return tuned_lanes<Scalar>(); }
   [[nodiscard]] double kernel_value(const Scalar* w, const Scalar* x, Index size) const override {
     return units_.kernel().value(kernel_argument(w, size), kernel_argument(x, size));
   }

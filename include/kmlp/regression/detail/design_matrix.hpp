@@ -5,6 +5,7 @@
 #include <kmlp/core/weights.hpp>
 #include <kmlp/detail/gram/source.hpp>
 #include <kmlp/detail/linalg/symmetric_matrix.hpp>
+#include <kmlp/detail/simd/dispatch.hpp>
 #include <kmlp/detail/simd/panels.hpp>
 #include <kmlp/detail/simd/tile_products.hpp>
 #include <kmlp/detail/util/function_ref.hpp>
@@ -36,7 +37,7 @@ struct DesignMatrix {
   /// Adds Z'W Z v to each row of `sums`, for that row v of `vectors`.
   void add_normal_products(const Vectors& vectors, Vectors& sums) const {
     add_transposed_products(sums, [&](const Scalar* tile, Rows, Index output) {
-      return tile_times(tile, vectors.cols(), &vectors(output, 0));
+      return tuned<tile_times<Scalar>>(tile, vectors.cols(), &vectors(output, 0));
     });
   }
 
@@ -75,7 +76,7 @@ struct DesignMatrix {
       // matrix -= B'B, with the longest panels first
       team.for_each(matrix.panels(), [&](Index from_end) {
         const Index p = matrix.panels() - 1 - from_end;
-        panel_sums<Form::dot_product, Write::subtract, width, Wide<Scalar>>(
+        tuned<panel_sums<Form::dot_product, Write::subtract, width, Wide<Scalar>>>(
             std::span(columns).first((p + 1) * width), &b(p, 0), std::ssize(part), matrix.panel(p),
             width);
       });
@@ -105,7 +106,7 @@ struct DesignMatrix {
           TileVector u = part_of_u(tile.data(), its_rows, output);
           for (std::size_t i = 0; i < u.size(); ++i)
             u[i] *= i < its_rows.size() ? weights[its_rows[i]] : 0;
-          add_tile_rows(tile.data(), tile.cols(), u, &part(output, 0));
+          tuned<add_tile_rows<Scalar>>(tile.data(), tile.cols(), u, &part(output, 0));
         }
       });
       parts[first / piece] = std::move(part);

@@ -6,6 +6,7 @@
 #include <kmlp/detail/gram/matrix.hpp>
 #include <kmlp/detail/linalg/cholesky.hpp>
 #include <kmlp/detail/linalg/jitter.hpp>
+#include <kmlp/detail/simd/dispatch.hpp>
 #include <kmlp/detail/simd/panels.hpp>
 #include <kmlp/detail/util/random.hpp>
 #include <kmlp/regression/detail/predictive.hpp>
@@ -52,8 +53,8 @@ RowMatrix<T> Predictive<T>::covariance(const AnySamples<T>& samples) const {
   for (Index i = 0; i < size; ++i) vectors[i] = &v(i / width, i % width);
   team.for_each(v.rows(), [&](Index p) {
     RowMatrix<T> explained(size, width);
-    panel_sums<Form::dot_product, Write::assign, width, T>(vectors, &v(p, 0), v.cols() / width,
-                                                           explained.data(), width);
+    tuned<panel_sums<Form::dot_product, Write::assign, width, T>>(
+        vectors, &v(p, 0), v.cols() / width, explained.data(), width);
     for (Index i = 0; i < size; ++i) {
       for (Index j = p * width; j < std::min(size, (p + 1) * width); ++j) {
         const T part = explained(i, j % width);

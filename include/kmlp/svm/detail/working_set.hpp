@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <kmlp/detail/gram/source.hpp>
+#include <kmlp/detail/simd/dispatch.hpp>
 #include <kmlp/detail/util/finite.hpp>
 #include <kmlp/svm/detail/problem.hpp>
 #include <kmlp/svm/detail/scans.hpp>
@@ -48,7 +49,8 @@ class WorkingSet {
 
       // 1. F_t -= d (K_it - K_jt) for the last step. The same pass finds i = arg max up_t.
       for (int g = 0; g < groups_; ++g)
-        m[g] = update_and_select_i(set_, starts_[g], starts_[g + 1], last_step, row_i, row_j);
+        m[g] = tuned<update_and_select_i<Scalar>>(set_, starts_[g], starts_[g + 1], last_step,
+                                                  row_i, row_j);
 
       // 2. Stop if m - M < goal. Otherwise j = arg max b_it^2 / a_it over the violating pairs.
       const auto [i, j] = select_pair(m, static_cast<Scalar>(goal / unit_));
@@ -102,7 +104,8 @@ class WorkingSet {
     for (int g = 0; g < groups_; ++g) {
       if (!(m[g] > -excluded / 2)) continue;  // I_up is empty.
       const Index i = first_index(g, m[g]);
-      const SecondIndex<Scalar> j = select_j(set_, starts_[g], starts_[g + 1], i, row(i), tau_);
+      const SecondIndex<Scalar> j =
+          tuned<select_j<Scalar>>(set_, starts_[g], starts_[g + 1], i, row(i), tau_);
       if (!(j.violation >= goal && j.decrease > largest_decrease)) continue;
       largest_decrease = j.decrease;
       pair = {i, tag_of(j.decrease)};

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <kmlp/detail/simd/dispatch.hpp>
 #include <kmlp/neural/detail/adam.hpp>
 #include <kmlp/neural/detail/map/map_layer.hpp>
 #include <kmlp/neural/detail/network.hpp>
@@ -41,7 +42,7 @@ struct MapOptimizer {
       v.resize(w.size());
       m.resize(w.size());
       const Scalar* g = gradient.parts()[i]->values().data();
-      adam_step<Scalar>(
+      tuned<adam_step<Scalar>>(
           w.data(), m.data(), v.data(), {&g, 1}, 0, std::ssize(w),
           static_cast<Scalar>(factor * rates[i].alpha * adam::bias_correction(steps)));
       const double decay =

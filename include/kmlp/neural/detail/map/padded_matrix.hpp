@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <kmlp/core/views.hpp>
 #include <kmlp/detail/simd/block_product.hpp>
+#include <kmlp/detail/simd/dispatch.hpp>
 #include <kmlp/neural/detail/aligned_vector.hpp>
 
 namespace kmlp::detail {
@@ -50,14 +51,14 @@ class PaddedMatrix {
 
   /// this += A B
   void add_product(const PaddedMatrix& a, const PaddedMatrix& b) {
-    add_matrix_product<Scalar>({a.row(0), a.stride(), 1, a.rows_, a.cols_}, b.row(0), row(0), cols_,
-                               stride());
+    tuned<add_matrix_product<Scalar>>({a.row(0), a.stride(), 1, a.rows_, a.cols_}, b.row(0), row(0),
+                                      cols_, stride());
   }
 
   /// this += A' B
   void add_transposed_product(const PaddedMatrix& a, const PaddedMatrix& b) {
-    add_matrix_product<Scalar>({a.row(0), 1, a.stride(), a.cols_, a.rows_}, b.row(0), row(0), cols_,
-                               stride());
+    tuned<add_matrix_product<Scalar>>({a.row(0), 1, a.stride(), a.cols_, a.rows_}, b.row(0), row(0),
+                                      cols_, stride());
   }
 
  private:
