@@ -76,7 +76,7 @@ TEST_CASE("The cache keeps to its budget and returns what the kernel would") {
     worst = std::max(worst, distance(row, expected.row(wanted)));
   }
   CHECK(worst < 1e-15);
-  CHECK(cache.rows_held() == 40);
+  CHECK(cache.segments_held() == 40);
 }
 
 TEMPLATE_TEST_CASE("The product with a kernel matrix equals the plain one", "", float, double) {

@@ -17,18 +17,29 @@ template <class Scalar>
 class SharedGram {
  public:
   SharedGram(const BlockKernelPtr<Scalar>& kernel, const AnySamples<Scalar>& samples,
-             double cache_mb)
+             const MatrixView<double>& targets, double cache_mb)
       : computed_(kernel, samples) {
-    if (computed_.is_worth_storing() && StoredGram<Scalar>::fits(samples.rows(), cache_mb))
-      stored_.emplace(computed_);
+    if (!computed_.is_worth_storing() || !StoredGram<Scalar>::fits(samples.rows(), cache_mb))
+      return;
+    // In the order of the targets, a pair of classes reads two stretches of each row.
+    std::vector<Index> order = first_indices(samples.rows());
+    if (targets.rows() == samples.rows() && targets.cols() > 0) {
+      std::sort(order.begin(), order.end(), [&](Index a, Index b) {
+        return std::pair(targets(a, 0), a) < std::pair(targets(b, 0), b);
+      });
+    }
+    stored_.emplace(computed_, order);
   }
 
   /// The one that another fold has left in the shared cache, or a new one.
   [[nodiscard]] static std::shared_ptr<const SharedGram> of(const RegularizationPath& path,
                                                             const BlockKernelPtr<Scalar>& kernel,
                                                             bool varies,
-                                                            const AnySamples<Scalar>& samples) {
-    const auto make = [&] { return std::make_shared<SharedGram>(kernel, samples, path.cache_mb); };
+                                                            const AnySamples<Scalar>& samples,
+                                                            const MatrixView<double>& targets) {
+    const auto make = [&] {
+      return std::make_shared<SharedGram>(kernel, samples, targets, path.cache_mb);
+    };
     if (path.shared_cache == nullptr || varies) return make();
     const std::scoped_lock lock(path.shared_cache->mutex);
     if (!path.shared_cache->item) path.shared_cache->item = make();
@@ -52,7 +63,7 @@ FoldTask<Scalar>::FoldTask(const BlockKernelPtr<Scalar>& kernel, bool varies,
                            const AnySamples<Scalar>& samples, const MatrixView<double>& targets,
                            const SampleWeights& weights, const RegularizationPath& path, Index fits,
                            int threads)
-    : gram_(SharedGram<Scalar>::of(path, kernel, varies, samples)),
+    : gram_(SharedGram<Scalar>::of(path, kernel, varies, samples, targets)),
       test_rows_(path.fold.test),
       quiet_(path.monitor.inner_control({})),
       monitor_(quiet_),

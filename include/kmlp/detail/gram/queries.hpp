@@ -42,7 +42,10 @@ struct Query {
 
   /// The most nonzeros for which the sparse product is the faster one, as measured; -1 for never.
   [[nodiscard]] static Index most_listed(Index features) {
-    return features < 24 ? -1 : features / 3;
+    // A panel of wide rows does not stay in the first-level cache from one query to the next.
+    constexpr Index narrowest = 24;
+    constexpr Index wide = 256;
+    return features < narrowest ? -1 : std::max(std::min(features, wide) / 3, features / 6);
   }
 
   /// A sample that needs no preparation.

@@ -19,6 +19,9 @@ using Rows = std::span<const Index>;
 
 inline constexpr Index max_stretch = 256;
 
+/// The `cost_per_value` of columns that are read from memory.
+inline constexpr Index cost_of_lookup = 32;
+
 /// Some columns of the kernel matrix.
 template <class Scalar>
 class GramColumns {
@@ -48,6 +51,9 @@ class GramColumns {
   /// So many rows take little longer than one, because reading the samples is the cost.
   [[nodiscard]] virtual Index rows_at_once() const { return 1; }
 
+  /// Whether this row is in a cache, and so costs almost nothing.
+  [[nodiscard]] virtual bool is_at_hand(Index /*row*/) const { return false; }
+
   /// At most `tile_rows` whole rows, each of `padded_size()` values.
   virtual void whole_rows(Rows rows, Scalar* out, ThreadTeam& team) const;
 
@@ -65,33 +71,6 @@ class GramColumns {
   Index size_;
   Index cost_per_value_;
   Index stretch_;
-};
-
-/// Columns picked from whole rows in memory, which `store.held(row)` gives.
-template <class Scalar, class Store>
-class GatheredColumns : public GramColumns<Scalar> {
- public:
-  GatheredColumns(const Store& store, Rows chosen)
-      : GramColumns<Scalar>(std::ssize(chosen), 32, max_stretch),
-        store_(store),
-        chosen_(chosen.begin(), chosen.end()) {
-    chosen_.resize(static_cast<std::size_t>(this->padded_size()));
-  }
-
-  void values(Rows rows, Index first, Index last, Scalar* out, Index stride) const override {
-    for (const Index row : rows) {
-      const Scalar* held = store_.held(row);
-      for (Index col = first; col < last; ++col) out[col - first] = held[chosen_[col]];
-      out += stride;
-    }
-  }
-
- protected:
-  [[nodiscard]] Rows chosen() const { return Rows(chosen_).first(this->size()); }
-
- private:
-  const Store& store_;
-  std::vector<Index> chosen_;
 };
 
 /// The kernel matrix of a training set, never held whole.

@@ -1,6 +1,6 @@
 #pragma once
+#include <atomic>
 #include <kmlp/detail/gram/source.hpp>
-#include <kmlp/detail/util/random.hpp>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -12,10 +12,14 @@ namespace kmlp::detail {
 template <class Scalar>
 class StoredGram final : public GramSource<Scalar> {
  public:
-  explicit StoredGram(const GramSource<Scalar>& source)
+  /// A row holds its columns in this `order`. Those that are read together should be neighbours.
+  StoredGram(const GramSource<Scalar>& source, Rows order)
       : source_(source),
-        all_columns_(source.columns(first_indices(source.size()))),
-        rows_(static_cast<std::size_t>(source.size())) {}
+        all_columns_(source.columns(order)),
+        positions_(order.size()),
+        rows_(order.size()) {
+    for (std::size_t i = 0; i < order.size(); ++i) positions_[order[i]] = static_cast<int>(i);
+  }
 
   [[nodiscard]] static bool fits(Index size, double megabytes) {
     return static_cast<double>(size) * static_cast<double>(size) * sizeof(Scalar) <=
@@ -26,8 +30,37 @@ class StoredGram final : public GramSource<Scalar> {
   [[nodiscard]] Scalar diagonal(Index row) const override { return source_.diagonal(row); }
   [[nodiscard]] bool is_cheap() const override { return true; }
   [[nodiscard]] std::unique_ptr<GramColumns<Scalar>> columns(Rows chosen) const override {
-    return std::make_unique<GatheredColumns<Scalar, StoredGram>>(*this, chosen);
+    return std::make_unique<Columns>(*this, chosen);
   }
+
+ private:
+  struct Row {
+    std::mutex mutex;
+    std::atomic<bool> is_ready = false;
+    ColumnVector<Scalar> values;
+  };
+
+  class Columns final : public GramColumns<Scalar> {
+   public:
+    Columns(const StoredGram& store, Rows chosen)
+        : GramColumns<Scalar>(std::ssize(chosen), cost_of_lookup, max_stretch),
+          store_(store),
+          positions_(static_cast<std::size_t>(this->padded_size())) {
+      for (std::size_t i = 0; i < chosen.size(); ++i) positions_[i] = store.positions_[chosen[i]];
+    }
+
+    void values(Rows rows, Index first, Index last, Scalar* out, Index stride) const override {
+      for (const Index row : rows) {
+        const Scalar* held = store_.held(row);
+        for (Index col = first; col < last; ++col) out[col - first] = held[positions_[col]];
+        out += stride;
+      }
+    }
+
+   private:
+    const StoredGram& store_;
+    std::vector<int> positions_;
+  };
 
   [[nodiscard]] const Scalar* held(Index number) const {
     Row& row = rows_[number];
@@ -42,15 +75,9 @@ class StoredGram final : public GramSource<Scalar> {
     return row.values.data();
   }
 
- private:
-  struct Row {
-    std::mutex mutex;
-    std::atomic<bool> is_ready = false;
-    ColumnVector<Scalar> values;
-  };
-
   const GramSource<Scalar>& source_;
   std::unique_ptr<GramColumns<Scalar>> all_columns_;
+  std::vector<int> positions_;  ///< Of each column within a row.
   mutable std::vector<Row> rows_;
 };
 

@@ -54,6 +54,19 @@ struct ClassMembers {
   return result;
 }
 
+/// Each row's group in the kernel cache. A class has one of its own, unless it is too small to fill
+/// a few panels. Group 0 holds the rows that take no part, and group 1 the small classes.
+[[nodiscard]] inline std::vector<int> cache_groups(const ClassMembers& classes, Index rows) {
+  constexpr std::size_t least_rows = 128;
+  std::vector<int> group_of(static_cast<std::size_t>(rows));
+  int last_group = 1;
+  for (const std::vector<Example>& members : classes.members) {
+    const int group = members.size() < least_rows ? 1 : ++last_group;
+    for (const Example& member : members) group_of[member.row] = group;
+  }
+  return group_of;
+}
+
 /// Refuses at once a job whose machines cannot fit in memory.
 inline void require_memory_for_pairs(const ClassMembers& classes) {
   // A pair has an intercept, a report, a sigmoid and places in several lists. The coefficients are
@@ -78,7 +91,8 @@ class OneAgainstOne {
   OneAgainstOne(const DualTask<Scalar>& task, const ClassMembers& classes,
                 const ClassifierSettings& settings, SvmWarmStart<Scalar>& warm_start)
       : task_(task),
-        gram_(warm_start.gram(task, settings.solver.cache_mb)),
+        gram_(warm_start.gram(task, settings.solver.cache_mb,
+                              cache_groups(classes, task.gram.size()))),
         classes_(classes),
         settings_(settings),
         pairs_(class_pairs(std::ssize(classes.order))),

@@ -36,7 +36,8 @@ class SolverMonitor {
       return true;
     }
     // Whole tiles, so that the pieces do not change the order of the additions.
-    const Index piece = (gram.is_cheap() ? 8 : 2) * tile_rows;
+    const bool is_vectorised = gram.is_cheap() || columns.rows_at_once() > 1;
+    const Index piece = (is_vectorised ? 8 : 2) * tile_rows;
     const Index size = std::ssize(rows);
     for (Index first = 0; first < size; first += piece) {
       if (progress_.iterations == 0)

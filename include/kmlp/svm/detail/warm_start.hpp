@@ -16,8 +16,10 @@ class SvmWarmStart {
   SvmWarmStart& operator=(const SvmWarmStart&) = delete;
   ~SvmWarmStart();
 
-  /// The task's kernel matrix, behind a cache if its values are slow to compute.
-  [[nodiscard]] const GramSource<Scalar>& gram(const DualTask<Scalar>& task, double cache_mb);
+  /// The task's kernel matrix, behind a cache if its values are slow to compute. For
+  /// `group_of`, see `CachedGram`.
+  [[nodiscard]] const GramSource<Scalar>& gram(const DualTask<Scalar>& task, double cache_mb,
+                                               std::span<const int> group_of = {});
 
   /// Where `count` machines keep their solutions; null if no fit follows. A solution for a larger
   /// C than `next_c` is a poor start, and is dropped.

@@ -20,9 +20,9 @@ template <class Scalar>
 SvmWarmStart<Scalar>::~SvmWarmStart() = default;
 
 template <class Scalar>
-const GramSource<Scalar>& SvmWarmStart<Scalar>::gram(const DualTask<Scalar>& task,
-                                                     double cache_mb) {
-  if (!kept_->cache) kept_->cache.emplace(task.gram, cache_mb);
+const GramSource<Scalar>& SvmWarmStart<Scalar>::gram(const DualTask<Scalar>& task, double cache_mb,
+                                                     std::span<const int> group_of) {
+  if (!kept_->cache) kept_->cache.emplace(task.gram, cache_mb, group_of);
   return kept_->cache->get();
 }
 

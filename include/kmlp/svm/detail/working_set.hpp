@@ -193,11 +193,12 @@ class WorkingSet {
   void compute_rows(Index t) {
     Scalar* out = next_free_row_;
     wanted_.clear();
+    const Index most = columns_->is_at_hand(rows_[t]) ? 1 : columns_->rows_at_once();
     for (Index next = t; next >= 0;) {
       kernel_rows_[next] = next_free_row_;
       next_free_row_ += columns_->padded_size();
       wanted_.push_back(rows_[next]);
-      next = std::ssize(wanted_) < columns_->rows_at_once() ? worst_violator_without_row() : -1;
+      next = std::ssize(wanted_) < most ? worst_violator_without_row() : -1;
     }
     columns_->whole_rows(wanted_, out, team_);
     unchecked_rows_ += std::ssize(wanted_);
@@ -214,6 +215,7 @@ class WorkingSet {
     for (Index t = 0; t < size_; ++t) {
       const Scalar violation = std::max(up(t), -low(t));
       if (!(violation > largest) || kernel_rows_[t] != nullptr) continue;
+      if (columns_->is_at_hand(rows_[t])) continue;
       largest = violation;
       worst = t;
     }
