@@ -3,6 +3,7 @@
 #include <array>
 #include <kmlp/detail/gram/queries.hpp>
 #include <kmlp/detail/simd/dispatch.hpp>
+#include <kmlp/detail/simd/pack.hpp>
 #include <kmlp/detail/simd/panels.hpp>
 #include <kmlp/detail/simd/sparse_products.hpp>
 #include <span>
@@ -20,11 +21,12 @@ class DenseColumns {
       : size_(std::ssize(rows)), features_(samples.cols()), lanes_(lanes) {
     const Index padded_size = round_up(size_, lanes);
     data_ = ColumnVector<Scalar>(padded_size * features_);
-    // Columns past the end repeat the last sample.
-    for (Index col = 0; col < padded_size; ++col) {
-      const Scalar* from = samples.row_data(rows[std::min(col, size_ - 1)]);
-      Scalar* to = data_.data() + start_of(col);
-      for (Index k = 0; k < features_; ++k) to[k * lanes] = from[k];
+    for (Index col = 0; col < padded_size; col += lanes) {
+      if (lanes == 1) {
+        std::copy_n(samples.row_data(rows[col]), features_, data_.data() + start_of(col));
+      } else {
+        fill_panel(samples, rows, col);
+      }
     }
     if (lanes == 1 || Query<Scalar>::most_listed(features_) < 0) return;
     norms_ = ColumnVector<Scalar>(padded_size);
@@ -71,6 +73,23 @@ class DenseColumns {
   }
 
  private:
+  /// Copies the samples from `first` on into their panel. Columns past the end repeat the last one.
+  void fill_panel(const MatrixView<Scalar>& samples, std::span<const Index> rows, Index first) {
+    constexpr Index together = 8;  // So many pointers stay in registers.
+    for (Index col = first; col < first + lanes_; col += together) {
+      std::array<const Scalar*, together> from;  // NOLINT(*-member-init)
+      for (Index i = 0; i < together; ++i)
+        from[i] = samples.row_data(rows[std::min(col + i, size_ - 1)]);
+      Scalar* to = data_.data() + start_of(col);
+      for (Index k = 0; k < features_; ++k, to += panel_width<Scalar>) {
+        std::array<Scalar, together> numbers;  // NOLINT(*-member-init)
+        KMLP_UNROLL
+        for (Index i = 0; i < together; ++i) numbers[i] = from[i][k];
+        std::copy(numbers.begin(), numbers.end(), to);
+      }
+    }
+  }
+
   /// The sums of a query that lists its nonzeros, for the panel that starts with column `col`.
   template <Form form>
   void sparse_sums(const Query<Scalar>& query, Index col, Scalar* out) const {
