@@ -56,8 +56,9 @@ class LoopLister {
     add<&panel_sums<Form::distance, Write::assign, 1, T>,
         &panel_sums<Form::dot_product, Write::assign, panel_width<T>, T>,
         &panel_sums<Form::dot_product, Write::subtract, panel_width<T>, T>, &add_combination<T>,
-        &add_dot_products<T>, &add_matrix_product<T>, &tile_times<T>, &add_tile_rows<T>,
-        &update_and_multiply<T>, &sparse_dots<T>, &sparse_distances<T>, &dots_to_distances<T>>();
+        &add_scattered_rows<T>, &add_dot_products<T>, &add_matrix_product<T>, &tile_times<T>,
+        &add_tile_rows<T>, &update_and_multiply<T>, &sparse_dots<T>, &sparse_distances<T>,
+        &dots_to_distances<T>>();
     // Support vector machines
     add<&update_and_select_i<T>, &select_j<T>>();
     // Networks

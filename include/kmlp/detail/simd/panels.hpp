@@ -35,6 +35,11 @@ template <class Scalar>
 void add_combination(std::span<const Scalar> weights, const Scalar* rows, Index stride,
                      double* sums);
 
+/// sums[v] += the sum over r of weights[r] * rows[r][v], for a `width` of whole panels.
+template <class Scalar>
+void add_scattered_rows(std::span<const Scalar> weights, const Scalar* const* rows, Index width,
+                        double* sums);
+
 /// sums[places[r]] += row r of `rows` times x, for each r. Both vectors have `size` elements, and
 /// are read on for up to `widest_pack` more, whose products must be 0.
 template <class Scalar>

@@ -76,22 +76,34 @@ void deep_panel_sums(std::span<const Scalar*> rows, const Scalar* panel, Index d
   }
 }
 
+/// sums[v] += the sum over r of weights[r] * row(r)[v], for a `width` of whole strips.
 template <class Scalar>
-KMLP_TUNED void add_combination(std::span<const Scalar> weights, const Scalar* rows, Index stride,
-                                double* sums) {
-  for (Index first = 0; first < panel_width<Scalar>; first += strip_width<Scalar>) {
+void add_weighted_rows(std::span<const Scalar> weights, const auto& row, Index width,
+                       double* sums) {
+  for (Index first = 0; first < width; first += strip_width<Scalar>) {
     std::array<Pack<Scalar>, packs_per_strip> packs;
     for_each_pack<Scalar, packs_per_strip>([&](int i, Index) { packs[i] = broadcast<Scalar>(0); });
-    const Scalar* row = rows + first;
-    for (const Scalar weight : weights) {
+    for (Index r = 0; r < std::ssize(weights); ++r) {
+      const Scalar* strip = row(r) + first;
       for_each_pack<Scalar, packs_per_strip>(
-          [&](int i, Index at) { packs[i] += load(row + at) * weight; });
-      row += stride;
+          [&](int i, Index at) { packs[i] += load(strip + at) * weights[r]; });
     }
     alignas(pack_bytes) std::array<Scalar, strip_width<Scalar>> partial;  // NOLINT(*-member-init)
     for_each_pack<Scalar, packs_per_strip>([&](int i, Index at) { store(&partial[at], packs[i]); });
     for (const Scalar value : partial) *sums++ += static_cast<double>(value);
   }
+}
+
+template <class Scalar>
+KMLP_TUNED void add_combination(std::span<const Scalar> weights, const Scalar* rows, Index stride,
+                                double* sums) {
+  add_weighted_rows(weights, [&](Index r) { return rows + r * stride; }, panel_width<Scalar>, sums);
+}
+
+template <class Scalar>
+KMLP_TUNED void add_scattered_rows(std::span<const Scalar> weights, const Scalar* const* rows,
+                                   Index width, double* sums) {
+  add_weighted_rows(weights, [&](Index r) { return rows[r]; }, width, sums);
 }
 
 template <class Scalar>

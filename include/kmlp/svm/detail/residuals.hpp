@@ -1,11 +1,11 @@
 #pragma once
+#include <algorithm>
 #include <cmath>
 #include <kmlp/detail/gram/source.hpp>
 #include <kmlp/detail/util/random.hpp>
 #include <kmlp/svm/detail/problem.hpp>
 #include <kmlp/svm/detail/solver_monitor.hpp>
 #include <memory>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -48,10 +48,9 @@ class Residuals {
       zero.emplace_back(i, 0.0);
     }
     columns_ = columns_of(active_);
-    const std::optional<double> squared = apply(zero, active_, *columns_, fresh);
-    if (!squared) return false;
+    if (!apply(zero, active_, *columns_, fresh)) return false;
     values_ = std::move(fresh);
-    squared_path_ = *squared;
+    squared_path_ = squared_change(zero);
     return true;
   }
 
@@ -80,14 +79,27 @@ class Residuals {
     return values;
   }
 
+  [[nodiscard]] bool has_changed(const Snapshot& before) const {
+    return std::any_of(before.begin(), before.end(), [this](const auto& old) {
+      return variables_[old.first].value != old.second;
+    });
+  }
+
   /// F -= K (c - c before), for the active variables. If it is stopped, c returns to `before`.
   void update(const Snapshot& before) {
+    if (!has_changed(before)) return;
     if (!columns_) columns_ = columns_of(active_);
-    if (const std::optional<double> squared = apply(before, active_, *columns_, values_)) {
-      squared_path_ += *squared;
+    if (apply(before, active_, *columns_, values_)) {
+      squared_path_ += squared_change(before);
     } else {
       for (const auto& [i, old_value] : before) variables_[i].value = old_value;
     }
+  }
+
+  /// The same, given `products` = K (c - c before) at the active variables.
+  void update(const Snapshot& before, const std::vector<double>& products) {
+    subtract(products, active_, values_);
+    squared_path_ += squared_change(before);
   }
 
   /// F = y - factor (y - F), after all of c was multiplied by `factor`.
@@ -111,6 +123,7 @@ class Residuals {
     for (; !inactive_.empty(); inactive_.pop_back()) {
       const ShrunkBatch& batch = inactive_.back();
       if (!monitor_.goes_on()) return;
+      if (!has_changed(batch.active_then)) continue;
       if (!apply(batch.active_then, batch.variables, *columns_of(batch.variables), values_)) return;
     }
     activate(first_indices(std::ssize(variables_)));
@@ -136,27 +149,40 @@ class Residuals {
     return gram_.columns(rows);
   }
 
-  /// F -= K (c - c before) for the variables `updated`, whose `columns` these are. Returns the sum
-  /// of the squared changes of c. If it is stopped, it changes and returns nothing.
-  std::optional<double> apply(const Snapshot& before, const std::vector<Index>& updated,
-                              const GramColumns<Scalar>& columns, std::vector<double>& residuals) {
+  /// |c - c before|^2
+  [[nodiscard]] double squared_change(const Snapshot& before) const {
+    double sum = 0;
+    for (const auto& [i, old_value] : before) {
+      const double change = variables_[i].value - old_value;
+      sum += change * change;
+    }
+    return sum;
+  }
+
+  /// F -= K (c - c before) for the variables `updated`, whose `columns` these are. If it is
+  /// stopped, it changes nothing and returns false.
+  bool apply(const Snapshot& before, const std::vector<Index>& updated,
+             const GramColumns<Scalar>& columns, std::vector<double>& residuals) {
     std::vector<Index> rows;
     std::vector<Scalar> changes;
-    double squared = 0;
     for (const auto& [i, old_value] : before) {
       const double change = variables_[i].value - old_value;
       if (change == 0) continue;
       rows.push_back(variables_[i].row);
       changes.push_back(static_cast<Scalar>(change));
-      squared += change * change;
     }
-    if (rows.empty()) return 0.0;
+    if (rows.empty()) return true;
     sums_.assign(static_cast<std::size_t>(columns.padded_size()), 0.0);
     if (!monitor_.add_rows<Scalar>(gram_, columns, rows, changes, sums_.data(), team_))
-      return std::nullopt;
-    if (!all_finite(sums_.data(), columns.size())) throw_kernel_overflow();
-    for (std::size_t k = 0; k < updated.size(); ++k) residuals[updated[k]] -= sums_[k];
-    return squared;
+      return false;
+    subtract(sums_, updated, residuals);
+    return true;
+  }
+
+  static void subtract(const std::vector<double>& products, const std::vector<Index>& updated,
+                       std::vector<double>& residuals) {
+    if (!all_finite(products.data(), std::ssize(updated))) throw_kernel_overflow();
+    for (std::size_t k = 0; k < updated.size(); ++k) residuals[updated[k]] -= products[k];
   }
 
   const GramSource<Scalar>& gram_;

@@ -108,6 +108,12 @@ class SmoSolver {
   /// Whether c_t is at no bound, nor at 0 in regression.
   [[nodiscard]] bool is_free(Index t) const { return up(t) == low(t); }
 
+  /// Whether the working set holds all active variables, so that its kernel rows serve for their
+  /// residuals too. The linear kernel has a faster way to those.
+  [[nodiscard]] bool is_whole() const {
+    return chosen_.size() == residuals_.active().size() && gram_.factor() == nullptr;
+  }
+
   /// Runs rounds until m - M < `tolerance` holds for all variables.
   FitStatus run_rounds(double tolerance) {
     double unshrink_below = unshrink_tolerances * tolerance;
@@ -127,7 +133,7 @@ class SmoSolver {
       if (steps_left_ <= 0) return FitStatus::iteration_limit;
 
       // 2. Shrinking, and the choice of the working set among the variables that remain.
-      if (settings_.shrinking) shrink();
+      if (settings_.shrinking && !(is_whole() && working_set_.is_worth_keeping())) shrink();
       choose_working_set();
 
       // 3. SMO steps within the working set.
@@ -135,9 +141,13 @@ class SmoSolver {
       solve_working_set(violation, std::max(round_reduction * violation, round_floor * tolerance));
 
       // 4. F -= K (c - c before), for all active variables.
-      residuals_.update(before);
+      if (is_whole()) {
+        residuals_.update(before, working_set_.kernel_times_change());
+      } else {
+        residuals_.update(before);
+      }
       update_offsets(chosen_);
-      is_stuck = before == residuals_.snapshot(chosen_);
+      is_stuck = !residuals_.has_changed(before);
     }
     return monitor_.stop().value_or(FitStatus::cancelled);
   }

@@ -80,9 +80,42 @@ class WorkingSet {
       c_j.value = distance_j <= reach ? bound_j : c_j.value - d;
       update_offsets(i);
       update_offsets(j);
+      ++steps_on_block_;
       last_step = std::max(static_cast<Scalar>(d / unit_), std::numeric_limits<Scalar>::min());
     }
     return max_steps;
+  }
+
+  /// K (c - c before the last `solve`) at each member, from the rows that the steps have used.
+  [[nodiscard]] std::vector<double> kernel_times_change() const {
+    std::vector<const Scalar*> rows;
+    std::vector<Scalar> changes;
+    for (Index t = 0; t < size_; ++t) {
+      if (variables_[t] == nullptr || variables_[t]->value == start_values_[t]) continue;
+      rows.push_back(kernel_rows_[t]);
+      changes.push_back(static_cast<Scalar>(variables_[t]->value - start_values_[t]));
+    }
+    // Few rows at a time are summed in `Scalar`, and those sums in double.
+    constexpr Index together = 16;
+    std::vector<double> sums(static_cast<std::size_t>(columns_->padded_size()));
+    for (Index first = 0; first < std::ssize(rows); first += together) {
+      const Index count = std::min(together, std::ssize(rows) - first);
+      tuned<add_scattered_rows<Scalar>>(std::span(changes).subspan(first, count), &rows[first],
+                                        std::ssize(sums), sums.data());
+    }
+    std::vector<double> of_members;
+    of_members.reserve(sums.size());
+    for (Index t = 0; t < size_; ++t) {
+      if (variables_[t] != nullptr) of_members.push_back(sums[t]);
+    }
+    return of_members;
+  }
+
+  /// Other members would need their kernel rows anew. That pays only once the steps on these
+  /// members have cost as much as their rows, and a row costs as much as several steps.
+  [[nodiscard]] bool is_worth_keeping() const {
+    static const Index steps_per_row = getenv("SPR") ? atoi(getenv("SPR")) : 4;
+    return steps_on_block_ < steps_per_row * std::count(is_used_.begin(), is_used_.end(), 1);
   }
 
  private:
@@ -148,6 +181,7 @@ class WorkingSet {
     Scalar* first = reserve(arrays_, ScanArrays<Scalar>::count * size_);
     set_ = {first, first + size_, first + 2 * size_, first + 3 * size_, first + 4 * size_};
     variables_.assign(slots.size(), nullptr);
+    start_values_.resize(slots.size());
     std::vector<Index> rows(slots.size(), members[0].variable->row);
     for (Index t = 0; t < size_; ++t) {
       set_.tags[t] = std::bit_cast<Scalar>(static_cast<BitsOf<Scalar>>(t));
@@ -158,6 +192,7 @@ class WorkingSet {
         continue;
       }
       variables_[t] = slots[t]->variable;
+      start_values_[t] = variables_[t]->value;
       rows[t] = variables_[t]->row;
       set_.residual[t] = in_units(slots[t]->residual);
       set_.diagonal[t] = gram_.diagonal(rows[t]);
@@ -181,11 +216,14 @@ class WorkingSet {
     columns_ = gram_.columns(rows_);
     next_free_row_ = reserve(kernel_block_, size_ * columns_->padded_size());
     kernel_rows_.assign(rows_.size(), nullptr);
+    is_used_.assign(rows_.size(), 0);
+    steps_on_block_ = 0;
   }
 
   /// K_tu for all members u.
   const Scalar* row(Index t) {
     if (kernel_rows_[t] == nullptr) compute_rows(t);
+    is_used_[t] = 1;
     return kernel_rows_[t];
   }
 
@@ -239,12 +277,15 @@ class WorkingSet {
   ColumnVector<Scalar> arrays_;                 ///< The memory of `set_`.
   ScanArrays<Scalar> set_;
   std::vector<Variable*> variables_;  ///< Null for padding.
+  std::vector<double> start_values_;  ///< Theirs, when `solve` began.
 
   std::vector<Index> rows_;  ///< Each member's row in the whole kernel matrix.
   std::unique_ptr<GramColumns<Scalar>> columns_;
   ColumnVector<Scalar> kernel_block_;  ///< The rows so far, in the order of their computation.
   Scalar* next_free_row_ = nullptr;
   std::vector<Scalar*> kernel_rows_;  ///< Each member's row in the block, or null.
+  std::vector<char> is_used_;         ///< Whether a step has asked for that row.
+  Index steps_on_block_ = 0;
   std::vector<Index> wanted_;
   Index unchecked_rows_ = 0;
 };
