@@ -2,6 +2,7 @@
 #include <array>
 #include <cstddef>
 #include <kmlp/detail/gram/kernel_gradient.hpp>
+#include <kmlp/detail/simd/binary_products.hpp>
 #include <kmlp/detail/simd/block_product.hpp>
 #include <kmlp/detail/simd/dispatch.hpp>
 #include <kmlp/detail/simd/householder.hpp>
@@ -58,7 +59,7 @@ class LoopLister {
         &panel_sums<Form::dot_product, Write::subtract, panel_width<T>, T>, &add_combination<T>,
         &add_scattered_rows<T>, &add_dot_products<T>, &add_matrix_product<T>, &tile_times<T>,
         &add_tile_rows<T>, &update_and_multiply<T>, &sparse_dots<T>, &sparse_distances<T>,
-        &dots_to_distances<T>>();
+        &dots_to_distances<T>, &byte_sums<T>>();
     // Support vector machines
     add<&update_and_select_i<T>, &select_j<T>>();
     // Networks

@@ -32,6 +32,10 @@ class BlockKernel {
   /// Fills the tile with the kernel's values against `landmarks`.
   virtual void fill(const Landmarks<Scalar>& landmarks, const Tile<Scalar>& tile) const = 0;
 
+  /// Unless the form is general, turns dot products or squared distances into values, in place.
+  /// `cols` is whole panels.
+  virtual void apply(Scalar* /*sums*/, Index /*rows*/, Index /*cols*/, Index /*stride*/) const {}
+
   /// Writes k(x, x) for the samples [first, last).
   virtual void diagonal(const AnySamples<Scalar>& samples, Index first, Index last,
                         Scalar* out) const = 0;

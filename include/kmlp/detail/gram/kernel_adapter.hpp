@@ -44,13 +44,18 @@ class FeatureKernel final : public BlockKernel<Scalar> {
     if constexpr (form != Form::general) {
       // k = f(w.x) or f(|w - x|^2): first the sums, by a matrix product, and then f.
       landmarks.template sums<form>(tile);
-      tuned<sums_to_values<Kernel, Scalar>>(kernel_, tile.out, tile.rows(), tile.last - tile.first,
-                                            tile.stride);
+      apply(tile.out, tile.rows(), tile.last - tile.first, tile.stride);
     } else if (landmarks.is_sparse()) {
       fill_from_sparse(landmarks, tile);
     } else {
       fill_from_dense(landmarks, tile);
     }
+  }
+
+  void apply([[maybe_unused]] Scalar* sums, [[maybe_unused]] Index rows,
+             [[maybe_unused]] Index cols, [[maybe_unused]] Index stride) const override {
+    if constexpr (form != Form::general)
+      tuned<sums_to_values<Kernel, Scalar>>(kernel_, sums, rows, cols, stride);
   }
 
   void diagonal(const AnySamples<Scalar>& samples, Index first, Index last,

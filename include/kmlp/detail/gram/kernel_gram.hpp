@@ -43,6 +43,7 @@ class KernelGram final : public GramSource<Scalar> {
   Queries<Scalar> queries_;
   std::vector<Scalar> diagonal_;
   std::optional<GramFactor<Scalar>> factor_;
+  bool is_binary_ = false;  ///< Whether `BinaryColumns` suit the samples.
 };
 
 }  // namespace kmlp::detail

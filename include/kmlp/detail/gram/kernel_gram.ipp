@@ -1,5 +1,6 @@
 #pragma once
 #include <array>
+#include <kmlp/detail/gram/binary_columns.hpp>
 #include <kmlp/detail/gram/kernel_gram.hpp>
 #include <kmlp/detail/simd/dispatch.hpp>
 #include <mutex>
@@ -77,10 +78,14 @@ KernelGram<Scalar>::KernelGram(BlockKernelPtr<Scalar> kernel, const AnySamples<S
       queries_(kernel_->traits().samples, samples_, 0, samples.rows()),
       diagonal_(static_cast<std::size_t>(samples.rows())) {
   kernel_->diagonal(samples_, 0, samples.rows(), diagonal_.data());
-  if (!kernel_->traits().is_linear) return;
+  if (kernel_->traits().form == Form::general) return;
   const FeatureView<Scalar>& x = samples_.numbers();
-  if (!x.is_sparse() || is_worth_unpacking(x.cols(), x.sparse()))
-    factor_.emplace(queries_, x.cols());
+  if (kernel_->traits().is_linear) {
+    if (!x.is_sparse() || is_worth_unpacking(x.cols(), x.sparse()))
+      factor_.emplace(queries_, x.cols());
+  } else {
+    is_binary_ = BinaryColumns<Scalar>::suit(queries_, x.cols());
+  }
 }
 
 template <class Scalar>
@@ -88,7 +93,7 @@ KernelGram<Scalar>::~KernelGram() = default;
 
 template <class Scalar>
 bool KernelGram<Scalar>::costs_at_most(Index operations) const {
-  if (kernel_->traits().samples == SampleKind::kernel_values) return true;
+  if (kernel_->traits().samples == SampleKind::kernel_values || is_binary_) return true;
   if (kernel_->traits().form == Form::general) return false;
   const FeatureView<Scalar>& x = samples_.numbers();
   // A dense row is read a register at a time. Six nonzeros cost about as much as one of those.
@@ -122,8 +127,10 @@ LandmarksPtr<Scalar> KernelGram<Scalar>::landmarks(Rows chosen) const {
 
 template <class Scalar>
 std::unique_ptr<GramColumns<Scalar>> KernelGram<Scalar>::columns(Rows chosen) const {
-  if (!factor_) return columns(landmarks(chosen));
-  return std::unique_ptr<GramColumns<Scalar>>(new FactoredColumns<Scalar>(*this, chosen));
+  using Owner = std::unique_ptr<GramColumns<Scalar>>;
+  if (factor_) return Owner(new FactoredColumns<Scalar>(*this, chosen));
+  if (!is_binary_) return columns(landmarks(chosen));
+  return Owner(new BinaryColumns<Scalar>(*kernel_, queries_, chosen, samples_.numbers().cols()));
 }
 
 template <class Scalar>
