@@ -58,6 +58,11 @@ inline constexpr Form value_form = DistanceKernel<K, Scalar>     ? Form::distanc
                                    : DotProductKernel<K, Scalar> ? Form::dot_product
                                                                  : Form::general;
 
+/// Whether K is a built-in kernel that falls from 1 at the distance 0. Such a kernel works in both
+/// precisions, which a user's kernel need not.
+template <class K>
+inline constexpr bool falls_with_distance = false;
+
 template <class K, class Scalar>
 concept HasSlope =
     (value_form<K, Scalar> == Form::distance &&

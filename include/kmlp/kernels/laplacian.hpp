@@ -43,4 +43,7 @@ struct Laplacian {
   void validate() const { require_positive("Laplacian::gamma", gamma); }
 };
 
+template <>
+inline constexpr bool detail::falls_with_distance<Laplacian> = true;
+
 }  // namespace kmlp

@@ -66,4 +66,7 @@ struct Matern {
 using Matern32 = Matern<3>;
 using Matern52 = Matern<5>;
 
+template <int twice_nu>
+inline constexpr bool detail::falls_with_distance<Matern<twice_nu>> = true;
+
 }  // namespace kmlp

@@ -56,4 +56,7 @@ struct RationalQuadratic {
   }
 };
 
+template <>
+inline constexpr bool detail::falls_with_distance<RationalQuadratic> = true;
+
 }  // namespace kmlp

@@ -49,4 +49,7 @@ struct RBF {
   void validate() const { require_positive("RBF::gamma", gamma); }
 };
 
+template <>
+inline constexpr bool detail::falls_with_distance<RBF> = true;
+
 }  // namespace kmlp

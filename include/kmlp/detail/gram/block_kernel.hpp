@@ -16,6 +16,18 @@ struct KernelTraits {
   bool is_linear = false;     ///< Whether it is the built-in `Linear`.
 };
 
+template <class Scalar>
+class BlockKernel;
+
+template <class Scalar>
+using BlockKernelPtr = std::shared_ptr<const BlockKernel<Scalar>>;
+
+/// A kernel of the distance, for computing in float.
+struct FloatKernel {
+  BlockKernelPtr<float> kernel{};  ///< Null if there is none.
+  double width = 0;                ///< About the distance at which it has fallen to a half.
+};
+
 /// A kernel without its type. Each virtual call does a block of work, so all code above this
 /// interface is compiled once for all kernels at no cost in speed. `make_block_kernel` in
 /// kernel_adapter.hpp makes one from a kernel policy.
@@ -40,6 +52,8 @@ class BlockKernel {
   virtual void diagonal(const AnySamples<Scalar>& samples, Index first, Index last,
                         Scalar* out) const = 0;
 
+  [[nodiscard]] virtual FloatKernel in_float() const { return {}; }
+
   /// For a kernel on objects, a `std::vector` with copies of some of them.
   [[nodiscard]] virtual std::shared_ptr<const void> copy_objects(
       const AnySamples<Scalar>& /*samples*/, std::span<const Index> /*rows*/) const {
@@ -49,8 +63,5 @@ class BlockKernel {
  private:
   KernelTraits traits_;
 };
-
-template <class Scalar>
-using BlockKernelPtr = std::shared_ptr<const BlockKernel<Scalar>>;
 
 }  // namespace kmlp::detail

@@ -212,21 +212,4 @@ class CachedGram final : public GramSource<Scalar> {
   mutable Index values_held_ = 0;
 };
 
-/// `source` itself if its values are cheap, else a cache in front of it.
-template <class Scalar>
-class MaybeCached {
- public:
-  MaybeCached(const GramSource<Scalar>& source, double megabytes, std::span<const int> group_of)
-      : source_(source) {
-    if (!source.is_cheap())
-      cache_ = std::make_unique<CachedGram<Scalar>>(source, megabytes, group_of);
-  }
-
-  [[nodiscard]] const GramSource<Scalar>& get() const { return cache_ ? *cache_ : source_; }
-
- private:
-  const GramSource<Scalar>& source_;
-  std::unique_ptr<CachedGram<Scalar>> cache_;
-};
-
 }  // namespace kmlp::detail

@@ -14,6 +14,9 @@
 /// compiled for each type of kernel.
 namespace kmlp::detail {
 
+template <class Scalar, class Kernel>
+[[nodiscard]] BlockKernelPtr<Scalar> make_block_kernel(const Kernel& kernel);
+
 /// One sparse row after another as a dense vector, for a kernel that has no fast form.
 template <class Scalar>
 class Unpacker {
@@ -75,6 +78,20 @@ class FeatureKernel final : public BlockKernel<Scalar> {
       for (Index row = first; row < last; ++row)
         *out++ = value_with_itself(unpack(rows.sparse()[row]), rows.cols());
     }
+  }
+
+  [[nodiscard]] FloatKernel in_float() const override {
+    if constexpr (std::same_as<Scalar, double> && falls_with_distance<Kernel>) {
+      // Within these widths, neither the kernel's parameters nor a squared distance overflow.
+      constexpr int extreme_power = 20;
+      for (int power = -extreme_power; power <= extreme_power; ++power) {
+        const double width = std::ldexp(1.0, power);
+        if (value_at(kernel_, width * width) > 0.5) continue;
+        if (power > -extreme_power) return {make_block_kernel<float>(kernel_), width};
+        break;
+      }
+    }
+    return {};
   }
 
  private:

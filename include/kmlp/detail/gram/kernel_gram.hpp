@@ -2,6 +2,7 @@
 #include <kmlp/detail/gram/landmarks.hpp>
 #include <kmlp/detail/gram/source.hpp>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -21,6 +22,7 @@ class KernelGram final : public GramSource<Scalar> {
     return factor_ ? &*factor_ : nullptr;
   }
   [[nodiscard]] std::unique_ptr<GramColumns<Scalar>> columns(Rows chosen) const override;
+  [[nodiscard]] RoughGram rough() const override;
 
   /// The columns may also be other samples of the same form.
   [[nodiscard]] std::unique_ptr<GramColumns<Scalar>> columns(LandmarksPtr<Scalar> landmarks) const;
@@ -44,6 +46,8 @@ class KernelGram final : public GramSource<Scalar> {
   std::vector<Scalar> diagonal_;
   std::optional<GramFactor<Scalar>> factor_;
   bool is_binary_ = false;  ///< Whether `BinaryColumns` suit the samples.
+  mutable std::mutex mutex_;
+  mutable std::optional<RoughGram> rough_;  ///< Made when it is first asked for.
 };
 
 }  // namespace kmlp::detail

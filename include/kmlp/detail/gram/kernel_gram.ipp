@@ -2,6 +2,7 @@
 #include <array>
 #include <kmlp/detail/gram/binary_columns.hpp>
 #include <kmlp/detail/gram/kernel_gram.hpp>
+#include <kmlp/detail/gram/rough.hpp>
 #include <kmlp/detail/simd/dispatch.hpp>
 #include <mutex>
 #include <utility>
@@ -113,6 +114,22 @@ template <class Scalar>
 bool KernelGram<Scalar>::is_worth_storing() const {
   constexpr Index cost_of_stored_value = 8;  // Measured.
   return !kernel_->traits().is_linear && !costs_at_most(cost_of_stored_value);
+}
+
+template <class Scalar>
+RoughGram KernelGram<Scalar>::rough() const {
+  if constexpr (std::same_as<Scalar, double>) {
+    constexpr Index least_rows = 1000;  // A smaller fit takes no time worth saving.
+    if (size() < least_rows || features() == nullptr || features()->is_sparse()) return {};
+    const std::scoped_lock lock(mutex_);
+    if (!rough_) {
+      const FloatKernel kernel = kernel_->in_float();
+      rough_ = kernel.kernel ? make_rough_gram(kernel, features()->dense()) : RoughGram{};
+    }
+    return *rough_;
+  } else {
+    return {};
+  }
 }
 
 template <class Scalar>

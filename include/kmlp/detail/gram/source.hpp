@@ -73,6 +73,15 @@ class GramColumns {
   Index stretch_;
 };
 
+template <class Scalar>
+class GramSource;
+
+/// A copy in float of a kernel matrix in double, which takes half the time to compute.
+struct RoughGram {
+  std::shared_ptr<const GramSource<float>> gram{};  ///< Null if there is none.
+  double roundings = 0;  ///< The error of a value, in rounding errors of float.
+};
+
 /// The kernel matrix of a training set, never held whole.
 template <class Scalar>
 class GramSource {
@@ -90,6 +99,9 @@ class GramSource {
 
   /// Null unless the kernel is linear.
   [[nodiscard]] virtual const GramFactor<Scalar>* factor() const { return nullptr; }
+
+  /// Any thread may call this. The result must not outlive this matrix.
+  [[nodiscard]] virtual RoughGram rough() const { return {}; }
 };
 
 [[noreturn]] void throw_kernel_overflow();

@@ -17,11 +17,13 @@ struct Machine {
 };
 
 struct SolverResult;
+template <class Scalar>
+class SolverGram;
 
 /// The five formulations of LIBSVM. w_i is the weight of example i.
 template <class Scalar>
 struct MachineTrainer {
-  const GramSource<Scalar>& gram;
+  const SolverGram<Scalar>& gram;
   SolverSettings settings;
   ThreadTeam& team;
   RoundObserver observer;

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <kmlp/detail/util/finite.hpp>
 #include <kmlp/svm/detail/machine.hpp>
-#include <kmlp/svm/detail/smo_solver.hpp>
+#include <kmlp/svm/detail/mixed_precision.hpp>
 #include <utility>
 
 namespace kmlp::detail {
@@ -115,13 +115,13 @@ template <class Scalar>
 double MachineTrainer<Scalar>::kernel_spread(Examples examples) const {
   std::vector<Index> rows;
   for (const Example& e : examples) rows.push_back(e.row);
-  const auto columns = gram.columns(rows);
+  const auto columns = gram.exact().columns(rows);
   std::vector<double> values(static_cast<std::size_t>(columns->padded_size()));
   const Scalar one = 1;
   columns->add_rows({rows.data(), 1}, {&one, 1}, values.data(), team);
   double sum = 0;
   for (std::size_t i = 0; i < rows.size(); ++i)
-    sum += std::abs(values[0] + gram.diagonal(rows[i]) - 2 * values[i]);
+    sum += std::abs(values[0] + gram.exact().diagonal(rows[i]) - 2 * values[i]);
   if (!is_finite(sum)) throw_kernel_overflow();
   return sum > 0 ? sum / static_cast<double>(rows.size()) : 1;
 }
@@ -133,7 +133,7 @@ SolverResult MachineTrainer<Scalar>::solve(DualProblem& problem,
     if (!is_finite(v.upper - v.lower)) throw InvalidParameter("c times a weight overflows");
   }
   if (warm_start != nullptr) problem.continue_from(std::exchange(*warm_start, {}));
-  const SolverResult result = SmoSolver<Scalar>(gram, problem, chosen, team, observer).solve();
+  const SolverResult result = solve_in_mixed_precision(gram, problem, chosen, team, observer);
   if (warm_start != nullptr) *warm_start = problem;
   return result;
 }

@@ -7,6 +7,7 @@
 #include <kmlp/detail/util/memory.hpp>
 #include <kmlp/svm/detail/machine.hpp>
 #include <kmlp/svm/detail/platt_scaling.hpp>
+#include <kmlp/svm/detail/solver_gram.hpp>
 #include <kmlp/svm/detail/solver_monitor.hpp>
 #include <kmlp/svm/detail/voting.hpp>
 #include <kmlp/svm/detail/warm_start.hpp>
@@ -110,16 +111,17 @@ class OneAgainstOne {
     }
     coefficients_ = RowMatrix<double>(rows, std::ssize(classes.order) - 1);
     if (task.start == nullptr || task.start->group_sizes.size() != classes.order.size()) return;
-    place_in_start_.assign(static_cast<std::size_t>(gram_.size()), -1);
+    place_in_start_.assign(static_cast<std::size_t>(task.gram.size()), -1);
     for (Index i = 0; i < std::ssize(task.start->rows); ++i) {
-      if (task.start->rows[i] < gram_.size()) place_in_start_[task.start->rows[i]] = i;
+      if (task.start->rows[i] < task.gram.size()) place_in_start_[task.start->rows[i]] = i;
     }
   }
 
   /// A large pair gets all threads, and so does any pair behind a cache, which serves one solver at
   /// a time. The other pairs run side by side on a thread each.
   void train() {
-    const bool may_run_side_by_side = gram_.is_cheap() && std::ssize(pairs_) >= task_.team.size();
+    const bool may_run_side_by_side =
+        gram_.serves_many_solvers() && std::ssize(pairs_) >= task_.team.size();
     std::vector<Index> side_by_side;
     for (Index pair = 0; pair < std::ssize(pairs_); ++pair) {
       const auto [a, b] = pairs_[pair];
@@ -290,7 +292,7 @@ class OneAgainstOne {
       coefficients[i] = static_cast<Scalar>(support.coefficients(i, 0));
     std::vector<Index> rows;
     for (const Example& query : queries) rows.push_back(query.row);
-    const auto columns = gram_.columns(rows);
+    const auto columns = gram_.exact().columns(rows);
     std::vector<double> values(static_cast<std::size_t>(columns->padded_size()), machine.intercept);
     const auto observer = [&](const Progress& /*progress*/) {
       report_progress(pair, 0, {.iterations = machine.report.iterations});
@@ -298,7 +300,8 @@ class OneAgainstOne {
     };
     SolverMonitor monitor(observer);
     if (monitor.goes_on())
-      monitor.add_rows<Scalar>(gram_, *columns, support.rows, coefficients, values.data(), team);
+      monitor.add_rows<Scalar>(gram_.exact(), *columns, support.rows, coefficients, values.data(),
+                               team);
     values.resize(rows.size());
     return values;
   }
@@ -314,7 +317,7 @@ class OneAgainstOne {
   }
 
   const DualTask<Scalar>& task_;
-  const GramSource<Scalar>& gram_;
+  const SolverGram<Scalar>& gram_;
   const ClassMembers& classes_;
   const ClassifierSettings& settings_;
   std::vector<std::pair<Index, Index>> pairs_;

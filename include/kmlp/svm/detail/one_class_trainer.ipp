@@ -28,7 +28,7 @@ DualFit<OneClassFittedValues> OneClassTrainer<Scalar>::train(const Options& opti
   const std::vector<Example> examples =
       weighted_examples(task.gram.size(), task.weights, task.start);
 
-  const SolverSettings settings = SolverSettings::of(options);
+  const SolverSettings settings = SolverSettings::of(options, task);
   const MonitorObserver observer(task.monitor);
   const MachineTrainer<Scalar> trainer{warm_start.gram(task, settings.cache_mb), settings,
                                        task.team, observer, warm_start.problems_for(task, 1, 0)};

@@ -82,6 +82,8 @@ struct DualProblem {
   /// Kc at each variable, which a solve leaves for the next to start from. May be empty.
   std::vector<double> products{};
   double path_length = 0;  ///< `Residuals::path_length` of those products.
+  /// If they were computed in a lower precision than the model's, an estimate of their error.
+  double error_of_products = 0;
 
   /// A warm start from the solution of a problem on the same rows.
   void continue_from(DualProblem&& solved) {
@@ -90,6 +92,7 @@ struct DualProblem {
       variables[t].value = solved.variables[t].value;
     products = std::move(solved.products);
     path_length = solved.path_length;
+    error_of_products = solved.error_of_products;
   }
 
   /// Moves the values, whatever they are, to a feasible point near them.

@@ -54,6 +54,20 @@ class Residuals {
     return true;
   }
 
+  /// Computes the residuals of the `chosen` variables from nothing. Returns the largest correction,
+  /// or 0 if it is stopped.
+  double recompute(const std::vector<Index>& chosen) {
+    Snapshot zero;
+    for (Index i = 0; i < std::ssize(variables_); ++i) zero.emplace_back(i, 0.0);
+    std::vector<double> fresh = values_;
+    for (const Index i : chosen) fresh[i] = variables_[i].target;
+    if (!apply(zero, chosen, *columns_of(chosen), fresh)) return 0;
+    double largest = 0;
+    for (const Index i : chosen) largest = std::max(largest, std::abs(fresh[i] - values_[i]));
+    values_ = std::move(fresh);
+    return largest;
+  }
+
   /// Takes over Kc from an earlier solve.
   void adopt(const std::vector<double>& products, double path_length) {
     activate(first_indices(std::ssize(variables_)));

@@ -23,6 +23,11 @@ struct SolverResult {
   double kernel_rounding = 0;               ///< The rounding error of one kernel value.
 };
 
+/// Whether the stopping rule may be tested on residuals that have this error.
+[[nodiscard]] inline bool is_harmless(double error, double tolerance) {
+  return error < tolerance / 4;
+}
+
 /// Solves a `DualProblem` by decomposition on two levels. Each round picks the variables that most
 /// violate the optimality conditions, improves them by SMO steps in a `WorkingSet`, and then
 /// updates all other residuals in one matrix product over the variables that moved. problem.hpp has
@@ -40,28 +45,25 @@ class SmoSolver {
         kernel_size_(largest_diagonal(gram, problem)),
         residuals_(gram, problem.variables, team, monitor_),
         working_set_(gram, team, monitor_, problem.epsilon, kernel_size_),
-        steps_left_(settings.max_iterations > 0 ? settings.max_iterations
+        step_limit_(settings.max_iterations > 0 ? settings.max_iterations
                                                 : default_step_limit(std::ssize(variables_))),
+        steps_(settings.earlier_steps),
         offsets_(variables_.size()) {}
 
   /// Leaves the solution in the problem's variables. After a stop, the residuals of inactive
   /// variables are out of date, so the objective is an estimate.
   SolverResult solve() {
     start();
-    SolverResult result;
-    const FitStatus status = reach_tolerance();
-    residuals_.unshrink();
-    result.report.status = monitor_.stop().value_or(status);
-    result.violation = measure_violation();
-    result.max_up = extremes_[0].max_up;
-    result.finest_tolerance = finest_tolerance();
-    result.kernel_rounding = kernel_rounding();
-    result.report.iterations = steps_;
-    result.report.objective = objective();
-    for (int group = 0; group < max_groups; ++group) result.biases[group] = bias(group);
-    problem_.products = monitor_.stop() ? std::vector<double>() : residuals_.products();
-    problem_.path_length = residuals_.path_length();
-    return result;
+    return finish(problem_.error_of_products > 0 ? reach_tolerance_from_rough()
+                                                 : reach_tolerance());
+  }
+
+  /// The same for a start that another solver will finish. It stops early where its rounding errors
+  /// would hide any further progress.
+  SolverResult solve_roughly() {
+    start();
+    is_rough_ = true;
+    return finish(run_rounds(settings_.tolerance));
   }
 
  private:
@@ -129,8 +131,9 @@ class SmoSolver {
         if (is_stuck && !was_shrunk) return FitStatus::precision_limit;
         unshrink_below = tolerance;
       }
+      if (is_rough_ && violation < finest_tolerance()) return FitStatus::precision_limit;
       if (!monitor_.goes_on(progress(violation))) break;
-      if (steps_left_ <= 0) return FitStatus::iteration_limit;
+      if (steps_ >= step_limit_) return FitStatus::iteration_limit;
 
       // 2. Shrinking, and the choice of the working set among the variables that remain.
       if (settings_.shrinking && !(is_whole() && working_set_.is_worth_keeping())) shrink();
@@ -238,7 +241,7 @@ class SmoSolver {
     for (const Index t : chosen_)
       members.push_back({&variables_[t], residuals_[t] - extremes_[variables_[t].group].middle()});
     const Index limit = std::max(least_round_steps, round_steps_per_member * std::ssize(chosen_));
-    count_steps(working_set_.solve(members, violation, goal, std::min(steps_left_, limit)));
+    steps_ += working_set_.solve(members, violation, goal, std::min(step_limit_ - steps_, limit));
   }
 
   /// b = the mean of up_t over the group's free variables, or (m + M) / 2 if there are none.
@@ -283,16 +286,53 @@ class SmoSolver {
   FitStatus reach_tolerance() {
     constexpr int attempts = 3;
     const double tolerance = settings_.tolerance;
-    const double harmless_error = tolerance / 4;
     for (int attempt = 0; attempt < attempts; ++attempt) {
       // Later attempts aim lower, to leave room for the error.
       const FitStatus status = run_rounds(attempt == 0 ? tolerance : tolerance / 4);
       if (status != FitStatus::converged) return status;
-      if (residual_error() < harmless_error) return status;
+      if (is_harmless(residual_error(), tolerance)) return status;
       if (!residuals_.recompute() || finest_tolerance() > tolerance) break;
       if (measure_violation() < tolerance) return status;
     }
     return FitStatus::precision_limit;
+  }
+
+  /// `reach_tolerance`, when the residuals came from a rough solver. They are computed afresh for
+  /// the support vectors, and wherever their error could hide a violation.
+  FitStatus reach_tolerance_from_rough() {
+    constexpr double safety = 4;
+    double error = problem_.error_of_products;
+    std::vector<bool> is_exact(variables_.size());
+    for (bool has_converged = false;; has_converged = true) {
+      measure_violation();
+      std::vector<Index> doubtful;
+      for (const Index t : residuals_.active()) {
+        const auto [max_up, min_low] = extremes_[variables_[t].group];
+        const double distance = std::min(max_up - up(t), low(t) - min_low);
+        if (is_exact[t] || (variables_[t].value == 0 && distance > safety * error)) continue;
+        is_exact[t] = true;
+        doubtful.push_back(t);
+      }
+      if (has_converged && doubtful.empty()) return FitStatus::converged;
+      if (!doubtful.empty()) error = std::max(error, residuals_.recompute(doubtful));
+      if (const FitStatus status = reach_tolerance(); status != FitStatus::converged) return status;
+    }
+  }
+
+  SolverResult finish(FitStatus status) {
+    SolverResult result;
+    residuals_.unshrink();
+    result.report.status = monitor_.stop().value_or(status);
+    result.violation = measure_violation();
+    result.max_up = extremes_[0].max_up;
+    result.finest_tolerance = finest_tolerance();
+    result.kernel_rounding = kernel_rounding();
+    result.report.iterations = steps_;
+    result.report.objective = objective();
+    for (int group = 0; group < max_groups; ++group) result.biases[group] = bias(group);
+    problem_.products = monitor_.stop() ? std::vector<double>() : residuals_.products();
+    problem_.path_length = residuals_.path_length();
+    return result;
   }
 
   /// Finds a feasible c to start from, and its residuals. If it is stopped, c is 0 or a warm start.
@@ -321,8 +361,8 @@ class SmoSolver {
   void start_by_coordinate_descent() {
     problem_.make_feasible();
     DualCoordinateDescent<Scalar>(gram_, problem_).run(settings_.tolerance, [&] {
-      if (!monitor_.goes_on({.iterations = steps_}) || steps_left_ == 0) return false;
-      count_steps(1);
+      if (!monitor_.goes_on({.iterations = steps_}) || steps_ >= step_limit_) return false;
+      ++steps_;
       return true;
     });
     problem_.products.clear();
@@ -375,11 +415,6 @@ class SmoSolver {
     }
   }
 
-  void count_steps(Index steps) {
-    steps_ += steps;
-    steps_left_ -= steps;
-  }
-
   static double largest_diagonal(const GramSource<Scalar>& gram, const DualProblem& problem) {
     double largest = 0;
     for (const Variable& v : problem.variables) {
@@ -397,8 +432,9 @@ class SmoSolver {
   double kernel_size_;  ///< The largest |K_tt|.
   Residuals<Scalar> residuals_;
   WorkingSet<Scalar> working_set_;
-  Index steps_left_;
-  Index steps_ = 0;
+  Index step_limit_;
+  Index steps_;
+  bool is_rough_ = false;
   double first_violation_ = 0;
   std::array<Extremes, max_groups> extremes_{};
   std::vector<Offsets> offsets_;  ///< Kept apart from the variables, since every round scans them.

@@ -11,11 +11,12 @@ struct SolverSettings {
   bool shrinking = true;
   Index max_iterations = 0;  ///< 0 means max(10^7, 100 x variables).
   double cache_mb = 0;
-  bool is_trial = false;  ///< As in `DualTask`.
+  bool is_trial = false;    ///< As in `DualTask`.
+  Index earlier_steps = 0;  ///< Those that another solver has taken on this problem.
 
-  [[nodiscard]] static SolverSettings of(const auto& options) {
+  [[nodiscard]] static SolverSettings of(const auto& options, const auto& task) {
     return {options.tolerance, options.shrinking, options.max_iterations.value_or(0),
-            options.cache_mb};
+            options.cache_mb, task.is_trial};
   }
 };
 

@@ -31,10 +31,9 @@ template <class Scalar, class Options>
 DualFit<SvcFittedValues> SvcTrainer<Scalar, Options>::train(const Options& options,
                                                             const DualTask<Scalar>& task,
                                                             WarmStart& warm_start) {
-  ClassifierSettings settings{.solver = SolverSettings::of(options),
+  ClassifierSettings settings{.solver = SolverSettings::of(options, task),
                               .probabilities = options.probabilities,
                               .seed = options.seed};
-  settings.solver.is_trial = task.is_trial;
   if constexpr (std::same_as<Options, NuSVCOptions>) {
     settings.nu = options.nu;
   } else {

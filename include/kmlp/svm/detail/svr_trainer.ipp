@@ -37,7 +37,7 @@ DualFit<SvrFittedValues> SvrTrainer<Scalar, Options>::train(const Options& optio
   const double c = options.c.value_or(y.is_constant() ? 1 : c_per_deviation * y.deviation);
 
   // The tolerance is in the units of y, and must not swallow targets that vary little.
-  SolverSettings settings = SolverSettings::of(options);
+  SolverSettings settings = SolverSettings::of(options, task);
   if (!y.is_constant()) settings.tolerance *= std::min(1.0, y.deviation);
 
   const MonitorObserver observer(task.monitor);

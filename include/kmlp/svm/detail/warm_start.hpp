@@ -6,6 +6,8 @@
 namespace kmlp::detail {
 
 struct DualProblem;
+template <class Scalar>
+class SolverGram;
 
 /// What one fit of a regularisation path leaves for the next, on the same rows.
 template <class Scalar>
@@ -16,9 +18,8 @@ class SvmWarmStart {
   SvmWarmStart& operator=(const SvmWarmStart&) = delete;
   ~SvmWarmStart();
 
-  /// The task's kernel matrix, behind a cache if its values are slow to compute. For
-  /// `group_of`, see `CachedGram`.
-  [[nodiscard]] const GramSource<Scalar>& gram(const DualTask<Scalar>& task, double cache_mb,
+  /// The task's kernel matrix, as the solver reads it. For `group_of`, see `CachedGram`.
+  [[nodiscard]] const SolverGram<Scalar>& gram(const DualTask<Scalar>& task, double cache_mb,
                                                std::span<const int> group_of = {});
 
   /// Where `count` machines keep their solutions; null if no fit follows. A solution for a larger

@@ -1,6 +1,6 @@
 #pragma once
-#include <kmlp/detail/gram/cache.hpp>
 #include <kmlp/svm/detail/problem.hpp>
+#include <kmlp/svm/detail/solver_gram.hpp>
 #include <kmlp/svm/detail/warm_start.hpp>
 #include <vector>
 
@@ -8,7 +8,7 @@ namespace kmlp::detail {
 
 template <class Scalar>
 struct SvmWarmStart<Scalar>::Kept {
-  std::optional<MaybeCached<Scalar>> cache;
+  std::optional<SolverGram<Scalar>> gram;
   std::vector<DualProblem> problems;  ///< Solved, one for each machine.
   double c = 0;                       ///< What they were solved for.
 };
@@ -20,10 +20,10 @@ template <class Scalar>
 SvmWarmStart<Scalar>::~SvmWarmStart() = default;
 
 template <class Scalar>
-const GramSource<Scalar>& SvmWarmStart<Scalar>::gram(const DualTask<Scalar>& task, double cache_mb,
+const SolverGram<Scalar>& SvmWarmStart<Scalar>::gram(const DualTask<Scalar>& task, double cache_mb,
                                                      std::span<const int> group_of) {
-  if (!kept_->cache) kept_->cache.emplace(task.gram, cache_mb, group_of);
-  return kept_->cache->get();
+  if (!kept_->gram) kept_->gram.emplace(task.gram, cache_mb, group_of);
+  return *kept_->gram;
 }
 
 template <class Scalar>

@@ -114,7 +114,7 @@ class WorkingSet {
   /// Other members would need their kernel rows anew. That pays only once the steps on these
   /// members have cost as much as their rows, and a row costs as much as several steps.
   [[nodiscard]] bool is_worth_keeping() const {
-    static const Index steps_per_row = getenv("SPR") ? atoi(getenv("SPR")) : 4;
+    constexpr Index steps_per_row = 8;
     return steps_on_block_ < steps_per_row * std::count(is_used_.begin(), is_used_.end(), 1);
   }
 
