@@ -112,7 +112,7 @@ bool KernelGram<Scalar>::is_cheap() const {
 
 template <class Scalar>
 bool KernelGram<Scalar>::is_worth_storing() const {
-  constexpr Index cost_of_stored_value = 8;  // Measured.
+  constexpr Index cost_of_stored_value = 3;  // Measured.
   return !kernel_->traits().is_linear && !costs_at_most(cost_of_stored_value);
 }
 
