@@ -35,6 +35,8 @@ class GramColumns {
 
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] Index padded_size() const { return whole_panels<Scalar>(size_); }
+  /// Roughly the operations for one value: the number of features, plus 16 for an exponential.
+  [[nodiscard]] Index cost_per_value() const { return cost_per_value_; }
 
   /// How many columns make a task for one thread, when each meets `rows` rows.
   [[nodiscard]] Index columns_per_task(Index rows) const {

@@ -10,10 +10,10 @@
 #include <kmlp/detail/util/heartbeat.hpp>
 #include <kmlp/detail/util/random.hpp>
 #include <kmlp/regression/detail/linear_ridge.hpp>
+#include <kmlp/regression/detail/ridge_system.hpp>
 #include <limits>
 #include <memory>
 #include <mutex>
-#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -25,14 +25,11 @@ struct RidgeFit {
   std::optional<FitStatus> status{};  ///< Only an iterative solve has one.
 };
 
-/// Kernel ridge regression. With the sample weights W and A = K + lambda W^-1, the coefficients c
-/// and the intercept b solve
-///
-///     A c + b 1 = y,   1'c = 0        or, without an intercept,   A c = y.
-///
-/// `solve` does that, given any way to apply A^-1. There are four ways:
+/// Kernel ridge regression: a `RidgeSystem` for each output, with A = K + lambda W^-1 for the
+/// sample weights W. There are five ways to apply A^-1:
 ///
 ///     a Cholesky factor      the usual one
+///     the same in float      for a large A in double, with iterative refinement
 ///     an LU factorisation    if A is not positive definite
 ///     conjugate gradients    for the linear kernel on many rows
 ///     a tridiagonal form     for many values of lambda on one matrix
@@ -49,12 +46,11 @@ class RidgeSolver {
 
   [[nodiscard]] RidgeFit fit(double lambda, bool leave_one_out) {
     if (avoids_matrix() && lambda > 0 && !leave_one_out) return fit_iteratively(lambda);
+    if constexpr (std::same_as<Scalar, double>) {
+      if (auto refined = leave_one_out ? std::nullopt : fit_by_refinement(lambda)) return *refined;
+    }
     // The diagonal of A^-1 takes as long again as the factor.
-    const double before = done_;
-    const auto checkpoint = [&](double share) {
-      advance(before + share * (1 - before) * (leave_one_out ? 0.5 : 1));
-    };
-    const auto factor = Factor::of(penalized(kernel(rows_), rows_, lambda), task_.team, checkpoint);
+    const auto factor = factorize(task_.gram, lambda, leave_one_out ? 0.5 : 1);
     return factor ? solve_with(*factor, rows_, leave_one_out)
                   : fit_indefinite(lambda, leave_one_out);
   }
@@ -124,48 +120,107 @@ class RidgeSolver {
  private:
   using Matrix = SymmetricMatrix<Scalar>;
   using Factor = CholeskyFactor<Scalar>;
-  using ApplyInverse = FunctionRef<std::vector<double>(const std::vector<double>&)>;
+  using Vector = RidgeSystem::Vector;
+
+  /// The Cholesky factor of A, which is to count as this `share` of the work that is left.
+  template <class T>
+  [[nodiscard]] std::optional<CholeskyFactor<T>> factorize(const GramSource<T>& gram, double lambda,
+                                                           double share) {
+    const double before = done_;
+    return CholeskyFactor<T>::of(
+        penalized(kernel_matrix(gram, rows_, task_.team, check_), rows_, lambda), task_.team,
+        [&](double done) { advance(before + done * share * (1 - before)); });
+  }
+
+  [[nodiscard]] Vector targets(Rows rows, Index output) const {
+    Vector y;
+    y.reserve(rows.size());
+    for (const Index row : rows) y.push_back(task_.targets(row, output));
+    return y;
+  }
+
+  [[nodiscard]] static RidgeFit fit_of(Rows rows,
+                                       const std::vector<RidgeSystem::Solution>& outputs) {
+    RidgeFit fit{{.rows = {rows.begin(), rows.end()},
+                  .coefficients = RowMatrix<double>(std::ssize(rows), std::ssize(outputs))}};
+    for (Index o = 0; o < std::ssize(outputs); ++o) {
+      for (Index i = 0; i < std::ssize(rows); ++i)
+        fit.solution.coefficients(i, o) = outputs[o].c[i];
+      fit.solution.intercepts.push_back(outputs[o].b);
+    }
+    fit.solution.make_one_group();
+    return fit;
+  }
 
   /// `inverse_diagonal` is the diagonal of A^-1, or empty if no leave-one-out residuals are wanted.
-  [[nodiscard]] RidgeFit solve(ApplyInverse apply_inverse, Rows rows,
-                               const std::vector<double>& inverse_diagonal = {}) const {
-    const Index n = std::ssize(rows);
-    const Index outputs = task_.targets.cols();
-    const auto sum = [](const std::vector<double>& v) {
-      return std::accumulate(v.begin(), v.end(), 0.0);
-    };
-    // u = A^-1 1. Without an intercept, u = 0 makes the formulas below hold too.
-    std::vector<double> u(rows.size(), intercept_ ? 1.0 : 0.0);
-    if (intercept_) u = apply_inverse(u);
-    const double u_sum = intercept_ ? sum(u) : 1;
-
-    RidgeFit fit{{.rows = {rows.begin(), rows.end()},
-                  .coefficients = RowMatrix<double>(n, outputs),
-                  .intercepts = std::vector<double>(static_cast<std::size_t>(outputs))}};
-    RowMatrix<double>& c = fit.solution.coefficients;
-    task_.team.for_each(outputs, [&](Index o) {
+  [[nodiscard]] RidgeFit solve(RidgeSystem::Operator apply_inverse, Rows rows,
+                               const Vector& inverse_diagonal = {}) const {
+    const RidgeSystem system(apply_inverse, rows.size(), intercept_);
+    std::vector<RidgeSystem::Solution> outputs(static_cast<std::size_t>(task_.targets.cols()));
+    task_.team.for_each(std::ssize(outputs), [&](Index o) {
       check_();
-      // The mean of y is set aside, so that a large offset costs no digits.
-      std::vector<double> y(rows.size());
-      for (Index i = 0; i < n; ++i) y[i] = task_.targets(rows[i], o);
-      const double mean = intercept_ ? sum(y) / static_cast<double>(n) : 0;
-      for (double& target : y) target -= mean;
-      // v = A^-1 y,  b = 1'v / 1'u,  c = v - b u
-      const std::vector<double> v = apply_inverse(y);
-      const double b = intercept_ ? sum(v) / u_sum : 0;
-      for (Index i = 0; i < n; ++i) c(i, o) = v[i] - b * u[i];
-      fit.solution.intercepts[o] = mean + b;
+      outputs[o] = system.solve(targets(rows, o));
     });
-    fit.solution.make_one_group();
+    RidgeFit fit = fit_of(rows, outputs);
     if (inverse_diagonal.empty()) return fit;
 
-    // A fit without row i would miss its target by c_i / ((A^-1)_ii - u_i^2 / 1'u).
-    fit.left_out = c;
-    for (Index i = 0; i < n; ++i) {
-      for (Index o = 0; o < outputs; ++o)
-        fit.left_out(i, o) /= inverse_diagonal[i] - u[i] * u[i] / u_sum;
+    fit.left_out = fit.solution.coefficients;
+    for (Index i = 0; i < std::ssize(rows); ++i) {
+      for (Index o = 0; o < std::ssize(outputs); ++o)
+        fit.left_out(i, o) /= system.leave_one_out_divisor(i, inverse_diagonal[i]);
     }
     return fit;
+  }
+
+  /// A factor in float takes half the time and memory. The result is empty where that would not pay
+  /// for the products with A in double, or where A is too ill-conditioned for it.
+  [[nodiscard]] std::optional<RidgeFit> fit_by_refinement(double lambda) {
+    // These are measured. The saving grows as n^3, and the products as n^2 for each output.
+    constexpr Index rows_per_cost_of_value = 120;
+    constexpr Index least_cost_per_value = 16;
+    constexpr double largest_condition_bound = 2e6;
+    constexpr double share_of_factor = 0.8;
+    const Index n = std::ssize(rows_);
+    const Index least_rows = rows_per_cost_of_value * task_.targets.cols();
+    if (n < least_rows * least_cost_per_value) return std::nullopt;
+
+    // The condition number is at most 1 + trace(W K) / lambda.
+    double trace = 0;
+    for (const Index row : rows_) trace += task_.weights[row] * task_.gram.diagonal(row);
+    if (trace > largest_condition_bound * lambda) return std::nullopt;
+    const auto columns = task_.gram.columns(rows_);
+    if (n < least_rows * columns->cost_per_value()) return std::nullopt;
+    const RoughGram rough = task_.gram.rough();
+    if (!rough.gram) return std::nullopt;
+    const auto factor = factorize(*rough.gram, lambda, share_of_factor);
+    if (!factor) return std::nullopt;
+
+    const auto apply_inverse = [&](const Vector& b) { return factor->solve(b); };
+    const RidgeSystem system(apply_inverse, rows_.size(), intercept_);
+    std::vector<RidgeSystem::Solution> outputs;
+    for (Index o = 0; o < task_.targets.cols(); ++o) {
+      auto solution = system.solve_by_refinement(
+          targets(rows_, o), [&](const Vector& c) { return times_a(*columns, lambda, c); });
+      if (!solution) return std::nullopt;
+      outputs.push_back(std::move(*solution));
+    }
+    return fit_of(rows_, outputs);
+  }
+
+  /// A c = K c + lambda W^-1 c, with K computed anew.
+  [[nodiscard]] Vector times_a(const GramColumns<double>& columns, double lambda,
+                               const Vector& c) const {
+    constexpr std::size_t rows_between_checks = 1024;
+    Vector product(static_cast<std::size_t>(columns.padded_size()));
+    for (std::size_t first = 0; first < c.size(); first += rows_between_checks) {
+      check_();
+      const std::size_t count = std::min(rows_between_checks, c.size() - first);
+      columns.add_rows({&rows_[first], count}, {&c[first], count}, product.data(), task_.team);
+    }
+    product.resize(c.size());
+    for (std::size_t i = 0; i < c.size(); ++i)
+      product[i] += lambda / task_.weights[rows_[i]] * c[i];
+    return product;
   }
 
   template <class Factorization>
@@ -256,10 +311,11 @@ class RidgeSolver {
   }
 
   /// A = K + lambda W^-1, kept finite where a weight is tiny.
-  [[nodiscard]] Matrix penalized(Matrix k, Rows rows, double lambda) const {
-    constexpr double largest = std::numeric_limits<Scalar>::max() / 2;
+  template <class T>
+  [[nodiscard]] SymmetricMatrix<T> penalized(SymmetricMatrix<T> k, Rows rows, double lambda) const {
+    constexpr double largest = std::numeric_limits<T>::max() / 2;
     for (Index i = 0; i < k.size(); ++i)
-      k(i, i) += static_cast<Scalar>(std::min(largest, lambda / task_.weights[rows[i]]));
+      k(i, i) += static_cast<T>(std::min(largest, lambda / task_.weights[rows[i]]));
     return k;
   }
 
