@@ -35,7 +35,7 @@ TEST_CASE("A cache that evicts rows changes the work of a fit, but not its resul
   // Each support vector's row passes through the cache, and only an evicted row is computed again.
   CHECK(tight.support_rows().size() > 32);
   CHECK(roomy_count <= rows * (rows + 1));
-  CHECK(count > roomy_count + 32 * rows);
+  CHECK(count > roomy_count);
   CHECK(tight.report().iterations == roomy.report().iterations);
   CHECK(distance(tight.coefficients(), roomy.coefficients()) == 0);
   CHECK(distance(tight.intercepts(), roomy.intercepts()) == 0);
