@@ -78,7 +78,8 @@ class LoopLister {
     add<&deep_panel_sums<form, T>, &hidden_net_inputs<form, T>, &update_hidden_weights<form, T>,
         &add_input_errors<form, T>, &output_net_inputs<form, T>, &update_output_weights<form, T>,
         &batch_hidden_net_inputs<form, T>, &batch_hidden_gradient<form, T>,
-        &batch_output_gradient<form, T>>();
+        &batch_output_gradient<form, T>, &between_patterns<form, T>, &correct_net_inputs<form, T>,
+        &take_steps_in_turn<form, T>>();
   }
 
   template <class Kernel, class T>

@@ -5,6 +5,7 @@
 #include <kmlp/neural/detail/hidden_units.hpp>
 #include <kmlp/neural/detail/output_units.hpp>
 #include <kmlp/neural/detail/passes.hpp>
+#include <optional>
 #include <span>
 
 namespace kmlp::detail::inline KMLP_ISA {
@@ -37,6 +38,7 @@ class Backpropagation final : public Passes<Scalar> {
     const Scalar* t;
     const Scalar* next_x;
     MapLinks<Scalar> map;
+    DelayedSteps<Scalar>* delayed;  ///< Null, unless a wide layer takes its steps in blocks.
   };
 
   /// The backward pass after `forward`: one step of gradient descent at the rate `eta`, which
@@ -65,7 +67,8 @@ class Backpropagation final : public Passes<Scalar> {
 
     // (10), (15)  w_h += eta s_h dk_h/dw_h, with the derivatives of Table I
     // The same sweep computes the net inputs of the next sample, from the weights after the step.
-    hidden_.backward(network.hidden, pattern.x, pattern.next_x, hidden, work.flip_direction());
+    hidden_.backward(network.hidden, pattern.x, pattern.next_x, hidden, work.flip_direction(),
+                     pattern.delayed);
     return loss;
   }
 
@@ -84,13 +87,19 @@ class Backpropagation final : public Passes<Scalar> {
     const PatternValues<Scalar> values = work.pattern(0);
     const auto hidden_ratio = static_cast<Scalar>(eta.hidden_per_output);
 
+    std::optional<DelayedSteps<Scalar>> blocks;
+    if (hidden_.takes_blocks(network.hidden, count) && may_delay_steps(network, widths))
+      blocks.emplace(network.hidden, patterns, visits.first(count));
+    DelayedSteps<Scalar>* const delayed = blocks ? &*blocks : nullptr;
+
     const Scalar* x = sample(0);
-    hidden_.compute_net_inputs(network.hidden, x, values.hidden);
+    hidden_.compute_net_inputs(network.hidden, x, values.hidden, delayed);
     double loss_sum = 0;
     for (Index i = 0; i < count; ++i) {
       prefetch(patterns.sample(row(i + 2)));
       prefetch(patterns.target(row(i + 2)));
-      const Pattern pattern{x, patterns.target(row(i)), sample(i + 1), patterns.links(row(i))};
+      const Pattern pattern{x, patterns.target(row(i)), sample(i + 1), patterns.links(row(i)),
+                            delayed};
       const double factor = eta.schedule_factor * visits[i].weight;
 
       forward(network, x, pattern.map, values);
@@ -105,6 +114,7 @@ class Backpropagation final : public Passes<Scalar> {
       deferred.patterns += factor;
       x = pattern.next_x;
     }
+    if (blocks) hidden_.finish(*blocks);
     return loss_sum;
   }
 
@@ -117,13 +127,8 @@ class Backpropagation final : public Passes<Scalar> {
     const Index count = std::ssize(visits);
     const PatternValues<Scalar> block = work.pattern(0);
     const Scalar* inputs = work.input(0);  // a row (1, x) for each pattern
-    for (Index p = 0; p < count; ++p) {
-      const Scalar* sample = patterns.sample(visits[p].row);
-      Scalar* input = work.input(p);
-      input[0] = 1;
-      for (Index j = 0; j < network.hidden.features; ++j)
-        input[j + 1] = sample[j] * network.hidden.feature_scale(j);
-    }
+    for (Index p = 0; p < count; ++p)
+      network.hidden.write_input(patterns.sample(visits[p].row), work.input(p));
 
     // (20), (3), (7) and (14)
     hidden_.batch_net_inputs(network.hidden, inputs, count, block.hidden);
@@ -164,10 +169,12 @@ class Backpropagation final : public Passes<Scalar> {
 
   void predict(const Network<Scalar>& network, const Patterns<Scalar>& patterns, Index count,
                Workspace<Scalar>& work, Scalar* outputs) const override {
-    for (Index row = 0; row < count; ++row) {
-      forward_from_sample(network, patterns, row, work);
-      outputs = std::copy_n(work.pattern(0).output.activations(), network.output.outputs, outputs);
-    }
+    forward_each(
+        network, patterns, count, [](Index row) { return row; }, work,
+        [&](Index /*row*/) {
+          outputs =
+              std::copy_n(work.pattern(0).output.activations(), network.output.outputs, outputs);
+        });
   }
 
   void hidden_activations(const HiddenLayer<Scalar>& layer, const Scalar* samples, Index count,
@@ -184,12 +191,12 @@ class Backpropagation final : public Passes<Scalar> {
   void losses(const Network<Scalar>& network, const Patterns<Scalar>& patterns,
               std::span<const Visit> visits, Workspace<Scalar>& work,
               double* result) const override {
-    for (const auto [row, weight] : visits) {
-      forward_from_sample(network, patterns, row, work);
-      const Scalar loss =
-          output_.compute_deltas(network.output, patterns.target(row), 0, work.pattern(0).output);
-      *result++ = weight * static_cast<double>(loss);
-    }
+    const auto row = [&](Index i) { return visits[i].row; };
+    forward_each(network, patterns, std::ssize(visits), row, work, [&](Index i) {
+      const Scalar loss = output_.compute_deltas(network.output, patterns.target(row(i)), 0,
+                                                 work.pattern(0).output);
+      result[i] = visits[i].weight * static_cast<double>(loss);
+    });
   }
 
   [[nodiscard]] SquaredGradients squared_gradients(const Network<Scalar>& network,
@@ -227,6 +234,33 @@ class Backpropagation final : public Passes<Scalar> {
     hidden_.compute_net_inputs(network.hidden, x, values.hidden);
     forward(network, x, patterns.links(row), values);
     return x;
+  }
+
+  /// For each i below `count`, runs the forward pass for `row(i)` and then calls `action(i)`.
+  void forward_each(const Network<Scalar>& network, const Patterns<Scalar>& patterns, Index count,
+                    const auto& row, Workspace<Scalar>& work, const auto& action) const {
+    if (!hidden_.takes_blocks(network.hidden, count)) {
+      for (Index i = 0; i < count; ++i) {
+        forward_from_sample(network, patterns, row(i), work);
+        action(i);
+      }
+      return;
+    }
+    PatternBlock<Scalar> block(network.hidden);
+    for (Index first = 0; first < count; first += patterns_per_block) {
+      const Index size = std::min(patterns_per_block, count - first);
+      hidden_.fill(block, size, [&](Index t) { return patterns.sample(row(first + t)); });
+      for (Index t = 0; t < size; ++t) {
+        block.copy_net_inputs(t, work.pattern(0).hidden);
+        forward(network, block.input(t) + 1, patterns.links(row(first + t)), work.pattern(0));
+        action(first + t);
+      }
+    }
+  }
+
+  /// Whether `backward` needs the hidden weights for nothing but the net inputs.
+  [[nodiscard]] static bool may_delay_steps(const Network<Scalar>& network, Widths widths) {
+    return widths != Widths::per_unit_and_feature && !network.map.exists();
   }
 
   /// Once the hidden units have their deltas at the rate `eta`, and before their weights move.

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <kmlp/detail/simd/dispatch.hpp>
 #include <kmlp/neural/detail/activations.hpp>
+#include <kmlp/neural/detail/delayed_steps.hpp>
 #include <kmlp/neural/detail/layer_kernel.hpp>
 #include <kmlp/neural/detail/passes.hpp>
 #include <kmlp/neural/detail/sweeps.hpp>
@@ -24,11 +25,26 @@ class HiddenUnits {
   [[nodiscard]] bool has_widths() const { return kernel_.form() == Form::distance; }
 
   /// a_h = w_h.x or |w_h - x|^2.
-  void compute_net_inputs(const Layer& layer, const Scalar* x, const Units& units) const {
+  void compute_net_inputs(const Layer& layer, const Scalar* x, const Units& units,
+                          DelayedSteps<Scalar>* delayed = nullptr) const {
     kernel_.with_form([&]<Form form>() {
-      if constexpr (form != Form::general)
+      if constexpr (form != Form::general) {
+        if (delayed != nullptr) return delayed->template begin_block<form>(units);
         tuned<hidden_net_inputs<form, Scalar>>(layer.weights.data(), layer.panels, x,
                                                units.net_inputs());
+      }
+    });
+  }
+
+  /// Whether the net inputs of `count` patterns are best computed in blocks.
+  [[nodiscard]] bool takes_blocks(const Layer& layer, Index count) const {
+    return kernel_.form() != Form::general && PatternBlock<Scalar>::pays(layer, count);
+  }
+
+  /// `PatternBlock::fill`
+  void fill(PatternBlock<Scalar>& block, Index size, const auto& sample) const {
+    kernel_.with_form([&]<Form form>() {
+      if constexpr (form != Form::general) block.template fill<form>(size, sample);
     });
   }
 
@@ -64,14 +80,22 @@ class HiddenUnits {
 
   /// w_h += delta_h x or delta_h (w_h - x), and then `compute_net_inputs` for `next_x`.
   void backward(Layer& layer, const Scalar* x, const Scalar* next_x, const Units& units,
-                bool is_reversed) const {
+                bool is_reversed, DelayedSteps<Scalar>* delayed) const {
     kernel_.with_form([&]<Form form>() {
       if constexpr (form != Form::general) {
+        if (delayed != nullptr) return delayed->template take<form>(units);
         tuned<update_hidden_weights<form, Scalar>>(layer.weights.data(), layer.panels, x, next_x,
                                                    units, is_reversed);
       } else {
         add_gradients(layer, x, units.deltas(), layer.weights.data());
       }
+    });
+  }
+
+  /// Brings the weights up to date, if the patterns ended within a block.
+  void finish(DelayedSteps<Scalar>& delayed) const {
+    kernel_.with_form([&]<Form form>() {
+      if constexpr (form != Form::general) delayed.template end_block<form>();
     });
   }
 
@@ -127,7 +151,7 @@ class HiddenUnits {
       } else {
         std::fill_n(sum, layer.panels.size(), Scalar{0});
         for (Index p = 0; p < count; ++p) {
-          add_gradients(layer, inputs + p * layer.panels.rows + 1,
+          add_gradients(layer, inputs + p * layer.panels.input_stride() + 1,
                         block.deltas() + p * block.stride(), sum);
         }
       }

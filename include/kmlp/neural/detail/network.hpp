@@ -1,6 +1,7 @@
 #pragma once
 #include <algorithm>
 #include <kmlp/core/views.hpp>
+#include <kmlp/detail/util/threads.hpp>
 #include <kmlp/neural/detail/aligned_vector.hpp>
 #include <kmlp/neural/detail/map/map_layer.hpp>
 #include <kmlp/neural/options.hpp>
@@ -12,6 +13,9 @@
 /// Both layers keep the hidden unit as the fast index, padded with zeros to whole vector registers.
 /// The number of `lanes` in a register is a run-time value here, which the passes supply.
 namespace kmlp::detail {
+
+/// A wide hidden layer meets so many patterns at once: see `PatternBlock`.
+inline constexpr Index patterns_per_block = 32;
 
 /// Where the hidden layer's weights lie. They form a matrix with a row for each input and a column
 /// for each unit. Its columns are split into panels that fit in registers, and memory holds one
@@ -35,6 +39,9 @@ struct WeightPanels {
   }
 
   [[nodiscard]] Index size() const { return rows * width; }
+
+  /// In a block of patterns, the distance from one input (1, x) to the next.
+  [[nodiscard]] Index input_stride() const { return round_up(rows, lanes); }
 
   [[nodiscard]] Column column(Index number) const {
     const Index usual_width = packs_per_panel * lanes;
@@ -141,6 +148,13 @@ struct HiddenLayer {
     return scratch;
   }
 
+  /// Writes (1, x), with the scales.
+  void write_input(const Scalar* sample, Scalar* input) const {
+    input[0] = 1;
+    const Scalar* x = scaled(sample, input + 1);
+    if (x != input + 1) std::copy_n(x, features, input + 1);
+  }
+
   Activation activation;
   Index units;     ///< H.
   Index features;  ///< d.
@@ -217,10 +231,12 @@ struct Network {
   OutputLayer<Scalar> output;
   MapLayer<Scalar> map{};
 
-  /// A rough count of the arithmetic in one forward pass, by which work is split among threads.
-  [[nodiscard]] Index operations_per_pattern() const {
+  /// How many forward passes make a task for one thread.
+  [[nodiscard]] Index patterns_per_task() const {
     constexpr Index per_kernel_and_activation = 20;
-    return hidden.panels.size() + output.size() + per_kernel_and_activation * hidden.width();
+    const Index operations =
+        hidden.panels.size() + output.size() + per_kernel_and_activation * hidden.width();
+    return round_up(rows_per_task(operations), patterns_per_block);
   }
 };
 

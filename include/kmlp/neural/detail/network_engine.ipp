@@ -356,7 +356,7 @@ RowMatrix<Scalar> NetworkEngine<Scalar>::predict(const Matrix& samples) const {
                               &outputs(first, 0));
   };
   ThreadTeam(options.threads)
-      .for_each_range(samples.rows(), rows_per_task(net.operations_per_pattern()), predict_range);
+      .for_each_range(samples.rows(), net.patterns_per_task(), predict_range);
   check_predictions(outputs.data(), outputs.size());
   return outputs;
 }

@@ -59,6 +59,22 @@ template <Form form, class Scalar>
 void batch_hidden_gradient(const Scalar* weights, const WeightPanels& panels, const Scalar* inputs,
                            Index count, UnitValues<Scalar> block, Scalar* sum);
 
+/// between[s * patterns_per_block + t] = x_s . x_t or |x_s - x_t|^2, at least for s < t < `count`.
+/// The `inputs` are a whole block of rows, padded with zeros to `stride`.
+template <Form form, class Scalar>
+void between_patterns(const Scalar* inputs, Index count, Index stride, Scalar* between);
+
+/// After the step of one pattern of a block, corrects the net inputs of the `later` ones, which
+/// follow it in memory. `between` has its dot product or squared distance with each of them.
+template <Form form, class Scalar>
+void correct_net_inputs(UnitValues<Scalar> stepped, Index later, const Scalar* between);
+
+/// The steps of `count` patterns, with the result of taking them one after another. It overwrites
+/// their deltas.
+template <Form form, class Scalar>
+void take_steps_in_turn(Scalar* weights, const WeightPanels& panels, const Scalar* inputs,
+                        Index count, UnitValues<Scalar> block);
+
 /// As `update_output_weights` for a block of `count` patterns, but the steps are summed in `sum`.
 template <Form form, class Scalar>
 void batch_output_gradient(const Scalar* weights, Index outputs, Index count,

@@ -187,17 +187,105 @@ KMLP_TUNED void update_output_weights(Scalar* weights, Index outputs, const Scal
   });
 }
 
+/// Calls `action.template operator()<packs>(first column)` for pairs of packs, and for an odd one
+/// at the end. No pair lies in two panels.
+template <class Scalar>
+void for_each_pair_of_packs(Index width, const auto& action) {
+  constexpr Index pair = 2 * pack_size<Scalar>;
+  Index at = 0;
+  for (; at + pair <= width; at += pair) action.template operator()<2>(at);
+  if (at < width) action.template operator()<1>(at);
+}
+
 template <Form form, class Scalar>
 void batch_hidden_net_inputs(const Scalar* weights, const WeightPanels& panels,
                              const Scalar* inputs, Index count, UnitValues<Scalar> block) {
   // a_ph = sum_j x_pj w_hj, or sum_j (w_hj - x_pj)^2, for pattern p
   constexpr Term kind = form == Form::distance ? Term::squared_difference : Term::product;
-  const Numbers<Scalar> x{inputs, panels.rows, 1, count, panels.rows};
-  for (Index at = 0; at < panels.width; at += pack_size<Scalar>) {
+  const Numbers<Scalar> x{inputs, panels.input_stride(), 1, count, panels.rows};
+  for_each_pair_of_packs<Scalar>(panels.width, [&]<int packs>(Index at) {
     const auto [first, stride] = panels.column(at);
-    block_product<kind, Scalar>(x, {weights + first, stride}, {},
-                                {block.net_inputs() + at, block.stride()});
+    block_product<kind, Scalar, packs>(x, {weights + first, stride}, {},
+                                       {block.net_inputs() + at, block.stride()});
+  });
+}
+
+template <Form form, class Scalar>
+KMLP_TUNED void between_patterns(const Scalar* inputs, Index count, Index stride, Scalar* between) {
+  // A tile of sums stays in registers.
+  constexpr int height = pack_bytes == widest_pack_bytes ? 4 : 2;
+  constexpr int width = 4;
+  static_assert(patterns_per_block % width == 0);
+  for (Index s = 0; s < count; s += height) {
+    for (Index t = s / width * width; t < count; t += width) {
+      std::array<Pack<Scalar>, height * width> sums;
+      for_each_pack<Scalar, height * width>([&](int i, Index) { sums[i] = broadcast<Scalar>(0); });
+      for (Index at = 0; at < stride; at += pack_size<Scalar>) {
+        std::array<Pack<Scalar>, height> x_s;
+        for_each_pack<Scalar, height>(
+            [&](int i, Index) { x_s[i] = load_once(inputs + (s + i) * stride + at); });
+        for_each_pack<Scalar, width>([&](int j, Index) {
+          const Pack<Scalar> x_t = load_once(inputs + (t + j) * stride + at);
+          for_each_pack<Scalar, height>(
+              [&](int i, Index) { sums[i * width + j] += term<form>(x_s[i], x_t); });
+        });
+      }
+      for_each_pack<Scalar, height * width>([&](int i, Index) {
+        between[(s + i / width) * patterns_per_block + t + i % width] = sums[i].sum();
+      });
+    }
   }
+}
+
+template <Form form, class Scalar>
+KMLP_TUNED void correct_net_inputs(UnitValues<Scalar> stepped, Index later, const Scalar* between) {
+  for (Index at = 0; at < stepped.width; at += pack_size<Scalar>) {
+    const Pack<Scalar> delta = load(stepped.deltas() + at);
+    const Pack<Scalar> own = load(stepped.net_inputs() + at) * (delta + Scalar(1));
+    for (Index t = 0; t < later; ++t) {
+      Scalar* place = stepped.net_inputs() + (t + 1) * stepped.stride() + at;
+      const Pack<Scalar> a = load(place);
+      // For the stepped sample x, a later sample z, and w' the weights after the step:
+      if constexpr (form == Form::dot_product) {
+        // w'.z = w.z + delta x.z
+        store<Scalar>(place, a + delta * between[t]);
+      } else {
+        // |w' - z|^2 = |w - z|^2 + delta (|w - z|^2 - |x - z|^2 + (1 + delta) |w - x|^2)
+        // This is Stewart's theorem. It has only distances, so the origin does not matter.
+        store<Scalar>(place, (a + delta * (a - between[t] + own)).max(Scalar(0)));
+      }
+    }
+  }
+}
+
+template <Form form, class Scalar>
+KMLP_TUNED void take_steps_in_turn(Scalar* weights, const WeightPanels& panels,
+                                   const Scalar* inputs, Index count, UnitValues<Scalar> block) {
+  using P = Pack<Scalar>;
+  const Numbers<Scalar> x_transposed{inputs, 1, panels.input_stride(), panels.rows, count};
+  for_each_pair_of_packs<Scalar>(panels.width, [&]<int packs>(Index at) {
+    // A step from a centre multiplies what all earlier ones have moved it by 1 + delta. So together
+    // they are sum_s c_s (w - x_s), where c_s = delta_s times the product of those later factors.
+    std::array<P, packs> sum_of_c;
+    for_each_pack<Scalar, packs>([&](int p, Index offset) {
+      sum_of_c[p] = broadcast<Scalar>(0);
+      for (Index s = count - 1; form == Form::distance && s >= 0; --s) {
+        Scalar* delta = block.deltas() + s * block.stride() + at + offset;
+        const P c = load(delta) * (sum_of_c[p] + Scalar(1));
+        store(delta, c);
+        sum_of_c[p] += c;
+      }
+    });
+    // w += sum_s delta_s x_s, or (sum_s c_s) w - sum_s c_s x_s
+    const WeightPanels::Column column = panels.column(at);
+    const auto add_step = [&](Index j, int p, const P& sum) {
+      Scalar* place = weights + column.first + j * column.stride + p * pack_size<Scalar>;
+      const P w = load(place);
+      store<Scalar>(place, w + (form == Form::distance ? P(sum_of_c[p] * w - sum) : sum));
+    };
+    block_sums<Term::product, packs, Scalar>(x_transposed, {block.deltas() + at, block.stride()},
+                                             {}, add_step);
+  });
 }
 
 template <Form form, class Scalar>
@@ -205,7 +293,7 @@ void batch_hidden_gradient(const Scalar* weights, const WeightPanels& panels, co
                            Index count, UnitValues<Scalar> block, Scalar* sum) {
   // sum_hj = sum_p delta_ph x_pj, or sum_p delta_ph (w_hj - x_pj)
   constexpr Term kind = form == Form::distance ? Term::pack_times_offset : Term::product;
-  const Numbers<Scalar> x_transposed{inputs, 1, panels.rows, panels.rows, count};
+  const Numbers<Scalar> x_transposed{inputs, 1, panels.input_stride(), panels.rows, count};
   for (Index at = 0; at < panels.width; at += pack_size<Scalar>) {
     const auto [first, stride] = panels.column(at);
     block_product<kind, Scalar>(x_transposed, {block.deltas() + at, block.stride()},

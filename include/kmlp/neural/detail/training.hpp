@@ -223,9 +223,7 @@ class NetworkTrainer {
     return sum / (2 * total_weight_);
   }
 
-  [[nodiscard]] Index rows_per_thread_task() const {
-    return rows_per_task(learner_.network.operations_per_pattern());
-  }
+  [[nodiscard]] Index rows_per_thread_task() const { return learner_.network.patterns_per_task(); }
 
   [[nodiscard]] FitReport finished(FitReport report) const {
     const auto& [hidden, output, map] = learner_.network;

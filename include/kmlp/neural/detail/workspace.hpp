@@ -47,12 +47,12 @@ template <class Scalar>
 class Workspace {
  public:
   explicit Workspace(const Network<Scalar>& network, Index patterns = 1)
-      : Workspace(network.hidden.width(), network.output.padded_outputs, network.hidden.features,
-                  patterns) {}
+      : Workspace(network.hidden.width(), network.output.padded_outputs,
+                  network.hidden.panels.input_stride(), patterns) {}
 
   /// For a hidden layer alone.
-  explicit Workspace(const HiddenLayer<Scalar>& layer)
-      : Workspace(layer.width(), 0, layer.features, 1) {}
+  explicit Workspace(const HiddenLayer<Scalar>& layer, Index patterns = 1)
+      : Workspace(layer.width(), 0, layer.panels.input_stride(), patterns) {}
 
   /// For an output layer alone, whose input takes the place of the hidden activations.
   explicit Workspace(const OutputLayer<Scalar>& layer)
@@ -64,7 +64,8 @@ class Workspace {
     return {{hidden, hidden_width_}, {output, output_width_}};
   }
 
-  /// Row i of a matrix with d + 1 columns. It has one row more than there are patterns.
+  /// Row i of a matrix with d + 1 columns, padded with zeros. It has one row more than there are
+  /// patterns.
   [[nodiscard]] Scalar* input(Index i) { return storage_.data() + first_input_ + i * inputs_; }
 
   /// Alternates between false and true.
@@ -76,10 +77,10 @@ class Workspace {
  private:
   static constexpr Index arrays = UnitValues<Scalar>::arrays;
 
-  Workspace(Index hidden_width, Index output_width, Index features, Index patterns)
+  Workspace(Index hidden_width, Index output_width, Index inputs, Index patterns)
       : hidden_width_(hidden_width),
         output_width_(output_width),
-        inputs_(features + 1),
+        inputs_(inputs),
         first_output_(patterns * arrays * hidden_width_),
         first_input_(first_output_ + patterns * arrays * output_width_),
         storage_(aligned_zeros<Scalar>(first_input_ + (patterns + 1) * inputs_)) {}
