@@ -139,7 +139,8 @@ def report(setup: Setup, names: list[str]) -> Ratios:
             continue
         results = measure(setup, workload)
         ratios = speedups(results)
-        fits[name] = {own.split()[1]: r for (own, stage), r in ratios.items() if stage == "fit"}
+        by_scalar = {own.split()[1]: r for (own, stage), r in ratios.items() if stage == "fit"}
+        fits[name] = {key: by_scalar[key] for key in ("float", "double") if key in by_scalar}
         rows = []
         for program, m in results.items():
             if not m:

@@ -1,4 +1,5 @@
-// The time to learn one pattern under the paper's protocol, beside FANN. Usage: bench_mlp FOLDER
+// The time to learn one pattern under the paper's protocol, beside FANN.
+// Usage: bench_mlp FOLDER [FOLDER OF FASHION-MNIST]
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
@@ -14,6 +15,7 @@
 #endif
 
 #include "../examples/paper_table.hpp"
+#include "fashion.hpp"
 
 namespace {
 
@@ -73,6 +75,14 @@ void add(
   benchmark::RegisterBenchmark(name.c_str(), body)->Iterations(1)->Unit(benchmark::kNanosecond);
 }
 
+KernelMLPOptions paper_protocol(int epochs) {
+  KernelMLPOptions options = KernelMLPOptions::paper();
+  options.epochs = epochs;
+  options.tolerance = 0;
+  options.threads = 1;
+  return options;
+}
+
 template <class Scalar, class Kernel>
 void add_kmlp(const Problem& problem, const Kernel& kernel) {
   struct Fixture {
@@ -81,13 +91,10 @@ void add_kmlp(const Problem& problem, const Kernel& kernel) {
     KernelMLP<Kernel, Linear, Scalar> early;
     KernelMLP<Kernel, Linear, Scalar> late;
   };
-  KernelMLPOptions options = KernelMLPOptions::paper();
-  options.tolerance = 0;
-  options.threads = 1;
-  KernelMLPOptions late_options = options;
   const int epochs = problem.epochs_for(stretch);
-  options.epochs = epochs;
-  late_options.epochs = std::min(*late_options.epochs, problem.epochs_for(long_training));
+  const KernelMLPOptions options = paper_protocol(epochs);
+  const KernelMLPOptions late_options = paper_protocol(
+      std::min(*KernelMLPOptions::paper().epochs, problem.epochs_for(long_training)));
   const auto f = std::make_shared<Fixture>(Fixture{
       problem.samples.cast<Scalar>(), problem.targets.cast<Scalar>(),
       decltype(Fixture::early)(kernel, options), decltype(Fixture::late)(kernel, late_options)});
@@ -113,6 +120,35 @@ void add_five_kernels(const Problem& problem, const PaperRow& paper) {
   add_kmlp<Scalar>(problem, RBF{p[2]});
   add_kmlp<Scalar>(problem, Tanh{p[3]});
   add_kmlp<Scalar>(problem, Logistic{p[4]});
+}
+
+/// Ten folds of `cross_validate` on one core.
+void add_folds(const Problem& problem) {
+  constexpr int folds = 10;
+  const int epochs = problem.epochs_for(stretch / 2);
+  const KernelMLP<Linear, Linear, float> network(Linear{}, paper_protocol(epochs));
+  add(problem.name + "/float/linear/folds", (folds - 1) * problem.samples.rows() * epochs, [=] {
+    return cross_validate(network, problem.samples, problem.targets, {.folds = folds, .threads = 1})
+        .mean;
+  });
+}
+
+/// A wide network, with the default learning rates.
+template <class Kernel>
+void add_fashion(const std::filesystem::path& folder) {
+  constexpr int epochs = 5;
+  const Dataset train = bench::fashion_images(folder, "train", 10'000);
+  const Dataset test = bench::fashion_images(folder, "t10k", 5'000);
+  const RowMatrix<float> samples = train.features.cast<float>();
+  const auto body = [=](benchmark::State& state) {
+    KernelMLPClassifier<Kernel, Linear, float> network(
+        {.hidden_units = 256, .epochs = epochs, .batch_size = 1, .threads = 1});
+    for ([[maybe_unused]] const auto iteration : state) network.fit(samples, train.targets);
+    state.counters["patterns"] = static_cast<double>(epochs * train.rows());
+    state.counters["score"] = accuracy(test.targets, network.predict(test.features));
+  };
+  const std::string name = "fashion/" + std::string(Kernel::name);
+  benchmark::RegisterBenchmark(name.c_str(), body)->Iterations(1)->Unit(benchmark::kNanosecond);
 }
 
 /// The same network in FANN: its sigmoid of steepness 0.5 is the logistic function.
@@ -158,6 +194,11 @@ int main(int argc, char** argv) try {
     add_fann(problem);
     add_five_kernels<float>(problem, paper);
     add_five_kernels<double>(problem, paper);
+    add_folds(problem);
+  }
+  if (argc > 2) {
+    add_fashion<Linear>(argv[2]);
+    add_fashion<RBF>(argv[2]);
   }
   benchmark::RunSpecifiedBenchmarks();
 } catch (const std::exception& error) {

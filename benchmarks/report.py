@@ -10,7 +10,7 @@ import quality
 import tables
 from harness import Setup
 
-WORKLOADS = ["mlp", *quality.WORKLOADS, *tables.WORKLOADS, *dual.WORKLOADS]
+WORKLOADS = ["mlp", "mlp-fashion", *quality.WORKLOADS, *tables.WORKLOADS, *dual.WORKLOADS]
 
 
 def main() -> None:
@@ -39,6 +39,8 @@ def main() -> None:
         arguments.fashion,
     )
     ratios = {"mlp": mlp.report(setup)} if "mlp" in names else {}
+    if "mlp-fashion" in names:
+        mlp.report_wide(setup)
     for name in names:
         if name in quality.WORKLOADS:
             quality.report(setup, name)
