@@ -63,9 +63,8 @@ class LoopLister {
     // Support vector machines
     add<&update_and_select_i<T>, &select_j<T>>();
     // Networks
-    add<&add_feature_gradient<T>, &apply_activation<T>, &apply_softmax<T>, &set_bias_and_padding<T>,
-        &errors_to_deltas<T>, &multiply_each<T>, &add_products<T>, &padded_squared_norm<T>,
-        &adam_step<T>>();
+    add<&add_feature_gradient<T>, &apply_activation<T>, &apply_softmax<T>, &errors_to_deltas<T>,
+        &add_products<T>, &padded_squared_norm<T>, &adam_step<T>>();
     add_form<Form::dot_product, T>();
     add_form<Form::distance, T>();
     [this]<class... Kernels>(const std::variant<Kernels...>* /*types*/) {

@@ -50,26 +50,20 @@ class HiddenUnits {
 
   /// theta_h = z(k(w_h, x)) and its derivative, from the net inputs.
   void forward(const Layer& layer, const Scalar* x, const Units& units) const {
+    const UnitSettings<Scalar> settings{
+        layer.activation, layer.distance_scales.empty() ? nullptr : layer.distance_scales.data(),
+        layer.is_unit.data(), layer.is_bias.data()};
     kernel_.with_form([&]<Form form>() {
       if constexpr (form != Form::general) {
-        // k_h = f(scale_h a_h), so by the chain rule its derivative has the factor scale_h too.
-        const bool has_scales = form == Form::distance && !layer.distance_scales.empty();
-        if (has_scales)
-          tuned<multiply_each<Scalar>>(units.net_inputs(), layer.distance_scales.data(),
-                                       units.width);
-        kernel_.apply(units);
-        if (has_scales)
-          tuned<multiply_each<Scalar>>(units.derivatives(), layer.distance_scales.data(),
-                                       units.width);
+        kernel_.apply(settings, units);
       } else {
         for_each_unit(layer, x, [&](Index h, const Vector& w, const Vector& input) {
           units.activations()[h] = static_cast<Scalar>(kernel_.value(w, input));
           units.derivatives()[h] = 1;
         });
+        tuned<apply_activation<Scalar>>(settings, units);
       }
     });
-    tuned<apply_activation<Scalar>>(layer.activation, units);
-    tuned<set_bias_and_padding<Scalar>>(layer.is_unit.data(), layer.is_bias.data(), units);
   }
 
   /// The output layer has left eta sum_i s_i dk_i/dtheta_h in the place of each delta. This

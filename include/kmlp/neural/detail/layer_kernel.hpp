@@ -5,7 +5,7 @@
 #include <kmlp/detail/simd/pack.hpp>
 #include <kmlp/detail/simd/vector_math.hpp>
 #include <kmlp/kernels/concepts.hpp>
-#include <kmlp/neural/detail/workspace.hpp>
+#include <kmlp/neural/detail/unit_function.hpp>
 
 #ifdef KMLP_COMPILED
 #include <kmlp/kernels/any_kernel.hpp>
@@ -13,18 +13,29 @@
 
 namespace kmlp::detail::inline KMLP_ISA {
 
-/// For a kernel k = f(a) of the net input a: activations = f(a), and derivatives = f'(a), or
-/// 2 f'(a) for a distance.
+/// For a kernel k = f(a) of the net input a: activations = z(f(a)), and derivatives = z'(k) f'(a),
+/// or twice that for a distance. It is one loop, because a small network would spend much of its
+/// time waiting for values to pass through memory from one loop to the next.
 template <class Kernel, class Scalar>
-KMLP_TUNED void apply_kernel(const Kernel& given, UnitValues<Scalar> units) {
-  const Kernel kernel = given;  // a copy that the stores cannot alias
-  constexpr Scalar factor = DistanceKernel<Kernel, Scalar> ? 2 : 1;
+KMLP_TUNED void apply_kernel(const Kernel& given, const UnitSettings<Scalar>& given_settings,
+                             UnitValues<Scalar> units) {
+  // Copies that the stores cannot alias.
+  const Kernel kernel = given;
+  const UnitSettings<Scalar> settings = given_settings;
+  constexpr bool is_distance = DistanceKernel<Kernel, Scalar>;
   for (Index at = 0; at < units.width; at += pack_size<Scalar>) {
-    const Pack<Scalar> a = load(units.net_inputs() + at);
+    Pack<Scalar> a = load(units.net_inputs() + at);
+    Pack<Scalar> factor = broadcast<Scalar>(is_distance ? 2 : 1);
+    // k_h = f(scale_h a_h), so by the chain rule its derivative has the factor scale_h too.
+    if (is_distance && settings.distance_scales != nullptr) {
+      const Pack<Scalar> scale = load(settings.distance_scales + at);
+      a *= scale;
+      factor *= scale;
+      store(units.net_inputs() + at, a);
+    }
     const Pack<Scalar> k = value_from_sums(kernel, a);
-    store(units.activations() + at, k);
-    store(units.derivatives() + at,
-          flush_tiny<Scalar, Pack<Scalar>>(slope_from_sums(kernel, a, k) * factor));
+    const Pack<Scalar> slope = flush_tiny<Scalar, Pack<Scalar>>(slope_from_sums(kernel, a, k));
+    store_activations(settings, {k, slope * factor}, units, at);
   }
 }
 
@@ -33,9 +44,9 @@ KMLP_TUNED void apply_kernel(const Kernel& given, UnitValues<Scalar> units) {
 // one of them with a kernel of its own would compile it again, and in a Debug build that slow copy
 // could replace the library's.
 // NOLINTBEGIN(*-macro-parentheses): the arguments are a keyword and types
-#define KMLP_APPLY_KERNEL(prefix, K)                              \
-  prefix template void apply_kernel(const K&, UnitValues<float>); \
-  prefix template void apply_kernel(const K&, UnitValues<double>);
+#define KMLP_APPLY_KERNEL(prefix, K)                                                          \
+  prefix template void apply_kernel(const K&, const UnitSettings<float>&, UnitValues<float>); \
+  prefix template void apply_kernel(const K&, const UnitSettings<double>&, UnitValues<double>);
 #define KMLP_APPLY_BUILT_IN_KERNELS(prefix) \
   KMLP_APPLY_KERNEL(prefix, RBF)            \
   KMLP_APPLY_KERNEL(prefix, Linear)         \
@@ -85,10 +96,10 @@ class LayerKernel {
   }
 
   /// `apply_kernel`. The form must not be `general`.
-  void apply(const UnitValues<Scalar>& units) const {
+  void apply(const UnitSettings<Scalar>& settings, const UnitValues<Scalar>& units) const {
     with_concrete(kernel_, [&]<class K>(const K& kernel) {
       if constexpr (gradient_form<K, Scalar> != Form::general)
-        tuned<apply_kernel<K, Scalar>>(kernel, units);
+        tuned<apply_kernel<K, Scalar>>(kernel, settings, units);
     });
   }
 

@@ -27,11 +27,14 @@ class OutputUnits {
   /// y_i = z(gain_i k(w_i, theta) + offset_i + shortcut_i) and its derivative.
   void forward(const Layer& layer, const Scalar* theta, const Units& units,
                const Scalar* shortcut = nullptr) const {
+    // Where nothing stands between the kernel and z, one loop applies both.
+    const bool is_one_loop = kernel_.form() != Form::general && layer.gains.empty() &&
+                             shortcut == nullptr && layer.activation != Activation::softmax;
     kernel_.with_form([&]<Form form>() {
       if constexpr (form != Form::general) {
         tuned<output_net_inputs<form, Scalar>>(layer.weights.data(), layer.outputs, layer.width,
                                                theta, units.net_inputs());
-        kernel_.apply(units);
+        kernel_.apply({is_one_loop ? layer.activation : Activation::identity}, units);
       } else {
         for_each_output(layer, theta, [&](Index i, const Vector& w, const Vector& input) {
           units.activations()[i] = static_cast<Scalar>(kernel_.value(w, input));
@@ -39,6 +42,7 @@ class OutputUnits {
         });
       }
     });
+    if (is_one_loop) return;
     for (Index i = 0; i < std::ssize(layer.gains); ++i) {
       units.activations()[i] = units.activations()[i] * layer.gains[i] + layer.offsets[i];
       units.derivatives()[i] *= layer.gains[i];
@@ -49,7 +53,7 @@ class OutputUnits {
     if (layer.activation == Activation::softmax) {
       tuned<apply_softmax<Scalar>>(layer.outputs, units);
     } else {
-      tuned<apply_activation<Scalar>>(layer.activation, units);
+      tuned<apply_activation<Scalar>>({layer.activation}, units);
     }
   }
 

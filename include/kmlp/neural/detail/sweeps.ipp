@@ -146,18 +146,19 @@ template <Form form, class Scalar>
 KMLP_TUNED void output_net_inputs(const Scalar* weights, Index outputs, Index width,
                                   const Scalar* theta, Scalar* net_inputs) {
   constexpr Index lanes = pack_size<Scalar>;
-  for (Index i = 0; i < outputs; ++i) {
-    const Scalar* w = weights + i * width;
-    // Two chains of additions hide each other's latency.
-    Pack<Scalar> even = term<form>(load(w), load(theta));
-    Pack<Scalar> odd = broadcast<Scalar>(0);
-    Index at = lanes;
-    for (; at + lanes < width; at += 2 * lanes) {
-      odd += term<form>(load(w + at), load(theta + at));
-      even += term<form>(load(w + at + lanes), load(theta + at + lanes));
+  // Two outputs at a time hide each other's latency. A last one on its own is computed twice.
+  for (Index i = 0; i < outputs; i += 2) {
+    const Index j = std::min(i + 1, outputs - 1);
+    const Scalar* w_i = weights + i * width;
+    const Scalar* w_j = weights + j * width;
+    Pack<Scalar> sum_i = term<form>(load(w_i), load(theta));
+    Pack<Scalar> sum_j = term<form>(load(w_j), load(theta));
+    for (Index at = lanes; at < width; at += lanes) {
+      sum_i += term<form>(load(w_i + at), load(theta + at));
+      sum_j += term<form>(load(w_j + at), load(theta + at));
     }
-    if (at < width) odd += term<form>(load(w + at), load(theta + at));
-    net_inputs[i] = Pack<Scalar>(even + odd).sum();
+    net_inputs[i] = sum_i.sum();
+    net_inputs[j] = sum_j.sum();
   }
 }
 

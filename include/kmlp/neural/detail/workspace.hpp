@@ -35,6 +35,16 @@ struct UnitValues {
   [[nodiscard]] Index stride() const { return arrays * width; }
 };
 
+/// What a layer does between its net inputs and its activations, besides applying its kernel. The
+/// arrays are those of `HiddenLayer`, or null.
+template <class Scalar>
+struct UnitSettings {
+  Activation activation = Activation::identity;
+  const Scalar* distance_scales = nullptr;
+  const Scalar* is_unit = nullptr;
+  const Scalar* is_bias = nullptr;
+};
+
 template <class Scalar>
 struct PatternValues {
   UnitValues<Scalar> hidden;
