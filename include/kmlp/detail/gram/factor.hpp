@@ -26,28 +26,30 @@ class GramFactor {
     return std::vector<double>(static_cast<std::size_t>(width_));
   }
 
-  /// F_row . w
-  [[nodiscard]] double dot(Index row, const std::vector<double>& w) const {
-    return (*rows_)[row].dot(w.data(), width_);
+  [[nodiscard]] const Query<Scalar>& operator[](Index row) const { return (*rows_)[row]; }
+
+  /// x . w, for a row x of F.
+  [[nodiscard]] double dot(const Query<Scalar>& x, const std::vector<double>& w) const {
+    return x.dot(w.data(), width_);
   }
 
-  void prefetch_row(Index row) const {
-    const Query<Scalar>& x = (*rows_)[row];
-    const auto bytes =
-        x.is_sparse() ? as_bytes(x.nonzeros()) : as_bytes(std::span(x.numbers(), width_));
-    constexpr std::size_t most_bytes = 1024;  // The processor sees the pattern by then.
-    for (std::size_t at = 0; at < std::min(bytes.size(), most_bytes); at += widest_pack_bytes)
-      prefetch(&bytes[at]);
-  }
-
-  /// w += factor F_row
-  void add(Index row, double factor, std::vector<double>& w) const {
-    const Query<Scalar>& x = (*rows_)[row];
+  /// w += factor x
+  void add(const Query<Scalar>& x, double factor, std::vector<double>& w) const {
     if (x.is_sparse()) {
       for (const auto [column, value] : x.nonzeros()) w[column] += factor * value;
     } else {
       for (Index k = 0; k < width_; ++k) w[k] += factor * x.numbers()[k];
     }
+  }
+
+  void prefetch_row(const Query<Scalar>& x) const {
+    const auto bytes =
+        x.is_sparse() ? as_bytes(x.nonzeros()) : as_bytes(std::span(x.numbers(), width_));
+    if (bytes.empty()) return;
+    constexpr std::size_t most_bytes = 1024;  // The processor sees the pattern by then.
+    for (std::size_t at = 0; at < std::min(bytes.size(), most_bytes); at += widest_pack_bytes)
+      prefetch(&bytes[at]);
+    prefetch(&bytes.back());
   }
 
  private:

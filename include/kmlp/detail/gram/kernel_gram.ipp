@@ -55,9 +55,10 @@ class FactoredColumns final : public GramColumns<Scalar> {
                 ThreadTeam& team) const override {
     // sum_r w_r K(r, c) = F_c . (sum_r w_r F_r)
     std::vector<double> total = factor_.origin();
-    for (std::size_t i = 0; i < rows.size(); ++i) factor_.add(rows[i], weights[i], total);
+    for (std::size_t i = 0; i < rows.size(); ++i) factor_.add(factor_[rows[i]], weights[i], total);
     team.for_each_range(this->size(), dots_per_task, [&](Index first, Index last) {
-      for (Index col = first; col < last; ++col) sums[col] += factor_.dot(chosen_[col], total);
+      for (Index col = first; col < last; ++col)
+        sums[col] += factor_.dot(factor_[chosen_[col]], total);
     });
   }
 

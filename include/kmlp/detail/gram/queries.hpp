@@ -27,8 +27,13 @@ struct Query {
   [[nodiscard]] double dot(const double* w, Index features) const {
     std::array<double, 8> sums{};  // side by side, which hides their latency
     if (is_sparse()) {
-      for (const auto [column, value] : nonzeros()) sums[0] += w[column] * value;
-      return sums[0];
+      const auto product = [&](int i) { return w[entries[i].column] * entries[i].value; };
+      int i = 0;
+      for (; i + 2 <= count; i += 2) {
+        sums[0] += product(i);
+        sums[1] += product(i + 1);
+      }
+      return sums[0] + sums[1] + (i < count ? product(i) : 0);
     }
     Index k = 0;
     for (; k + 8 <= features; k += 8) {
@@ -55,13 +60,18 @@ struct Query {
   [[nodiscard]] static Query of(const Scalar* x, Index features, Entry<Scalar>* scratch,
                                 Index most) {
     Query query{x, scratch, -1, 0};
-    if (most < 0 || features - std::count(x, x + features, Scalar{0}) > most) return query;
+    if (most < 0) return query;
+    int nonzeros = 0;
+    for (int k = 0; k < features; ++k) nonzeros += x[k] != 0 ? 1 : 0;
+    if (nonzeros > most) return query;
+    // A zero is overwritten by the next number. A branch would be mispredicted at each nonzero.
     query.count = 0;
-    for (int k = 0; k < features; ++k) {
-      if (x[k] == 0) continue;
-      scratch[query.count++] = {k, x[k]};
-      query.squared_norm += x[k] * x[k];
+    for (int k = 0; query.count < nonzeros; ++k) {
+      scratch[query.count] = {k, x[k]};
+      query.count += x[k] != 0 ? 1 : 0;
     }
+    for (const Entry<Scalar>& entry : query.nonzeros())
+      query.squared_norm += entry.value * entry.value;
     return query;
   }
 };

@@ -31,10 +31,10 @@ template <class Scalar>
   const auto multiply = [&](const Vectors& x, Vectors& a_x) -> std::optional<FitStatus> {
     check();
     std::vector<double> f_x = f.origin();
-    for (Index i = 0; i < n; ++i) f.add(rows[i], x(0, i), f_x);
+    for (Index i = 0; i < n; ++i) f.add(f[rows[i]], x(0, i), f_x);
     team.for_each_range(n, rows_in_task, [&](Index first, Index last) {
       for (Index i = first; i < last; ++i)
-        a_x(0, i) = f.dot(rows[i], f_x) + lambda / task.weights[rows[i]] * x(0, i);
+        a_x(0, i) = f.dot(f[rows[i]], f_x) + lambda / task.weights[rows[i]] * x(0, i);
     });
     return std::nullopt;
   };

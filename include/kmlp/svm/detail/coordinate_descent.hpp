@@ -23,18 +23,19 @@ class DualCoordinateDescent {
   DualCoordinateDescent(const GramSource<Scalar>& gram, DualProblem& problem)
       : samples_(*gram.factor()), problem_(problem), w_(samples_.origin()) {
     for (int group = 0; group < max_groups; ++group) excess_[group] = -problem.sums[group];
+    coordinates_.reserve(problem.variables.size());
     for (const Variable& v : problem.variables) {
-      if (v.value != 0) samples_.add(v.row, v.value, w_);
+      coordinates_.push_back({v, samples_[v.row], gram.diagonal(v.row)});
+      if (v.value != 0) samples_.add(samples_[v.row], v.value, w_);
       excess_[v.group] += v.value;
-      diagonal_.push_back(gram.diagonal(v.row));
-      rho_ += diagonal_.back();
+      rho_ += gram.diagonal(v.row);
     }
-    rho_ *= relative_penalty / static_cast<double>(diagonal_.size());
+    rho_ *= relative_penalty / static_cast<double>(coordinates_.size());
   }
 
   /// Ends well within the tolerance, when it has become slow, or when `goes_on()` says no.
   void run(double tolerance, FunctionRef<bool()> goes_on) {
-    const Index count = std::ssize(diagonal_);
+    const Index count = std::ssize(coordinates_);
     std::vector<Index> active = first_indices(count);
     double violation = unbounded;
     double violation_at_halving = unbounded;
@@ -51,9 +52,10 @@ class DualCoordinateDescent {
         passes_since_halving = 0;
       }
       if (violation > tolerance * share_of_tolerance) continue;
-      if (all_active) return;
+      if (all_active) break;
       active = first_indices(count);
     }
+    for (Index t = 0; t < count; ++t) problem_.variables[t].value = coordinates_[t].variable.value;
   }
 
  private:
@@ -65,8 +67,15 @@ class DualCoordinateDescent {
   /// reserve.
   static constexpr double share_of_tolerance = 0.25;
   /// How many steps ahead a variable, and then its sample, is fetched from memory.
-  static constexpr std::size_t variable_lookahead = 4;
-  static constexpr std::size_t sample_lookahead = 2;
+  static constexpr std::size_t variable_lookahead = 12;
+  static constexpr std::size_t sample_lookahead = 4;
+
+  /// All that a step reads, apart from the sample's numbers, in one place in memory.
+  struct Coordinate {
+    Variable variable;
+    Query<Scalar> x;
+    double diagonal;  ///< K_tt
+  };
 
   /// One step for each active variable. Returns the largest violation.
   double sweep(std::vector<Index>& active, double last_violation) {
@@ -74,16 +83,19 @@ class DualCoordinateDescent {
     double largest = 0;
     std::size_t kept = 0;
     for (std::size_t k = 0; k < active.size(); ++k) {
-      if (k + variable_lookahead < active.size())
-        prefetch(&problem_.variables[active[k + variable_lookahead]]);
+      if (k + variable_lookahead < active.size()) {
+        const Coordinate& later = coordinates_[active[k + variable_lookahead]];
+        prefetch(&later.variable);
+        prefetch(&later.diagonal);
+      }
       if (k + sample_lookahead < active.size())
-        samples_.prefetch_row(problem_.variables[active[k + sample_lookahead]].row);
+        samples_.prefetch_row(coordinates_[active[k + sample_lookahead]].x);
       const Index t = active[k];
-      Variable& v = problem_.variables[t];
+      auto& [v, x, diagonal] = coordinates_[t];
 
       // 1. The negative gradient: F_t = y_t - w.x_t - b - rho e
       const double residual =
-          v.target - samples_.dot(v.row, w_) - biases_[v.group] - rho_ * excess_[v.group];
+          v.target - samples_.dot(x, w_) - biases_[v.group] - rho_ * excess_[v.group];
       const double up = residual + v.up_offset(epsilon);
       const double low = residual + v.low_offset(epsilon);
 
@@ -96,12 +108,12 @@ class DualCoordinateDescent {
       largest = std::max(largest, violation);
 
       // 4. The Newton step d = violation / (K_tt + rho), clipped at the bound.
-      const double d = violation / (diagonal_[t] + rho_);
+      const double d = violation / (diagonal + rho_);
       const double moved = up > 0 ? std::min(v.value + d, v.limit_above(epsilon))
                                   : std::max(v.value - d, v.limit_below(epsilon));
 
       // 5. w += (change of c_t) x_t
-      samples_.add(v.row, moved - v.value, w_);
+      samples_.add(x, moved - v.value, w_);
       excess_[v.group] += moved - v.value;
       v.value = moved;
     }
@@ -114,7 +126,7 @@ class DualCoordinateDescent {
   const GramFactor<Scalar>& samples_;
   DualProblem& problem_;
   std::vector<double> w_;
-  std::vector<double> diagonal_;  ///< K_tt
+  std::vector<Coordinate> coordinates_;
   double rho_ = 0;
   std::array<double, max_groups> excess_{};  ///< e
   std::array<double, max_groups> biases_{};  ///< b
