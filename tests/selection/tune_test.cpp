@@ -106,6 +106,14 @@ TEST_CASE("Shared work gives the validation outputs of independent fits") {
   check_sharing(KernelRidge<AnyKernel>(Tanh{2, -1}), values, {lambda});
 }
 
+TEST_CASE("A large search in double, whose trials run in float, scores as independent fits do") {
+  // With so many features, the kernel matrix is stored in both precisions.
+  const Dataset data = smooth_problem(1250, 60);
+  const SVR<AnyKernel> model(RBF{0.01}, {.c = 2, .epsilon = 0.3});
+  const auto found = tune(model, data, {.grid = {{"c", {2}}}, .folds = 5, .refit = false});
+  CHECK_THAT(found.best_score(), WithinAbs(cross_validate(model, data, {.folds = 5}).mean, 1e-3));
+}
+
 TEST_CASE("A search computes each value of a costly kernel once") {
   std::atomic<long> calls = 0;
   const auto kernel =

@@ -19,7 +19,8 @@ class SharedGram {
   SharedGram(const BlockKernelPtr<Scalar>& kernel, const AnySamples<Scalar>& samples,
              const MatrixView<double>& targets, double cache_mb)
       : computed_(kernel, samples) {
-    if (!computed_.is_worth_storing() || !StoredGram<Scalar>::fits(samples.rows(), cache_mb))
+    if (!computed_.is_worth_storing() ||
+        StoredGram<Scalar>::megabytes_for(samples.rows()) > cache_mb)
       return;
     // In the order of the targets, a pair of classes reads two stretches of each row.
     std::vector<Index> order = first_indices(samples.rows());
@@ -28,7 +29,7 @@ class SharedGram {
         return std::pair(targets(a, 0), a) < std::pair(targets(b, 0), b);
       });
     }
-    stored_.emplace(computed_, order);
+    stored_.emplace(computed_, order, cache_mb);
   }
 
   /// The one that another fold has left in the shared cache, or a new one.

@@ -30,8 +30,7 @@ class KernelGram final : public GramSource<Scalar> {
   /// A copy of some of the samples.
   [[nodiscard]] LandmarksPtr<Scalar> landmarks(Rows chosen) const;
 
-  /// Whether many fits that read this matrix are faster if it is stored.
-  [[nodiscard]] bool is_worth_storing() const;
+  [[nodiscard]] bool is_worth_storing() const override;
 
   /// Null unless the samples are rows of features.
   [[nodiscard]] const FeatureView<Scalar>* features() const;

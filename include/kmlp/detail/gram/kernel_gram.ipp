@@ -113,7 +113,8 @@ bool KernelGram<Scalar>::is_cheap() const {
 
 template <class Scalar>
 bool KernelGram<Scalar>::is_worth_storing() const {
-  constexpr Index cost_of_stored_value = 3;  // Measured.
+  // Measured. Reading waits for memory, so a double costs twice as much.
+  constexpr Index cost_of_stored_value = 3 * sizeof(Scalar) / sizeof(float);
   return !kernel_->traits().is_linear && !costs_at_most(cost_of_stored_value);
 }
 

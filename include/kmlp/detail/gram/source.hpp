@@ -98,6 +98,8 @@ class GramSource {
   [[nodiscard]] virtual std::unique_ptr<GramColumns<Scalar>> columns(Rows chosen) const = 0;
   /// Whether computing a value again is faster than fetching it from a cache.
   [[nodiscard]] virtual bool is_cheap() const = 0;
+  /// Whether it is slower than reading a value from a whole matrix that many fits share.
+  [[nodiscard]] virtual bool is_worth_storing() const { return false; }
 
   /// Null unless the kernel is linear.
   [[nodiscard]] virtual const GramFactor<Scalar>* factor() const { return nullptr; }

@@ -13,17 +13,19 @@ template <class Scalar>
 class StoredGram final : public GramSource<Scalar> {
  public:
   /// A row holds its columns in this `order`. Those that are read together should be neighbours.
-  StoredGram(const GramSource<Scalar>& source, Rows order)
+  /// `megabytes` is the limit for this matrix and its rough copy together.
+  StoredGram(const GramSource<Scalar>& source, Rows order, double megabytes)
       : source_(source),
+        order_(order.begin(), order.end()),
+        spare_megabytes_(megabytes - megabytes_for(source.size())),
         all_columns_(source.columns(order)),
         positions_(order.size()),
         rows_(order.size()) {
     for (std::size_t i = 0; i < order.size(); ++i) positions_[order[i]] = static_cast<int>(i);
   }
 
-  [[nodiscard]] static bool fits(Index size, double megabytes) {
-    return static_cast<double>(size) * static_cast<double>(size) * sizeof(Scalar) <=
-           megabytes * 0x1p20;
+  [[nodiscard]] static double megabytes_for(Index size) {
+    return static_cast<double>(size) * static_cast<double>(size) * sizeof(Scalar) / 0x1p20;
   }
 
   [[nodiscard]] Index size() const override { return source_.size(); }
@@ -31,6 +33,21 @@ class StoredGram final : public GramSource<Scalar> {
   [[nodiscard]] bool is_cheap() const override { return true; }
   [[nodiscard]] std::unique_ptr<GramColumns<Scalar>> columns(Rows chosen) const override {
     return std::make_unique<Columns>(*this, chosen);
+  }
+
+  /// That of the source, stored too if that pays. Empty if it would pay and does not fit.
+  [[nodiscard]] RoughGram rough() const override {
+    RoughGram rough = source_.rough();
+    if constexpr (std::same_as<Scalar, double>) {
+      if (!rough.gram || !rough.gram->is_worth_storing()) return rough;
+      if (StoredGram<float>::megabytes_for(size()) > spare_megabytes_) return {};
+      const std::scoped_lock lock(mutex_);
+      // The source keeps its rough matrix alive.
+      if (!rough_)
+        rough_ = std::make_shared<StoredGram<float>>(*rough.gram, order_, spare_megabytes_);
+      rough.gram = rough_;
+    }
+    return rough;
   }
 
  private:
@@ -76,9 +93,13 @@ class StoredGram final : public GramSource<Scalar> {
   }
 
   const GramSource<Scalar>& source_;
+  std::vector<Index> order_;
+  double spare_megabytes_;
   std::unique_ptr<GramColumns<Scalar>> all_columns_;
   std::vector<int> positions_;  ///< Of each column within a row.
   mutable std::vector<Row> rows_;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<const GramSource<float>> rough_;
 };
 
 }  // namespace kmlp::detail
