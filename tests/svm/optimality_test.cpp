@@ -98,7 +98,8 @@ TEST_CASE("Every machine meets its optimality conditions on random problems") {
   CHECK(margin_violation(margin, y, margin.c.lpNorm<1>() / (0.55 * w.sum()) * w) < 2 * tolerance);
 }
 
-TEST_CASE("A problem larger than the working set is solved alike by any number of threads") {
+TEST_CASE("A problem larger than the working set is solved alike by any number of threads",
+          "[large]") {
   const Dataset data = noisy_problem(2500, 3, 1);
   const Vector y = signs(data.targets);
   SVC<AnyKernel> serial(RBF{2}, {.c = 5, .threads = 1});
@@ -114,6 +115,49 @@ TEST_CASE("A problem larger than the working set is solved alike by any number o
         1e-3);
 }
 
+TEST_CASE("A machine that starts in float meets its optimality conditions in double", "[large]") {
+  constexpr Index rows = 1100;
+  const double tolerance = GENERATE(1e-3, 1e-9);
+  // Far from the origin, and then in two clusters that float cannot hold both of.
+  const auto [shift, shifted_rows] =
+      GENERATE_COPY(std::pair{0.0, rows}, std::pair{1e9, rows}, std::pair{300.0, rows / 2},
+                    std::pair{1e7, rows / 2});
+  CAPTURE(tolerance, shift, shifted_rows);
+  Dataset data = noisy_problem(rows, 2, 3);
+  for (Index row = 0; row < shifted_rows; ++row) data.features(row, 0) += shift;
+  const Matrix& x = data.features;
+  const Vector y = signs(data.targets);
+  const Vector bound = Vector::Constant(rows, 5);
+
+  SVC<AnyKernel> svc(RBF{2}, {.c = 5, .tolerance = tolerance});
+  REQUIRE(svc.fit(x, y).converged());
+  CHECK(margin_violation(dual_of(svc, x), y, bound) < tolerance);
+  SVR<AnyKernel> svr(Laplacian{0.5}, {.c = 5, .epsilon = 0.4, .tolerance = tolerance});
+  REQUIRE(svr.fit(data).converged());
+  CHECK(tube_violation(dual_of(svr, x), data.targets, bound, 0.4) < tolerance);
+}
+
+TEST_CASE("In float, a violation far smaller than the tube is not lost") {
+  Dataset data = noisy_problem(200, 2, 3);
+  data.targets *= 1000;
+  SVR<RBF, float> svr(RBF{200}, {.c = 1, .epsilon = 400, .tolerance = 1e-5});
+  REQUIRE(svr.fit(data).converged());
+  CHECK(svr.report().iterations < 10'000);
+}
+
+TEST_CASE("The steps in float count towards the iteration limit", "[large]") {
+  const Dataset data = noisy_problem(1100, 2, 3);
+  SVR<AnyKernel> svr(RBF{2}, {.c = 5, .epsilon = 0.1, .tolerance = 1e-9});
+  const Index needed = svr.fit(data).iterations;
+  for (const Index limit : {Index{10}, needed - 1}) {
+    SVR<AnyKernel> limited(RBF{2},
+                           {.c = 5, .epsilon = 0.1, .tolerance = 1e-9, .max_iterations = limit});
+    const FitReport report = limited.fit(data);
+    CHECK(report.status == FitStatus::iteration_limit);
+    CHECK(report.iterations == limit);
+  }
+}
+
 TEST_CASE("Wide rows, whose kernel values are computed several rows at once, are solved alike") {
   const Dataset data = noisy_problem(150, 300, 2);
   const Vector y = signs(data.targets);
@@ -126,7 +170,7 @@ TEST_CASE("Wide rows, whose kernel values are computed several rows at once, are
 
 TEST_CASE("RBF results do not move when the data is shifted") {
   // Multiples of 1/64 survive the shift exactly. Wide rows of mostly zeros take the sparse product.
-  const Index features = GENERATE(3, 40);
+  const Index features = GENERATE(3, 40, 300);
   const double shift = GENERATE(8.0, 0x1p30);
   Dataset data = noisy_problem(120, features, 4);
   data.features = (64 * data.features).array().round() / 64;

@@ -80,6 +80,9 @@ class SmoSolver {
   /// As in LIBSVM, all variables are made active once when m - M falls below this many tolerances.
   static constexpr double unshrink_tolerances = 10;
 
+  /// A rough solver leaves it to the next to bring m - M below this share of what it first was.
+  static constexpr double rough_reduction = 1e-6;
+
   static_assert(largest_whole_set + max_groups * scan_width<Scalar> <= max_working_set);
 
   /// LIBSVM's limit.
@@ -131,7 +134,8 @@ class SmoSolver {
         if (is_stuck && !was_shrunk) return FitStatus::precision_limit;
         unshrink_below = tolerance;
       }
-      if (is_rough_ && violation < finest_tolerance()) return FitStatus::precision_limit;
+      if (is_rough_ && violation < std::max(finest_tolerance(), rough_reduction * first_violation_))
+        return FitStatus::precision_limit;
       if (!monitor_.goes_on(progress(violation))) break;
       if (steps_ >= step_limit_) return FitStatus::iteration_limit;
 

@@ -161,8 +161,8 @@ class WorkingSet {
   }
 
   void update_offsets(Index t) {
-    set_.up_offset[t] = in_units(variables_[t]->up_offset(epsilon_));
-    set_.low_offset[t] = in_units(variables_[t]->low_offset(epsilon_));
+    set_.up_offset[t] = in_units(variables_[t]->up_offset(epsilon_) + edges_[t]);
+    set_.low_offset[t] = in_units(variables_[t]->low_offset(epsilon_) + edges_[t]);
   }
 
   /// Fills the `ScanArrays` with the members, group by group.
@@ -182,6 +182,7 @@ class WorkingSet {
     set_ = {first, first + size_, first + 2 * size_, first + 3 * size_, first + 4 * size_};
     variables_.assign(slots.size(), nullptr);
     start_values_.resize(slots.size());
+    edges_.resize(slots.size());
     std::vector<Index> rows(slots.size(), members[0].variable->row);
     for (Index t = 0; t < size_; ++t) {
       set_.tags[t] = std::bit_cast<Scalar>(static_cast<BitsOf<Scalar>>(t));
@@ -194,7 +195,8 @@ class WorkingSet {
       variables_[t] = slots[t]->variable;
       start_values_[t] = variables_[t]->value;
       rows[t] = variables_[t]->row;
-      set_.residual[t] = in_units(slots[t]->residual);
+      edges_[t] = slots[t]->residual > 0 ? epsilon_ : -epsilon_;
+      set_.residual[t] = in_units(slots[t]->residual - edges_[t]);
       set_.diagonal[t] = gram_.diagonal(rows[t]);
       update_offsets(t);
     }
@@ -278,6 +280,10 @@ class WorkingSet {
   ScanArrays<Scalar> set_;
   std::vector<Variable*> variables_;  ///< Null for padding.
   std::vector<double> start_values_;  ///< Theirs, when `solve` began.
+  /// In regression, each residual is held as its distance from the nearer edge of the tube.
+  /// Otherwise it would cancel against an offset of epsilon, and float would lose a small
+  /// violation.
+  std::vector<double> edges_;
 
   std::vector<Index> rows_;  ///< Each member's row in the whole kernel matrix.
   std::unique_ptr<GramColumns<Scalar>> columns_;
