@@ -58,6 +58,58 @@ TEMPLATE_TEST_CASE("Tuned kernel blocks equal plain kernel calls", "", float, do
   }
 }
 
+TEMPLATE_TEST_CASE("Kernel values of zeros and ones equal plain kernel calls", "", float, double) {
+  // Rows with 127 ones and none in common are as far apart as a byte can count. 128 are too many.
+  constexpr Index features = 800;
+  constexpr Index size = 70;
+  const Index most_ones = GENERATE(20, 127, 128);
+  Matrix x = Matrix::Zero(size, features);
+  detail::Random random;
+  for (Index k = 0; k < most_ones; ++k) {
+    x(0, k) = x(1, features - 1 - k) = 1;
+    for (Index row = 3; row < size; ++row) x(row, random.below(features)) = 1;
+  }
+  const MatrixView<TestType> samples(x);
+  const std::vector<Index> rows = detail::first_indices(size);
+  for (const AnyKernel& kernel : {AnyKernel(RBF{0.01}), AnyKernel(Polynomial{2, 0.01, 1})}) {
+    CAPTURE(most_ones, kernel.name());
+    const detail::KernelGram<TestType> gram(detail::make_block_kernel<TestType>(kernel), samples);
+    CHECK(gram.is_cheap() == (most_ones < 128));
+    const auto columns = gram.columns(rows);
+    RowMatrix<TestType> block(size, columns->padded_size());
+    detail::fill_rows(*columns, rows, 0, block.cols(), block.data(), block.cols());
+    CHECK(distance(block.leftCols(size), plain_gram(kernel, x, x)) <
+          20 * std::numeric_limits<TestType>::epsilon());
+  }
+}
+
+TEST_CASE("A cache with groups computes only the groups that are asked for") {
+  constexpr Index size = 90;
+  const Matrix x = random_matrix(size, 2, 1);
+  const MatrixView<double> samples(x);
+  const ValueOnly<RBF> kernel;
+  const detail::KernelGram<double> gram(detail::make_block_kernel<double>(kernel), samples);
+  std::vector<int> group_of(size);
+  for (int i = 0; i < size; ++i) group_of[i] = i % 3;
+  const detail::CachedGram<double> cache(gram, 1, group_of);
+  const Matrix expected = plain_gram(kernel, x, x);
+  detail::ThreadTeam team(1);
+  const Index wanted = 4;
+  const auto check_without = [&](int left_out, Index segments) {
+    std::vector<Index> chosen = detail::first_indices(size);
+    std::erase_if(chosen, [&](Index i) { return group_of[i] == left_out; });
+    const auto columns = cache.columns(chosen);
+    std::vector<double> row(static_cast<std::size_t>(columns->padded_size()));
+    columns->whole_rows({&wanted, 1}, row.data(), team);
+    for (std::size_t i = 0; i < chosen.size(); ++i)
+      CHECK_THAT(row[i], WithinAbs(expected(wanted, chosen[i]), 1e-15));
+    CHECK(cache.segments_held() == segments);
+  };
+  check_without(2, 2);
+  check_without(0, 3);
+  check_without(1, 3);
+}
+
 TEST_CASE("The cache keeps to its budget and returns what the kernel would") {
   const Matrix x = random_matrix(256, 2, 1);
   const MatrixView<double> samples(x);

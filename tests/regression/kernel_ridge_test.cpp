@@ -1,4 +1,5 @@
 #include <kmlp/kmlp.hpp>
+#include <kmlp/regression/detail/ridge_system.hpp>
 
 #include "support/data.hpp"
 #include "support/kernels.hpp"
@@ -49,6 +50,47 @@ TEST_CASE("Leave-one-out residuals equal refits, with weights, two outputs and a
     CHECK(distance(model.leave_one_out_residuals(), residuals) < 1e-8);
     CHECK_ERROR(InvalidData, "2 outputs", model.predict_one(x.row(0)));
   }
+}
+
+TEST_CASE("A large fit solves its equations to the precision of double") {
+  // The first starts from a factor in float. The second is too ill-conditioned for one.
+  const double lambda = GENERATE(0.01, 1e-5);
+  const bool intercept = GENERATE(false, true);
+  constexpr Index rows = 2200;
+  Dataset data = smooth_problem(rows, 2);
+  data.targets = data.targets + 0.1 * random_matrix(rows, 1, 2) + Vector::Constant(rows, 3);
+  const Vector weights = random_matrix(rows, 1, 3).array() + 1.2;
+  const RBF kernel{2};
+  Ridge model(kernel, {.lambda = lambda, .intercept = intercept});
+  REQUIRE(model.fit(data.features, data.targets, {weights}).converged());
+
+  // y_i - f(x_i) = lambda c_i / w_i, up to the rounding of a sum of terms of the size of c.
+  const Vector c = model.coefficients();
+  const double allowed = 20 * std::numeric_limits<double>::epsilon() * c.norm();
+  for (Index i = 0; i < rows; i += 100) {
+    const Matrix k = plain_gram(kernel, Matrix(data.features.row(i)), data.features);
+    const double f = k.row(0).dot(c) + model.intercepts()[0];
+    CHECK_THAT(data.targets[i] - f, WithinAbs(lambda * c[i] / weights[i], allowed));
+  }
+  if (intercept) CHECK_THAT(c.sum(), WithinAbs(0, 10 * allowed));
+}
+
+TEST_CASE("Refinement reaches double precision, or gives up if its steps do not shrink") {
+  using System = detail::RidgeSystem;
+  // With A = diag(1, 2, 4) and y = (1, 0, 0), the solution is b = 4/7 and c = (3, -2, -1) / 7.
+  const auto multiply = [](const System::Vector& c) {
+    return System::Vector{c[0], 2 * c[1], 4 * c[2]};
+  };
+  const auto refine = [&](double error) {
+    const auto nearly_inverse = [&](const System::Vector& y) {
+      return System::Vector{y[0] * (1 + error), y[1] / 2, y[2] / 4 * (1 - error)};
+    };
+    return System(nearly_inverse, 3, true).solve_by_refinement({1, 0, 0}, multiply);
+  };
+  const System::Solution solution = refine(1e-6).value_or(System::Solution{});
+  CHECK(distance(solution.c, System::Vector{3.0 / 7, -2.0 / 7, -1.0 / 7}) < 1e-15);
+  CHECK_THAT(solution.b, WithinAbs(4.0 / 7, 1e-15));
+  CHECK_FALSE(refine(0.9).has_value());
 }
 
 TEST_CASE("Unset, lambda has the least leave-one-out error") {

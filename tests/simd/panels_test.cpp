@@ -1,3 +1,4 @@
+#include <kmlp/detail/simd/dispatch.hpp>
 #include <kmlp/detail/simd/panels.hpp>
 #include <kmlp/detail/simd/sparse_products.hpp>
 
@@ -44,24 +45,31 @@ TEMPLATE_TEST_CASE("Products with a panel equal plain loops", "", float, double)
   };
   RowMatrix<TestType> out(7, width);
   std::vector<const TestType*> advanced = rows();
-  detail::deep_panel_sums<Form::dot_product, TestType>(advanced, panel.data(), depth, out.data(),
-                                                       width);
+  detail::tuned<detail::deep_panel_sums<Form::dot_product, TestType>>(advanced, panel.data(), depth,
+                                                                      out.data(), width);
   CHECK(distance(out, plain_sums(Form::dot_product, x, z)) == 0);
   advanced = rows();
-  detail::deep_panel_sums<Form::distance, TestType>(advanced, panel.data(), depth, out.data(),
-                                                    width);
+  detail::tuned<detail::deep_panel_sums<Form::distance, TestType>>(advanced, panel.data(), depth,
+                                                                   out.data(), width);
   CHECK(distance(out, plain_sums(Form::distance, x, z)) == 0);
 
   const Matrix first_row = Eigen::Map<const Matrix>(x.data(), 1, depth);
   const Matrix dots = plain_sums(Form::dot_product, first_row, z);
   Matrix sums = Matrix::Zero(1, width);
-  detail::add_combination<TestType>({queries.data(), queries.data() + depth}, panel.data(), width,
-                                    sums.data());
+  detail::tuned<detail::add_combination<TestType>>({queries.data(), queries.data() + depth},
+                                                   panel.data(), width, sums.data());
+  CHECK(distance(sums, dots) == 0);
+
+  std::vector<const TestType*> scattered(depth);
+  for (Index k = 0; k < depth; ++k) scattered[k] = panel.row_data(k);
+  std::fill_n(sums.data(), width, 0.0);
+  detail::tuned<detail::add_scattered_rows<TestType>>({queries.data(), queries.data() + depth},
+                                                      scattered.data(), width, sums.data());
   CHECK(distance(sums, dots) == 0);
 
   RowMatrix<TestType> row(1, width);
   const auto sparse = detail::SparseRows<TestType>::of(first_row);
-  detail::sparse_dots(sparse[0], panel.data(), width, row.data());
+  detail::tuned<detail::sparse_dots<TestType>>(sparse[0], panel.data(), width, row.data());
   CHECK(distance(row, dots) == 0);
 
   const Matrix norms = plain_sums(Form::distance, Matrix::Zero(1, depth), z);
@@ -69,13 +77,14 @@ TEMPLATE_TEST_CASE("Products with a panel equal plain loops", "", float, double)
   const TestType x_norm = detail::squared_norm(sparse[0]);
   bool is_cancelled = false;
   for (Index j = 0; j < width; ++j) is_cancelled |= 16 * distances(0, j) < x_norm + norms(0, j);
-  CHECK(detail::dots_to_distances(x_norm, MatrixView<TestType>(norms).data(), row.data(), width) ==
-        is_cancelled);
+  CHECK(detail::tuned<detail::dots_to_distances<TestType>>(
+            x_norm, MatrixView<TestType>(norms).data(), row.data(), width) == is_cancelled);
   CHECK(distance(row, distances) == 0);
 
   std::fill_n(row.data(), width, TestType{0});
-  CHECK(detail::sparse_distances(sparse[0], x_norm, panel.data(),
-                                 MatrixView<TestType>(norms).data(), row.data()) == is_cancelled);
+  CHECK(detail::tuned<detail::sparse_distances<TestType>>(sparse[0], x_norm, panel.data(),
+                                                          MatrixView<TestType>(norms).data(),
+                                                          row.data()) == is_cancelled);
   CHECK(distance(row, distances) == 0);
 }
 
@@ -87,9 +96,9 @@ TEMPLATE_TEST_CASE("Dot products of padded rows equal plain loops", "", float, d
   std::fill(x.data() + size, x.data() + stride, 0);
   const Matrix expected = plain_sums(detail::Form::dot_product, rows, x);
   std::array<double, 3> sums{10, 20, 30};
-  detail::add_dot_products(MatrixView<TestType>(rows).data(), stride,
-                           MatrixView<TestType>(x).data(), size, std::array<Index, 2>{2, 0},
-                           sums.data());
+  detail::tuned<detail::add_dot_products<TestType>>(MatrixView<TestType>(rows).data(), stride,
+                                                    MatrixView<TestType>(x).data(), size,
+                                                    std::array<Index, 2>{2, 0}, sums.data());
   CHECK(sums == std::array{10 + expected(1, 0), 20.0, 30 + expected(0, 0)});
 }
 
