@@ -78,6 +78,7 @@ endfunction()
 
 kmlp_take_tests(allocation "allocation/")
 kmlp_take_tests(command "cli/")
+kmlp_take_tests(dispatch "dispatch/")
 kmlp_take_tests(mpi "mpi/")
 kmlp_take_tests(threads "threads/")
 kmlp_take_tests(neural "neural/")
@@ -105,6 +106,13 @@ if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF" AND NOT is_sanitized)
                               SKIP_PRECOMPILE_HEADERS ON)
   target_link_options(test_allocation PRIVATE
                       LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free)
+endif()
+
+# dispatch/run uses this one. It repeats the tests that compare the tuned loops with plain ones.
+get_target_property(library_definitions kmlp_compiled COMPILE_DEFINITIONS)
+if("KMLP_DISPATCH" IN_LIST library_definitions)
+  kmlp_add_tests(test_dispatch UNLISTED ${dispatch} gram/gram_test.cpp neural/backpropagation_test.cpp
+                 neural/wide_layer_test.cpp simd/panels_test.cpp svm/optimality_test.cpp)
 endif()
 
 # This one is header-only, so that ThreadSanitizer's build compiles only the code that it runs.
