@@ -70,7 +70,7 @@ template <Form form, class Scalar>
 void correct_net_inputs(UnitValues<Scalar> stepped, Index later, const Scalar* between);
 
 /// The steps of `count` patterns, with the result of taking them one after another. It overwrites
-/// their deltas.
+/// their deltas and derivatives.
 template <Form form, class Scalar>
 void take_steps_in_turn(Scalar* weights, const WeightPanels& panels, const Scalar* inputs,
                         Index count, UnitValues<Scalar> block);

@@ -259,34 +259,48 @@ KMLP_TUNED void correct_net_inputs(UnitValues<Scalar> stepped, Index later, cons
   }
 }
 
+/// A step from a centre multiplies what all earlier ones have moved it by 1 + delta. So together
+/// they are sum_s c_s (w - x_s), where c_s is delta_s times the product of those later factors.
+/// This replaces each delta_s by c_s, and writes their sum.
+template <class Scalar>
+void compound_deltas(UnitValues<Scalar> block, Index count, Scalar* sum_of_c) {
+  for (Index at = 0; at < block.width; at += pack_size<Scalar>) {
+    Pack<Scalar> sum = broadcast<Scalar>(0);  // The product so far, less 1.
+    for (Index s = count - 1; s >= 0; --s) {
+      Scalar* delta = block.deltas() + s * block.stride() + at;
+      const Pack<Scalar> c = load(delta) * (sum + Scalar(1));
+      store(delta, c);
+      sum += c;
+    }
+    store(sum_of_c + at, sum);
+  }
+}
+
 template <Form form, class Scalar>
 KMLP_TUNED void take_steps_in_turn(Scalar* weights, const WeightPanels& panels,
                                    const Scalar* inputs, Index count, UnitValues<Scalar> block) {
   using P = Pack<Scalar>;
-  const Numbers<Scalar> x_transposed{inputs, 1, panels.input_stride(), panels.rows, count};
-  for_each_pair_of_packs<Scalar>(panels.width, [&]<int packs>(Index at) {
-    // A step from a centre multiplies what all earlier ones have moved it by 1 + delta. So together
-    // they are sum_s c_s (w - x_s), where c_s = delta_s times the product of those later factors.
-    std::array<P, packs> sum_of_c;
-    for_each_pack<Scalar, packs>([&](int p, Index offset) {
-      sum_of_c[p] = broadcast<Scalar>(0);
-      for (Index s = count - 1; form == Form::distance && s >= 0; --s) {
-        Scalar* delta = block.deltas() + s * block.stride() + at + offset;
-        const P c = load(delta) * (sum_of_c[p] + Scalar(1));
-        store(delta, c);
-        sum_of_c[p] += c;
-      }
+  Scalar* sum_of_c = block.derivatives();
+  if constexpr (form == Form::distance) compound_deltas(block, count, sum_of_c);
+  // So many inputs of each pattern stay in the first-level cache while all units meet them.
+  constexpr Index stretch = 512 / sizeof(Scalar);
+  for (Index top = 0; top < panels.rows; top += stretch) {
+    const Numbers<Scalar> x_transposed{inputs + top, 1, panels.input_stride(),
+                                       std::min(stretch, panels.rows - top), count};
+    for_each_pair_of_packs<Scalar>(panels.width, [&]<int packs>(Index at) {
+      const WeightPanels::Column column = panels.column(at);
+      // w += sum_s delta_s x_s, or (sum_s c_s) w - sum_s c_s x_s
+      const auto add_step = [&](Index j, int p, const P& sum) {
+        const Index offset = p * pack_size<Scalar>;
+        Scalar* place = weights + column.first + (top + j) * column.stride + offset;
+        const P w = load(place);
+        store<Scalar>(
+            place, w + (form == Form::distance ? P(load(sum_of_c + at + offset) * w - sum) : sum));
+      };
+      block_sums<Term::product, packs, Scalar>(x_transposed, {block.deltas() + at, block.stride()},
+                                               {}, add_step);
     });
-    // w += sum_s delta_s x_s, or (sum_s c_s) w - sum_s c_s x_s
-    const WeightPanels::Column column = panels.column(at);
-    const auto add_step = [&](Index j, int p, const P& sum) {
-      Scalar* place = weights + column.first + j * column.stride + p * pack_size<Scalar>;
-      const P w = load(place);
-      store<Scalar>(place, w + (form == Form::distance ? P(sum_of_c[p] * w - sum) : sum));
-    };
-    block_sums<Term::product, packs, Scalar>(x_transposed, {block.deltas() + at, block.stride()},
-                                             {}, add_step);
-  });
+  }
 }
 
 template <Form form, class Scalar>
