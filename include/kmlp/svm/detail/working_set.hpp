@@ -214,12 +214,25 @@ class WorkingSet {
 
   /// Forgets the kernel values of the last working set.
   void start_kernel_block(std::vector<Index> rows) {
+    const bool most_were_used =
+        2 * std::count(is_used_.begin(), is_used_.end(), 1) > std::ssize(is_used_);
     rows_ = std::move(rows);
     columns_ = gram_.columns(rows_);
     next_free_row_ = reserve(kernel_block_, size_ * columns_->padded_size());
     kernel_rows_.assign(rows_.size(), nullptr);
     is_used_.assign(rows_.size(), 0);
     steps_on_block_ = 0;
+    if (most_were_used && gram_.is_cheap()) compute_all_rows();
+  }
+
+  /// Steps ask for rows one at a time, on one thread. All threads can share the whole block.
+  void compute_all_rows() {
+    const Index width = columns_->padded_size();
+    for (Index t = 0; t < size_; ++t) kernel_rows_[t] = next_free_row_ + t * width;
+    team_.for_each_range(size_, tile_rows, [&](Index first, Index last) {
+      columns_->values(Rows(rows_).subspan(first, last - first), 0, width, kernel_rows_[first],
+                       width);
+    });
   }
 
   /// K_tu for all members u.
