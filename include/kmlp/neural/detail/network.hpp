@@ -231,12 +231,15 @@ struct Network {
   OutputLayer<Scalar> output;
   MapLayer<Scalar> map{};
 
+  /// About what a forward pass takes.
+  [[nodiscard]] Index operations_per_pattern() const {
+    constexpr Index per_kernel_and_activation = 20;
+    return hidden.panels.size() + output.size() + per_kernel_and_activation * hidden.width();
+  }
+
   /// How many forward passes make a task for one thread.
   [[nodiscard]] Index patterns_per_task() const {
-    constexpr Index per_kernel_and_activation = 20;
-    const Index operations =
-        hidden.panels.size() + output.size() + per_kernel_and_activation * hidden.width();
-    return round_up(rows_per_task(operations), patterns_per_block);
+    return round_up(rows_per_task(operations_per_pattern()), patterns_per_block);
   }
 };
 

@@ -96,7 +96,8 @@ class NetworkTrainer {
     const Index size = std::ssize(visits_);
     double loss = 0;
     Index next_check = 0;
-    Index next_report = tasks_between_reports * rows_per_thread_task();
+    const Index task_size = rows_per_task(learner_.network.operations_per_pattern());
+    Index next_report = tasks_between_reports * task_size;
     const auto progress_at = [&](Index visits) {
       const double share = static_cast<double>(visits) / static_cast<double>(size);
       return Progress{epoch + visits / size, loss / (share * total_weight_),
@@ -106,11 +107,11 @@ class NetworkTrainer {
       if (first >= next_report) {
         progress_ = progress_at(first);
         report_progress();
-        next_report += tasks_between_reports * rows_per_thread_task();
+        next_report += tasks_between_reports * task_size;
       }
       if (first >= next_check) {
         if (monitor_.interruption()) return std::nullopt;
-        next_check += tasks_between_checks * rows_per_thread_task();
+        next_check += tasks_between_checks * task_size;
       }
       // In a fit, a falling rate goes linearly from its full value to 0.
       const double schedule_factor =
