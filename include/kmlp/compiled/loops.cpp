@@ -25,7 +25,8 @@ LoopTable widest_loops() {
   __builtin_cpu_init();  // A model may be fitted before main begins.
   const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
   const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512f") &&
-                          __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+                          __builtin_cpu_supports("avx512dq") &&
+                          __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw");
   if (has_avx512) return avx512_loops();
   if (has_avx2 && pack_bytes < widest_pack_bytes) return avx2_loops();
 #endif
