@@ -10,7 +10,7 @@ set(layers
     "detail/gram"
     "extend"
     "neural svm regression decomposition preprocessing"
-    "ensemble"
+    "ensemble detail/uncertainty"
     "io"
     "selection"
     "mpi")

@@ -33,8 +33,14 @@
 #include <kmlp/regression/nystroem_ridge.hpp>
 #include <kmlp/regression/rbf_network.hpp>
 #include <kmlp/regression/recursive_feature_machine.hpp>
+#include <kmlp/selection/baseline.hpp>
+#include <kmlp/selection/calibrated.hpp>
+#include <kmlp/selection/compare.hpp>
+#include <kmlp/selection/conformal.hpp>
 #include <kmlp/selection/cross_validate.hpp>
+#include <kmlp/selection/explain.hpp>
 #include <kmlp/selection/tune.hpp>
+#include <kmlp/selection/tuned.hpp>
 #include <kmlp/svm/one_class_svm.hpp>
 #include <kmlp/svm/svc.hpp>
 #include <kmlp/svm/svr.hpp>

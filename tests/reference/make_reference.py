@@ -13,11 +13,13 @@ import numpy as np
 
 from common import REFERENCE, Table, Tables
 from decomposition import kernel_cca, kernel_pca
+from metrics import class_metrics
 from regression import gaussian_processes, kernel_ridge
 from svm import one_against_one, single_machines
 
 DIGITS = 12
-TOLERANCE = 1e-9  # the tightest with which a test reads these files
+METRIC_DIGITS = 15  # The metrics are compared within 1e-12.
+TOLERANCE = 1e-9  # the tightest with which a test reads the other files
 # Results of LIBSVM's single-precision solver depend on its version. No test compares with them.
 ROUGH_TOLERANCE = 1e-4
 
@@ -35,11 +37,12 @@ def is_rough(path: str, column: str) -> bool:
 
 def write(table: Table, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
+    digits = METRIC_DIGITS if path.parent.name == "metrics" else DIGITS
     with path.open("w", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(table)
         for row in zip(*(np.asarray(column) for column in table.values()), strict=True):
-            writer.writerow(cell if isinstance(cell, str) else f"{cell:.{DIGITS}g}" for cell in row)
+            writer.writerow(cell if isinstance(cell, str) else f"{cell:.{digits}g}" for cell in row)
 
 
 def differing_columns(path: str, table: Table) -> list[str]:
@@ -86,6 +89,7 @@ def main() -> int:
         | gaussian_processes()
         | kernel_pca()
         | kernel_cca()
+        | class_metrics()
     )
     if folder is None:
         return 0 if check(tables) else 1

@@ -3,6 +3,7 @@
 #include <kmlp/core/dataset.ipp>
 #include <kmlp/core/error.ipp>
 #include <kmlp/core/folds.ipp>
+#include <kmlp/core/model_outputs.ipp>
 #include <kmlp/core/weights.ipp>
 #include <kmlp/detail/util/cgroups.ipp>
 #include <kmlp/detail/util/checks.ipp>

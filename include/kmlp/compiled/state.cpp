@@ -1,5 +1,6 @@
 #include <kmlp/core/parameters.ipp>
 #include <kmlp/detail/model/fitting.ipp>
+#include <kmlp/detail/model/fold_choice.ipp>
 #include <kmlp/detail/model/regularization_path.ipp>
 #include <kmlp/detail/model/state.ipp>
 #include <kmlp/detail/stream/sampling.ipp>

@@ -12,6 +12,11 @@ enum class ClassWeighting {
   balanced,  ///< Every class gets the same total weight, which `class_weights` then multiplies.
 };
 
+/// `weights`, scaled so that every class has the same total and the sum stays. As sample weights,
+/// they balance any classifier.
+[[nodiscard]] SampleWeights balanced_weights(const VectorView<double>& labels,
+                                             const SampleWeights& weights = {});
+
 namespace detail {
 
 /// Refuses weights that are negative, or that name none of `classes`.

@@ -48,3 +48,19 @@ KMLP_INLINE std::vector<int> classes_that_count(const std::vector<int>& labels,
 }
 
 }  // namespace kmlp::detail
+
+namespace kmlp {
+
+KMLP_INLINE SampleWeights balanced_weights(const VectorView<double>& labels,
+                                           const SampleWeights& weights) {
+  weights.validate(labels.size());
+  const std::vector<int> classes = detail::to_labels(labels);
+  std::map<int, double> factors =
+      detail::weigh_classes(classes, weights, {}, ClassWeighting::balanced);
+  std::vector<double> balanced(classes.size());
+  for (Index row = 0; row < labels.size(); ++row)
+    balanced[row] = weights[row] * factors[classes[row]];
+  return balanced;
+}
+
+}  // namespace kmlp

@@ -7,8 +7,10 @@
 #include <kmlp/detail/util/finite.hpp>
 #include <limits>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace kmlp {
 
@@ -54,6 +56,11 @@ struct FitControl {
   std::function<void(const Progress&)> progress{};
   StopToken stop_token{};
   std::chrono::duration<double> time_limit{detail::huge<double>};
+  /// A number for each row, such as that of its patient or speaker, or none. Folds keep the rows
+  /// with the same number together. This and the next also hold for the folds within a fold.
+  std::vector<double> groups{};
+  /// Whether each fold must be trained only on rows that come before its test rows.
+  bool in_time_order = false;
 };
 
 namespace detail {
@@ -79,6 +86,12 @@ class Monitor {
 
   /// The control for a fit within this one: the same stop token, and the time that is left.
   [[nodiscard]] FitControl inner_control(SampleWeights weights) const;
+  /// The same for a fit on some of the rows, with their weights, groups and order.
+  [[nodiscard]] FitControl control_for_rows(std::span<const Index> rows) const;
+  /// The same for a fit on all rows, whose progress is the part `from` .. `to` of this one's.
+  [[nodiscard]] FitControl control_for_stage(double from, double to) const;
+
+  [[nodiscard]] const FitControl& control() const { return *control_; }
 
  private:
   const FitControl* control_;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <kmlp/core/control.hpp>
+#include <kmlp/core/dataset.hpp>
 #include <kmlp/detail/util/finite.hpp>
 
 namespace kmlp {
@@ -69,6 +70,24 @@ KMLP_INLINE FitControl Monitor::inner_control(SampleWeights weights) const {
   return {.sample_weights = std::move(weights),
           .stop_token = control_->stop_token,
           .time_limit = std::chrono::duration<double>(left)};
+}
+
+KMLP_INLINE FitControl Monitor::control_for_rows(std::span<const Index> rows) const {
+  FitControl inner = inner_control(control_->sample_weights.subset(rows));
+  inner.groups = groups_of(control_->groups, rows);
+  inner.in_time_order = control_->in_time_order;
+  return inner;
+}
+
+KMLP_INLINE FitControl Monitor::control_for_stage(double from, double to) const {
+  FitControl inner = inner_control(control_->sample_weights);
+  inner.groups = control_->groups;
+  inner.in_time_order = control_->in_time_order;
+  if (!control_->progress) return inner;
+  inner.progress = [this, from, to](const Progress& stage) {
+    report(stage.iterations, stage.objective, std::lerp(from, to, stage.fraction));
+  };
+  return inner;
 }
 
 }  // namespace kmlp::detail

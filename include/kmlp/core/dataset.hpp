@@ -63,6 +63,8 @@ struct BasicDataset {
   ColumnVector<double> targets{};  ///< Empty when the rows have none.
   SampleWeights weights{};
   Schema schema{};
+  /// A number for each row, or none. Folds keep the rows with the same number together.
+  std::vector<double> groups{};
 
   [[nodiscard]] Index rows() const { return features.rows(); }
 };
@@ -71,6 +73,26 @@ using Dataset = BasicDataset<RowMatrix<double>>;
 using SparseDataset = BasicDataset<SparseRowMatrix<double>>;
 
 namespace detail {
+
+/// A model's `Samples` as one of the library's views. A user's model may take a plain Eigen matrix.
+template <class Samples>
+[[nodiscard]] decltype(auto) view_of(const Samples& samples) {
+  if constexpr (EigenDense<Samples>) {
+    return MatrixView<typename Samples::Scalar>(samples);
+  } else {
+    return samples;
+  }
+}
+
+[[nodiscard]] RowMatrix<double> copy_of(const MatrixView<double>& values);
+[[nodiscard]] RowMatrix<double> filled_matrix(Index rows, Index cols, double value);
+
+/// Throws `InvalidData` unless there is no group at all, or one for each row.
+void check_groups(const std::vector<double>& groups, Index rows);
+
+/// The groups of the given rows, or none if there are none.
+[[nodiscard]] std::vector<double> groups_of(const std::vector<double>& groups,
+                                            std::span<const Index> rows);
 
 template <class Scalar>
 [[nodiscard]] RowMatrix<Scalar> take_rows(const MatrixView<Scalar>& matrix,
@@ -135,6 +157,8 @@ template <class Features>
   }
   data.weights.validate(data.rows());
   part.weights = data.weights.subset(rows);
+  detail::check_groups(data.groups, data.rows());
+  part.groups = detail::groups_of(data.groups, rows);
   return part;
 }
 

@@ -5,6 +5,34 @@
 
 namespace kmlp::detail {
 
+KMLP_INLINE RowMatrix<double> copy_of(const MatrixView<double>& values) {
+  RowMatrix<double> copy(values.rows(), values.cols());
+  std::copy_n(values.data(), values.size(), copy.data());
+  return copy;
+}
+
+KMLP_INLINE RowMatrix<double> filled_matrix(Index rows, Index cols, double value) {
+  RowMatrix<double> matrix(rows, cols);
+  std::fill_n(matrix.data(), matrix.size(), value);
+  return matrix;
+}
+
+KMLP_INLINE void check_groups(const std::vector<double>& groups, Index rows) {
+  if (!groups.empty() && std::ssize(groups) != rows)
+    throw InvalidData("there are ", groups.size(), " group numbers for ", rows, " rows");
+}
+
+KMLP_INLINE std::vector<double> groups_of(const std::vector<double>& groups,
+                                          std::span<const Index> rows) {
+  std::vector<double> taken;
+  if (groups.empty()) return taken;
+  for (const Index row : rows) {
+    check_row(row, std::ssize(groups));
+    taken.push_back(groups[row]);
+  }
+  return taken;
+}
+
 template <class Scalar>
 RowMatrix<Scalar> take_rows(const MatrixView<Scalar>& matrix, std::span<const Index> rows) {
   RowMatrix<Scalar> taken(std::ssize(rows), matrix.cols());
@@ -136,7 +164,8 @@ KMLP_INLINE std::string Schema::label_text(int label) const {
 }
 
 KMLP_INLINE Dataset conform(const Dataset& data, const Schema& schema) {
-  Dataset result{detail::conformed_features(data, schema), data.targets, data.weights, schema};
+  Dataset result{detail::conformed_features(data, schema), data.targets, data.weights, schema,
+                 data.groups};
   result.schema.labels = data.schema.labels;
   result.schema.spellings = data.schema.spellings;
   detail::conform_labels(result, schema);

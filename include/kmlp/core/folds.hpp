@@ -24,6 +24,10 @@ namespace detail {
 [[nodiscard]] std::vector<Fold> deal_folds(const std::vector<int>& labels, int folds,
                                            std::uint64_t seed);
 
+/// Shuffles the groups, and deals each to the fold with the fewest rows.
+[[nodiscard]] std::vector<Fold> deal_groups(const VectorView<double>& groups, int folds,
+                                            std::uint64_t seed, bool largest_first);
+
 }  // namespace detail
 
 /// Shuffled folds whose sizes differ by at most one.

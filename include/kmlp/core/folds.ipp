@@ -46,6 +46,32 @@ KMLP_INLINE std::vector<Fold> deal_folds(const std::vector<int>& labels, int fol
   return folds_from_assignment(fold_of_row, folds);
 }
 
+KMLP_INLINE std::vector<Fold> deal_groups(const VectorView<double>& groups, int folds,
+                                          std::uint64_t seed, bool largest_first) {
+  check_finite("groups", groups);
+  std::map<double, Index> sizes_by_name;
+  for (Index row = 0; row < groups.size(); ++row) ++sizes_by_name[groups[row]];
+  check_fold_count(folds, std::ssize(sizes_by_name), "groups");
+  std::vector<double> names;
+  names.reserve(sizes_by_name.size());
+  for (const auto& [name, size] : sizes_by_name) names.push_back(name);
+  Random{seed}.shuffle(names);
+  std::vector<Index> negated_sizes;
+  negated_sizes.reserve(names.size());
+  for (const double name : names) negated_sizes.push_back(largest_first ? -sizes_by_name[name] : 0);
+
+  std::map<double, Index> fold_of_group;
+  std::vector<Index> sizes(static_cast<std::size_t>(folds));
+  for (const Index group : rising_order(negated_sizes)) {
+    const auto smallest = std::min_element(sizes.begin(), sizes.end());
+    *smallest += sizes_by_name[names[group]];
+    fold_of_group[names[group]] = smallest - sizes.begin();
+  }
+  std::vector<Index> fold_of_row(static_cast<std::size_t>(groups.size()));
+  for (Index row = 0; row < groups.size(); ++row) fold_of_row[row] = fold_of_group[groups[row]];
+  return folds_from_assignment(fold_of_row, folds);
+}
+
 }  // namespace kmlp::detail
 
 namespace kmlp {
@@ -62,28 +88,7 @@ KMLP_INLINE std::vector<Fold> stratified_folds(const VectorView<double>& labels,
 
 KMLP_INLINE std::vector<Fold> grouped_folds(const VectorView<double>& groups, int folds,
                                             std::uint64_t seed) {
-  detail::check_finite("groups", groups);
-  std::map<double, Index> sizes_by_name;
-  for (Index row = 0; row < groups.size(); ++row) ++sizes_by_name[groups[row]];
-  detail::check_fold_count(folds, std::ssize(sizes_by_name), "groups");
-  std::vector<double> names;
-  names.reserve(sizes_by_name.size());
-  for (const auto& [name, size] : sizes_by_name) names.push_back(name);
-  detail::Random{seed}.shuffle(names);
-  std::vector<Index> negated_sizes;
-  negated_sizes.reserve(names.size());
-  for (const double name : names) negated_sizes.push_back(-sizes_by_name[name]);
-
-  std::map<double, Index> fold_of_group;
-  std::vector<Index> sizes(static_cast<std::size_t>(folds));
-  for (const Index group : detail::rising_order(negated_sizes)) {
-    const auto smallest = std::min_element(sizes.begin(), sizes.end());
-    *smallest += sizes_by_name[names[group]];
-    fold_of_group[names[group]] = smallest - sizes.begin();
-  }
-  std::vector<Index> fold_of_row(static_cast<std::size_t>(groups.size()));
-  for (Index row = 0; row < groups.size(); ++row) fold_of_row[row] = fold_of_group[groups[row]];
-  return detail::folds_from_assignment(fold_of_row, folds);
+  return detail::deal_groups(groups, folds, seed, /*largest_first*/ true);
 }
 
 KMLP_INLINE std::vector<Fold> forward_folds(Index rows, int folds, Index gap) {

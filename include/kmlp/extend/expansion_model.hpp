@@ -329,6 +329,18 @@ class ExpansionModel : public ModelBase<Derived> {
   /// Fits models that have the same kernel on one fold, each from the one before.
   static void fit_path(const std::vector<Derived>& models, const Samples& samples,
                        const MatrixView<double>& targets, const detail::RegularizationPath& path) {
+    constexpr bool scores_classes = requires(const FittedValues& v) { Algorithm::class_scorer(v); };
+    const OutputChoice& choice = path.choice;
+    if constexpr (Derived::task != Task::regression ||
+                  requires(const Derived& model) { model.predict_std(samples); }) {
+      // The shared kernel matrix gives only the values of the expansion.
+      if (choice.probabilities || choice.standard_deviations ||
+          (choice.class_scores && !scores_classes)) {
+        return path.run_separately(std::ssize(models), [&](Index i, const FitControl& control) {
+          return detail::run_fold(models[i], samples, targets, path.fold, control, path.choice);
+        });
+      }
+    }
     const detail::AnySamples<Scalar> x(samples);
     x.check_for_training(detail::sample_kind<Kernel>);
     const SampleWeights weights = path.weights.only(path.fold.train, x.rows());
@@ -346,7 +358,12 @@ class ExpansionModel : public ModelBase<Derived> {
         const auto decide = [&](std::span<double> values, double* prediction) {
           Algorithm::decide(fit.fitted_values, values, prediction);
         };
-        path.take(i, fit.report, fold.predict(fit.solution, decide));
+        ModelOutputs outputs{fold.predict(fit.solution, decide)};
+        if constexpr (scores_classes) {
+          if (choice.class_scores)
+            fold.score_classes(fit.solution, Algorithm::class_scorer(fit.fitted_values), outputs);
+        }
+        path.take(i, fit.report, std::move(outputs));
       });
     }
   }

@@ -103,6 +103,10 @@ class ModelBase {
                                  Noise noise = Noise::excluded) const {
     return self().predict_std(detail::conformed_features(data, schema_), noise);
   }
+  template <class Features>
+  [[nodiscard]] auto predict_interval(const BasicDataset<Features>& data) const {
+    return self().predict_interval(detail::conformed_features(data, schema_));
+  }
 
   /// Throws `NotFitted` before a fit.
   void require_fitted() const { static_cast<void>(report()); }

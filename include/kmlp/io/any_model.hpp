@@ -61,6 +61,8 @@ class AnyModel {
   /// -1 and +1 for novelty detection, and empty for regression.
   [[nodiscard]] const std::vector<int>& classes() const { return held().classes; }
   [[nodiscard]] bool has_probabilities() const { return held().has_probabilities; }
+  [[nodiscard]] bool has_standard_deviations() const { return summary().jitter.has_value(); }
+  [[nodiscard]] bool has_intervals() const { return summary().interval_level.has_value(); }
 
   /// A row for each sample: its label, or its outputs.
   [[nodiscard]] RowMatrix<double> predict(const Samples& samples) const {
@@ -94,7 +96,16 @@ class AnyModel {
     return held().predict_std(samples, noise);
   }
 
-  /// These three match columns by name, as `predict` does.
+  /// Of a `Conformal`: the lower and the upper end for each sample.
+  [[nodiscard]] RowMatrix<double> predict_interval(const Samples& samples) const {
+    return held().predict_interval(samples);
+  }
+
+  /// These four match columns by name, as `predict` does.
+  template <class Features>
+  [[nodiscard]] RowMatrix<double> predict_interval(const BasicDataset<Features>& data) const {
+    return predict_interval(detail::conformed_features(data, schema()));
+  }
   template <class Features>
   [[nodiscard]] RowMatrix<double> decision_function(const BasicDataset<Features>& data) const {
     return decision_function(detail::conformed_features(data, schema()));

@@ -3,6 +3,7 @@
 #include <kmlp/io/any_model.hpp>
 #include <kmlp/io/detail/held_ensemble.hpp>
 #include <kmlp/io/detail/held_pipeline.hpp>
+#include <kmlp/io/detail/held_wrappers.hpp>
 #include <kmlp/regression/recursive_feature_machine.hpp>
 
 namespace kmlp::detail {
@@ -37,14 +38,9 @@ template <class Reader>
   const auto options = in.template get<PipelineOptions>("options");
   auto scaler = in.template get<AnyScaler>("transformer");
   auto last = in.template get<AnyModel>("final");
-  in.require(in.template get<Task>("task") == last.task(), "has the wrong task");
-  std::optional<StandardScaler> target_scaler;
-  if (options.target_scaling == TargetScaling::standard) {
-    target_scaler = in.template get<StandardScaler>("target_scaler");
-    in.require(last.task() == Task::regression, "scales the targets of no regressor");
-  }
+  TargetUnits units = load_target_units(in, options.target_scaling, last.task());
   return std::unique_ptr<HeldModel>(new HeldPipeline<decltype(last)>(
-      std::move(scaler), last, std::move(target_scaler), in.template get<FitReport>("report"),
+      std::move(scaler), last, std::move(units), in.template get<FitReport>("report"),
       in.template get<Schema>("schema")));
 }
 
@@ -54,6 +50,8 @@ std::unique_ptr<HeldModel> load_any(const Reader& in) {
   if (name == "Pipeline") return load_pipeline(in);
   using Erased = decltype(in.template get<AnyModel>(""));
   if (name == "Ensemble") return std::unique_ptr<HeldModel>(new HeldEnsemble<Erased>(in));
+  if (name == "Calibrated") return std::unique_ptr<HeldModel>(new HeldCalibrated<Erased>(in));
+  if (name == "Conformal") return std::unique_ptr<HeldModel>(new HeldConformal<Erased>(in));
   if (name.starts_with("Auto")) return load_named<AutoRegressor, AutoClassifier>(in, name);
   const bool is_float = in.has("scalar") && in.template get<std::string>("scalar") == "float";
   return is_float ? load_built_in<float>(in, name) : load_built_in<double>(in, name);

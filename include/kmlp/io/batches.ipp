@@ -96,6 +96,8 @@ inline void for_each_libsvm_table(const std::filesystem::path& path, const Libsv
 KMLP_INLINE BatchSource csv_batches(const std::filesystem::path& path, CsvOptions options,
                                     const BatchOptions& batches) {
   options.validate();
+  if (!options.groups.empty() || options.dropped)
+    throw InvalidParameter("batches take neither the option groups nor dropped");
   const std::size_t size = detail::batch_bytes(batches);
   const bool from_1252 = detail::is_windows_1252(path, options, size);
   if (!options.schema || options.schema->columns.empty()) {

@@ -38,6 +38,10 @@ struct CsvOptions {
   /// Any name that the system's iconv knows, such as "ISO-8859-2" or "SHIFT_JIS". Empty: UTF-8 or
   /// UTF-16, and otherwise Windows-1252.
   std::string encoding{};
+  /// A column of names or numbers, such as each row's patient, that goes into `Dataset::groups`.
+  std::string groups{};
+  /// Told each row that is left out, by its position among the file's rows of data, from 0.
+  std::function<void(Index)> dropped{};
 
   void validate() const {
     if (decimal && decimal != '.' && decimal != ',')

@@ -31,6 +31,13 @@ struct ModelSummary {
   std::vector<double> feature_units{};
   std::vector<EnsembleMember> members{};      ///< Of an ensemble or an `AutoModel`.
   std::vector<double> feature_importances{};  ///< Of a recursive feature machine or an `AutoModel`.
+  std::vector<double> validation_curve{};     ///< Of a network that held rows out.
+  std::vector<double> feature_scales{};    ///< A network's learned factor on each scaled feature.
+  std::optional<double> log_shift{};       ///< Set if the model learned ln(y + log_shift).
+  std::optional<double> interval_level{};  ///< Set if it is a `Conformal`.
+  bool is_calibrated = false;              ///< Whether it is a `Calibrated`, which may have
+  std::optional<double> threshold{};       ///< a threshold
+  std::optional<int> positive_class{};     ///< for this class.
 };
 
 }  // namespace kmlp

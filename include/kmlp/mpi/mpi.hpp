@@ -53,6 +53,10 @@ template <Model M>
     for (const Fold& fold : options.splits) print.add(fold.train).add(fold.test);
     print.add(options.folds)
         .add(options.seed)
+        .add(options.repeats)
+        .add(options.class_scores)
+        .add(control.groups)
+        .add(control.in_time_order)
         .add(detail::metric_for(M::task, options.metric).name);
     ranks.require_same(print.value(), "their model, data or options");
     return detail::cross_validate_on(ranks, model, samples, targets, options, control);

@@ -5,6 +5,7 @@
 #include <kmlp/preprocessing/detail/pipeline_engine.hpp>
 #include <kmlp/preprocessing/detail/steps.hpp>
 #include <kmlp/preprocessing/scalers.hpp>
+#include <kmlp/preprocessing/target_scaling.hpp>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -14,11 +15,8 @@
 
 namespace kmlp {
 
-enum class TargetScaling { none, standard };
-
 struct PipelineOptions {
-  /// For regression: `standard` trains on standardised targets and predicts in the user's units.
-  TargetScaling target_scaling = TargetScaling::none;
+  TargetScaling target_scaling = TargetScaling::none;  ///< For regression only.
 
   static void fields(auto& self, auto&& visit) { visit("target_scaling", self.target_scaling); }
 };
@@ -67,6 +65,7 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
   /// These also take a `Dataset`, whose columns are matched by name.
   using Base::decision_function;
   using Base::predict;
+  using Base::predict_interval;
   using Base::predict_proba;
   using Base::predict_std;
 
@@ -168,7 +167,7 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     requires requires(Final& m, const RowMatrix<double>& x) { m.add_points(x, x); }
   {
     const auto transformed = features(samples);
-    parts_.model.add_points(transformed, parts_.units.to_model(targets), weights);
+    parts_.model.add_points(transformed, parts_.units.to_model(targets, weights), weights);
     this->finish_update(model().report());
   }
 
@@ -203,6 +202,7 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     RowMatrix<double> by_z = with_features_of(
         x, [this](const auto& z) { return detail::copy_of(model().input_gradient(z)); });
     parts_.units.gradient_to_user(by_z);
+    if (log_shift()) parts_.units.undo_logarithm(by_z, detail::copy_of(predict(detail::as_row(x))));
     if constexpr (detail::IsScaler<Step>) {
       return detail::converted<Scalar>(detail::ColumnMaps::of(transformer()).chain(by_z, x));
     } else {
@@ -217,18 +217,38 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     return predict(samples);
   }
 
-  /// The standard deviation of each prediction of a Gaussian process.
+  /// The standard deviation of each prediction of a Gaussian process. Of logarithmic targets, this
+  /// and the covariance are right to first order.
   [[nodiscard]] auto predict_std(const Samples& samples, Noise noise = Noise::excluded) const
     requires requires(const Final& m, const RowMatrix<double>& x) { m.predict_std(x); }
   {
-    return parts_.units.spread_to_user(model().predict_std(features(samples), noise), 1);
+    auto result = parts_.units.spread_to_user(model().predict_std(features(samples), noise), 1);
+    if (log_shift()) parts_.units.undo_logarithm(result, detail::copy_of(predict(samples)));
+    return result;
   }
 
   /// The covariance matrix of its predictions.
   [[nodiscard]] auto predict_covariance(const Samples& samples) const
     requires requires(const Final& m, const RowMatrix<double>& x) { m.predict_covariance(x); }
   {
-    return parts_.units.spread_to_user(model().predict_covariance(features(samples)), 2);
+    auto result = parts_.units.spread_to_user(model().predict_covariance(features(samples)), 2);
+    if (!log_shift()) return result;
+    const RowMatrix<double> predicted = detail::copy_of(predict(samples));
+    parts_.units.undo_logarithm(result, predicted, /*also_columns*/ true);
+    return result;
+  }
+
+  /// The lower and the upper end for each sample, if `has_intervals()`.
+  [[nodiscard]] RowMatrix<double> predict_interval(const Samples& samples) const
+    requires requires(const Final& m, const RowMatrix<double>& x) { m.predict_interval(x); }
+  {
+    return parts_.units.to_user(model().predict_interval(features(samples)));
+  }
+
+  [[nodiscard]] bool has_intervals() const
+    requires requires(const Final& m) { m.has_intervals(); }
+  {
+    return model().has_intervals();
   }
 
   /// `count` functions drawn from its posterior.
@@ -287,7 +307,10 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     return model().kernel();
   }
 
-  /// Fitted only with `TargetScaling::standard`.
+  /// After a fit with `TargetScaling::logarithmic`, the s in ln(y + s), which is 0 or 1.
+  [[nodiscard]] std::optional<double> log_shift() const { return parts_.units.log_shift; }
+
+  /// Of the targets or their logarithms. It is not fitted with `TargetScaling::none`.
   [[nodiscard]] const StandardScaler& target_scaler() const { return parts_.units.scaler; }
 
  private:
@@ -306,19 +329,16 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     }
   };
 
-  /// A fitted pipeline from fitted parts. It scales its targets if there is a `target_scaler`.
-  Pipeline(Step transformer, Final model, std::optional<StandardScaler> target_scaler,
-           const FitReport& report, Schema schema = {})
-      : parts_{std::move(transformer), std::move(model)} {
-    if (target_scaler) {
-      options_.target_scaling = TargetScaling::standard;
-      parts_.units.scaler = std::move(*target_scaler);
-    }
+  /// A fitted pipeline from fitted parts.
+  Pipeline(Step transformer, Final model, detail::TargetUnits units, const FitReport& report,
+           Schema schema = {})
+      : parts_{std::move(transformer), std::move(model), std::move(units)},
+        options_{parts_.units.scaling()} {
     this->finish_fit(report, std::move(schema));
   }
 
   [[nodiscard]] bool scales_targets() const {
-    return options_.target_scaling == TargetScaling::standard;
+    return options_.target_scaling != TargetScaling::none;
   }
 
   /// Fits all but the model.
@@ -332,7 +352,7 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     }
     if (!scales_targets()) return;
     detail::check_targets(targets, samples.rows());
-    units.fit(targets, control);
+    units.fit(targets, control, options_.target_scaling);
   }
 
   FitReport fit_all(const Samples& samples, const MatrixView<double>& targets,
@@ -342,9 +362,9 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     parts.expect_schema(schema);
     fit_preprocessing(parts.transformer, parts.units, samples, targets, control);
     const auto transformed = parts.transformer.transform(samples);
-    const FitReport report =
-        detail::fit_any(parts.model, transformed, parts.units.to_model(targets),
-                        detail::with_time_left(control, clock));
+    const FitReport report = detail::fit_any(parts.model, transformed,
+                                             parts.units.to_model(targets, control.sample_weights),
+                                             detail::with_time_left(control, clock));
     detail::replace_steps(parts_, parts);
     return this->finish_fit(report, std::move(schema));
   }
@@ -356,7 +376,7 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
         {[&](const BatchSource& x, const FitControl& c) { parts.transformer.fit(x, c); },
          [&](const RowMatrix<double>& x) { return parts.transformer.transform(x); },
          [&](const BatchSource& x, const FitControl& c) { return parts.model.fit(x, c); }},
-        parts.units, scales_targets(), task, source, control);
+        parts.units, options_.target_scaling, task, source, control);
     Schema schema = source.schema();
     detail::replace_steps(parts_, parts);
     return this->finish_fit(report, std::move(schema));
@@ -367,7 +387,8 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     const detail::Monitor clock(control);
     const auto learn = [&](Parts& parts) {
       const auto transformed = parts.transformer.transform(samples);
-      return parts.model.partial_fit(transformed, parts.units.to_model(targets),
+      return parts.model.partial_fit(transformed,
+                                     parts.units.to_model(targets, control.sample_weights),
                                      detail::with_time_left(control, clock));
     };
     if (this->is_fitted()) return this->finish_update(learn(parts_));
@@ -428,13 +449,14 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     out("transformer", transformer());
     out("final", model());
     if (scales_targets()) out("target_scaler", target_scaler());
+    out("log_shift", log_shift());
   }
 
   void load(const detail::StateReader& in) {
     in("options", options_);
     in("transformer", parts_.transformer);
     in("final", parts_.model);
-    detail::load_target_units(in, parts_.units, scales_targets(), task);
+    parts_.units = detail::load_target_units(in, options_.target_scaling, task);
     this->load_fit(in);
   }
 
@@ -445,8 +467,8 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     Step step = transformer();
     detail::TargetUnits units;
     fit_preprocessing(step, units, samples, targets, {weights});
-    extend::SearchSpace space =
-        detail::search_space_of(model(), step.transform(samples), units.to_model(targets), weights);
+    extend::SearchSpace space = detail::search_space_of(model(), step.transform(samples),
+                                                        units.to_model(targets, weights), weights);
     if constexpr (Model<Step>) {
       detail::add_transformer_axes(
           space, detail::search_space_of(transformer(), samples, targets, weights), tunable_steps);
@@ -466,7 +488,8 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     models.reserve(pipelines.size());
     for (const Pipeline& pipeline : pipelines) models.push_back(pipeline.model());
     const auto transformed = step.transform(samples);
-    const RowMatrix<double> scaled = units.to_model(targets);
+    const RowMatrix<double> scaled =
+        units.to_model(targets, path.weights.only(path.fold.train, targets.rows()));
     detail::run_inner_path(path, units, [&](const detail::RegularizationPath& inner) {
       detail::fit_path(models, transformed, scaled, inner);
     });
@@ -482,6 +505,12 @@ template <Model Final>
   return {StandardScaler{},
           std::move(model),
           {.target_scaling = Regressor<Final> ? TargetScaling::standard : TargetScaling::none}};
+}
+
+/// The same for a regressor, which learns the logarithm of its targets.
+template <Regressor Final>
+[[nodiscard]] Pipeline<StandardScaler, Final> with_log_target(Final model) {
+  return {StandardScaler{}, std::move(model), {.target_scaling = TargetScaling::logarithmic}};
 }
 
 }  // namespace kmlp

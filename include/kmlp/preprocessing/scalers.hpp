@@ -87,6 +87,8 @@ class ColumnMaps {
 struct StandardScalerOptions {
   /// Without it the columns are only centred, and so keep their units, as a known period needs.
   bool unit_variance = true;
+  /// Without both, the columns stay as they are, for a pipeline that scales only its targets.
+  bool zero_mean = true;
 };
 
 /// Gives each column the mean 0 and the variance 1 (dividing by n). A constant column becomes 0.

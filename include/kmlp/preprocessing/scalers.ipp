@@ -141,6 +141,7 @@ inline std::vector<ColumnScale> standard_maps(const std::vector<ColumnSummary>& 
     // x -> (x - mean) / deviation
     columns[i] = x.is_constant() ? scale_of_constant(x, 0) : ColumnScale{x.mean, x.deviation};
     if (!options.unit_variance) columns[i].unit = 1;
+    if (!options.zero_mean) columns[i].origin = 0;
   }
   return columns;
 }
@@ -175,11 +176,13 @@ KMLP_INLINE void StandardScaler::fit(const BatchSource& source, const FitControl
 KMLP_INLINE void StandardScaler::save(const detail::StateWriter& out) const {
   maps_.save(out);
   if (!options_.unit_variance) out("unit_variance", options_.unit_variance);
+  if (!options_.zero_mean) out("zero_mean", options_.zero_mean);
 }
 
 KMLP_INLINE void StandardScaler::load(const detail::StateReader& in) {
   maps_.load(in);
   options_.unit_variance = !in.has("unit_variance") || in.get<bool>("unit_variance");
+  options_.zero_mean = !in.has("zero_mean") || in.get<bool>("zero_mean");
 }
 
 KMLP_INLINE void MinMaxScaler::fit(const Samples& samples, const FitControl& control) {

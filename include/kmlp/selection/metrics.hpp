@@ -1,7 +1,9 @@
 #pragma once
 #include <functional>
+#include <kmlp/core/model_outputs.hpp>
 #include <kmlp/core/views.hpp>
 #include <kmlp/core/weights.hpp>
+#include <kmlp/selection/class_metrics.hpp>
 #include <string>
 #include <vector>
 
@@ -25,6 +27,16 @@ namespace kmlp {
 [[nodiscard]] double r2(const MatrixView<double>& truth, const MatrixView<double>& predicted,
                         const SampleWeights& weights = {});
 
+struct IntervalScore {
+  double coverage = 0;  ///< The share of the true values that lie within their intervals.
+  double width = 0;     ///< The mean width.
+};
+
+/// `intervals` has the lower and the upper end for each row.
+[[nodiscard]] IntervalScore interval_score(const VectorView<double>& truth,
+                                           const MatrixView<double>& intervals,
+                                           const SampleWeights& weights = {});
+
 struct ConfusionMatrix {
   std::vector<int> classes{};  ///< Every label that occurs, in rising order.
   RowMatrix<Index> counts{};   ///< (i, j): rows of `classes[i]` predicted as `classes[j]`.
@@ -35,18 +47,42 @@ struct ConfusionMatrix {
 
 enum class Goal { maximize, minimize };
 
-/// A score for cross-validation and searches. Any function of this shape will do.
+/// A score for cross-validation and searches. One of your own sets either `score`, which sees the
+/// predictions, or `score_outputs`, which also sees the outputs that `needs` names.
+///
+///     const Metric cost{.name = "cost", .goal = Goal::minimize, .score = my_cost};
+///     auto tuned = tune(SVC<RBF>{}, X, labels, {.metric = Metric::roc_auc()});
 struct Metric {
   std::string name{};
   Goal goal = Goal::maximize;
   std::function<double(const MatrixView<double>& truth, const MatrixView<double>& predicted,
                        const SampleWeights& weights)>
       score{};
+  /// Takes the place of `score`. In a fold, the outputs have a column for each class of all rows.
+  std::function<double(const MatrixView<double>& truth, const ModelOutputs& outputs,
+                       const SampleWeights& weights)>
+      score_outputs{};
+  OutputChoice needs{};
 
+  /// The score of `outputs`. Throws `InvalidParameter` if they lack what the metric needs.
+  [[nodiscard]] double operator()(const MatrixView<double>& truth, const ModelOutputs& outputs,
+                                  const SampleWeights& weights = {}) const;
+
+  /// Each has the name of its function, which says what it computes.
   [[nodiscard]] static Metric accuracy();
   [[nodiscard]] static Metric r2();
   [[nodiscard]] static Metric rmse();
   [[nodiscard]] static Metric mae();
+  [[nodiscard]] static Metric balanced_accuracy();
+  [[nodiscard]] static Metric matthews_correlation();
+  /// These take their `classes` from the outputs. Their names also show the other options.
+  [[nodiscard]] static Metric precision(const ClassMetricOptions& options = {});
+  [[nodiscard]] static Metric recall(const ClassMetricOptions& options = {});
+  [[nodiscard]] static Metric f1(const ClassMetricOptions& options = {});
+  [[nodiscard]] static Metric roc_auc(const ClassMetricOptions& options = {});
+  [[nodiscard]] static Metric average_precision(const ClassMetricOptions& options = {});
+  [[nodiscard]] static Metric log_loss(const ClassMetricOptions& options = {});
+  [[nodiscard]] static Metric brier_score(const ClassMetricOptions& options = {});
 };
 
 }  // namespace kmlp

@@ -55,6 +55,7 @@ struct SearchOptions {
   /// A file that keeps the finished fits, so that the same call resumes after being killed.
   std::filesystem::path checkpoint{};
   int threads = 0;  ///< For all of the search and the refit; 0 means all cores.
+  int repeats = 1;  ///< So many sets of folds, each shuffled anew.
 };
 
 enum class CandidateStatus {

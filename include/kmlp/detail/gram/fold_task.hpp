@@ -29,6 +29,10 @@ class FoldTask {
   [[nodiscard]] RowMatrix<double> predict(
       const DualSolution& solution, FunctionRef<void(std::span<double>, double*)> decide) const;
 
+  /// Adds the class scores of the test rows to `outputs`.
+  void score_classes(const DualSolution& solution, const ClassScorer& scorer,
+                     ModelOutputs& outputs) const;
+
  private:
   std::shared_ptr<const SharedGram<Scalar>> gram_;
   Rows test_rows_;

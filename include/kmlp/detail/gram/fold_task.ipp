@@ -103,6 +103,15 @@ RowMatrix<double> FoldTask<Scalar>::predict(
 }
 
 template <class Scalar>
+void FoldTask<Scalar>::score_classes(const DualSolution& solution, const ClassScorer& scorer,
+                                     ModelOutputs& outputs) const {
+  outputs.classes = scorer.classes();
+  outputs.class_scores = scorer.score_all(std::ssize(test_rows_), [&](Rows part) {
+    return values_at(solution, *gram_->source().columns(test_rows_.subspan(part[0], part.size())));
+  });
+}
+
+template <class Scalar>
 double mean_diagonal(const BlockKernel<Scalar>& kernel, const AnySamples<Scalar>& samples) {
   std::vector<Scalar> diagonal(static_cast<std::size_t>(samples.rows()));
   kernel.diagonal(samples, 0, samples.rows(), diagonal.data());

@@ -22,16 +22,6 @@ struct ScalarOrDouble<M> {
 template <class M>
 using ModelScalar = typename ScalarOrDouble<M>::Type;
 
-/// A model's `Samples` as one of the library's views. A user's model may take a plain Eigen matrix.
-template <class Samples>
-[[nodiscard]] decltype(auto) view_of(const Samples& samples) {
-  if constexpr (EigenDense<Samples>) {
-    return MatrixView<typename Samples::Scalar>(samples);
-  } else {
-    return samples;
-  }
-}
-
 /// `fit`, with the targets only where the model takes any.
 template <Model M>
 FitReport fit_any(M& model, const typename M::Samples& samples,
@@ -60,15 +50,15 @@ template <Model M>
 /// Throws `InvalidData` unless a `Dataset` with this schema and these sizes suits `task`.
 void check_dataset_targets(const Schema& schema, Index rows, Index targets, Task task);
 
-/// `control` with the `weights` of a `Dataset`. Only one of the two may have any.
-[[nodiscard]] FitControl with_dataset_weights(const FitControl& control,
-                                              const SampleWeights& weights);
+/// `control` with the `weights` and `groups` of a `Dataset`. Only one of the two may have either.
+[[nodiscard]] FitControl with_dataset_rows(FitControl control, const SampleWeights& weights,
+                                           const std::vector<double>& groups);
 
 /// Checks `data`, and returns the control for a fit on it, since it may bring its own weights.
 [[nodiscard]] FitControl control_for(const auto& data, Task task, const FitControl& control) {
   check_schema(data);
   check_dataset_targets(data.schema, data.rows(), data.targets.size(), task);
-  return with_dataset_weights(control, data.weights);
+  return with_dataset_rows(control, data.weights, data.groups);
 }
 
 /// A model knows its classes by number, and its messages name them as in "class 2", "the label 2"
@@ -77,8 +67,6 @@ void check_dataset_targets(const Schema& schema, Index rows, Index targets, Task
 
 /// The same for the `error` that is being handled.
 [[noreturn]] void rethrow_with_labels(const Error& error, const Schema& schema);
-
-[[nodiscard]] RowMatrix<double> copy_of(const MatrixView<double>& values);
 
 /// `values` in a model's scalar type.
 template <class Scalar>
@@ -89,6 +77,9 @@ template <class Scalar>
   check_predictions(result.data(), result.size());
   return result;
 }
+
+/// Returns `samples`, as dense rows if they are sparse.
+[[nodiscard]] FeatureView<double> dense_rows(const FeatureView<double>& samples);
 
 /// One sample as a matrix of one row.
 [[nodiscard]] inline Eigen::Map<const RowMatrix<double>> as_row(const VectorView<double>& x) {

@@ -16,14 +16,15 @@ KMLP_INLINE void check_dataset_targets(const Schema& schema, Index rows, Index t
   }
 }
 
-KMLP_INLINE FitControl with_dataset_weights(const FitControl& control,
-                                            const SampleWeights& weights) {
-  if (weights.empty()) return control;
-  if (!control.sample_weights.empty())
+KMLP_INLINE FitControl with_dataset_rows(FitControl control, const SampleWeights& weights,
+                                         const std::vector<double>& groups) {
+  if (!weights.empty() && !control.sample_weights.empty())
     throw InvalidData("sample weights are given twice, in the Dataset and in the FitControl");
-  FitControl weighted = control;
-  weighted.sample_weights = weights;
-  return weighted;
+  if (!groups.empty() && !control.groups.empty())
+    throw InvalidData("groups are given twice, in the Dataset and in the FitControl");
+  if (!weights.empty()) control.sample_weights = weights;
+  if (!groups.empty()) control.groups = groups;
+  return control;
 }
 
 /// A label as a message shows it: a plain word as it is, and other text in quotes.
@@ -88,10 +89,9 @@ KMLP_INLINE void rethrow_with_labels(const Error& error, const Schema& schema) {
   Errors::raise(Errors::kind_of(error), message);
 }
 
-KMLP_INLINE RowMatrix<double> copy_of(const MatrixView<double>& values) {
-  RowMatrix<double> copy(values.rows(), values.cols());
-  std::copy_n(values.data(), values.size(), copy.data());
-  return copy;
+KMLP_INLINE FeatureView<double> dense_rows(const FeatureView<double>& samples) {
+  if (!samples.is_sparse()) return samples;
+  return FeatureView<double>::owning(samples.sparse().dense("this model takes dense rows only"));
 }
 
 }  // namespace kmlp::detail

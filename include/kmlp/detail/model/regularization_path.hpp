@@ -1,6 +1,7 @@
 #pragma once
 #include <kmlp/core/folds.hpp>
 #include <kmlp/core/model.hpp>
+#include <kmlp/core/model_outputs.hpp>
 #include <kmlp/core/parameters.hpp>
 #include <kmlp/detail/model/fitting.hpp>
 #include <kmlp/detail/util/function_ref.hpp>
@@ -16,9 +17,19 @@ namespace kmlp::detail {
 
 struct FoldResult {
   FitReport report;
-  RowMatrix<double> predicted;  ///< For the fold's test rows.
-  double predict_seconds;
+  ModelOutputs outputs;    ///< For the fold's test rows.
+  double predict_seconds;  ///< Of the predictions alone.
 };
+
+template <Model M>
+[[nodiscard]] FoldResult test_fitted(const M& model, const FitReport& report,
+                                     const typename M::Samples& samples, OutputChoice choice) {
+  const FitControl unlimited;
+  const Monitor clock(unlimited);
+  FoldResult result{report, {copy_of(model.predict(samples))}, clock.seconds()};
+  add_outputs(result.outputs, model, samples, choice);
+  return result;
+}
 
 /// The given rows of `samples`, for a model that is trained on the rows `train`. A precomputed
 /// kernel matrix also keeps only the columns of those.
@@ -44,6 +55,8 @@ template <class M>
   if constexpr (requires(const M& m) { m.transformer(), m.model(); }) {
     return can_name_rows<std::remove_cvref_t<decltype(std::declval<const M&>().transformer())>>() ||
            can_name_rows<std::remove_cvref_t<decltype(std::declval<const M&>().model())>>();
+  } else if constexpr (requires(const M& wrapper) { wrapper.model().is_fitted(); }) {
+    return can_name_rows<std::remove_cvref_t<decltype(std::declval<const M&>().model())>>();
   } else {
     return requires(const M& m) { m.schema(), m.options().rows.empty(); };
   }
@@ -56,6 +69,8 @@ template <class M>
     return false;
   } else if constexpr (requires { model.transformer(); }) {
     return names_rows(model.transformer()) || names_rows(model.model());
+  } else if constexpr (requires { model.model(); }) {
+    return names_rows(model.model());
   } else {
     return !model.options().rows.empty();
   }
@@ -66,6 +81,8 @@ template <class M>
 [[nodiscard]] bool is_known_to_weigh_rows([[maybe_unused]] const M& model) {
   if constexpr (requires { model.transformer(), model.model(); }) {
     return is_known_to_weigh_rows(model.transformer()) && is_known_to_weigh_rows(model.model());
+  } else if constexpr (requires { model.schema(), model.model().is_fitted(); }) {
+    return is_known_to_weigh_rows(model.model());
   } else {
     return requires { model.schema(); } || requires { model.takes_any_width(); };
   }
@@ -80,7 +97,7 @@ template <class M>
 template <Model M>
 [[nodiscard]] FoldResult run_fold_by_weights(M& model, const typename M::Samples& samples,
                                              const MatrixView<double>& targets, const Fold& fold,
-                                             const FitControl& control) {
+                                             const FitControl& control, OutputChoice choice) {
   if (!is_known_to_weigh_rows(model)) {
     throw InvalidParameter(
         "the option rows cannot be cross-validated in a pipeline with a step of your own, which "
@@ -88,8 +105,7 @@ template <Model M>
   }
   const FitReport report =
       fit_any(model, samples, targets, with_other_rows_at_zero(control, fold, targets.rows()));
-  const Monitor clock(control);
-  return {report, copy_of(model.predict(take_rows(view_of(samples), fold.test))), clock.seconds()};
+  return test_fitted(model, report, take_rows(view_of(samples), fold.test), choice);
 }
 
 /// Fits `model` on the fold's training rows, and predicts its test rows. Cross-validation and
@@ -97,15 +113,14 @@ template <Model M>
 template <Model M>
 [[nodiscard]] FoldResult run_fold(M model, const typename M::Samples& samples,
                                   const MatrixView<double>& targets, const Fold& fold,
-                                  const FitControl& control) {
+                                  const FitControl& control, OutputChoice choice) {
   if constexpr (can_name_rows<M>()) {
-    if (names_rows(model)) return run_fold_by_weights(model, samples, targets, fold, control);
+    if (names_rows(model))
+      return run_fold_by_weights(model, samples, targets, fold, control, choice);
   }
   const FitReport report = fit_any(model, samples_for<M>(samples, fold.train, fold.train),
                                    take_rows(targets, fold.train), control);
-  const Monitor clock(control);
-  return {report, copy_of(model.predict(samples_for<M>(samples, fold.test, fold.train))),
-          clock.seconds()};
+  return test_fitted(model, report, samples_for<M>(samples, fold.test, fold.train), choice);
 }
 
 /// Where the paths of the same models on different folds keep their one kernel matrix.
@@ -122,8 +137,9 @@ struct RegularizationPath {
   const Monitor& monitor;
   double cache_mb;            ///< What this path may spend on kernel values.
   SharedCache* shared_cache;  ///< Null where the folds see different samples.
-  /// Told the predictions of model `i` for the fold's test rows.
-  FunctionRef<void(Index i, const FitReport&, RowMatrix<double>)> take;
+  OutputChoice choice;        ///< What the metric needs.
+  /// Told the outputs of model `i` for the fold's test rows.
+  FunctionRef<void(Index i, const FitReport&, ModelOutputs)> take;
   FunctionRef<void(Index i, const Error&)> fail;
 
   /// Runs `fit`, whose failure is that of model `i` alone.

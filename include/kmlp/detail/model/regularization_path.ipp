@@ -11,6 +11,10 @@ KMLP_INLINE FitControl with_other_rows_at_zero(const FitControl& control, const 
     weights[fold.train[i]] += control.sample_weights[i];
   FitControl on_all = control;
   on_all.sample_weights = weights;
+  if (control.groups.empty()) return on_all;
+  on_all.groups.assign(weights.size(), control.groups[0]);
+  for (Index i = 0; i < std::ssize(fold.train); ++i)
+    on_all.groups[fold.train[i]] = control.groups[i];
   return on_all;
 }
 
@@ -26,7 +30,7 @@ KMLP_INLINE void RegularizationPath::attempt(Index i, FunctionRef<void()> fit) c
 }
 
 KMLP_INLINE FitControl RegularizationPath::training_control() const {
-  return monitor.inner_control(weights.subset(fold.train));
+  return monitor.control_for_rows(fold.train);
 }
 
 KMLP_INLINE void RegularizationPath::run_separately(
@@ -34,7 +38,7 @@ KMLP_INLINE void RegularizationPath::run_separately(
   for (Index i = 0; i < count; ++i) {
     attempt(i, [&] {
       FoldResult result = run(i, training_control());
-      take(i, result.report, std::move(result.predicted));
+      take(i, result.report, std::move(result.outputs));
     });
   }
 }

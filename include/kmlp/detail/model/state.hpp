@@ -67,6 +67,9 @@ class StateWriter {
     at(name).write(value);
   }
 
+  /// Writes what `StateReader::copy` has returned.
+  void paste(std::string_view name, const State& part) const;
+
  private:
   /// `Stored` is one of the four types of a `StateArray`.
   template <class Stored>
@@ -157,6 +160,9 @@ class StateReader {
   }
 
   [[nodiscard]] bool has(std::string_view name) const;
+
+  /// All arrays within `name`, unchecked, for a reader that only passes them on.
+  [[nodiscard]] State copy(std::string_view name) const;
 
   void require(bool holds, std::string_view what) const;
 

@@ -31,6 +31,21 @@ KMLP_INLINE void StateWriter::put_text(std::string_view text) const {
   put_stored(&stored, 1, 1);
 }
 
+KMLP_INLINE void StateWriter::paste(std::string_view name, const State& part) const {
+  for (const auto& [path, array] : part) (*state_)[join_path(join_path(path_, name), path)] = array;
+}
+
+KMLP_INLINE State StateReader::copy(std::string_view name) const {
+  const std::string prefix = join_path(path_, name) + ".";
+  State part;
+  for (const auto& [path, array] : *state_) {
+    if (!path.starts_with(prefix)) continue;
+    part[path.substr(prefix.size())] = array;
+    seen_->insert(path);
+  }
+  return part;
+}
+
 KMLP_INLINE StateReader StateReader::at(std::string_view name) const {
   return {*state_, *seen_, join_path(path_, name)};
 }

@@ -32,6 +32,10 @@ struct Access {
       -> decltype(model.expect_schema(schema)) {
     return model.expect_schema(schema);
   }
+  /// The part of a wrapper's fit that is its own.
+  static auto fit_wrapped(auto& wrapper, auto& model, const auto&... data) {
+    return wrapper.fit_wrapped(model, data...);
+  }
   /// Drops all that fitting found.
   static auto forget(auto& model) -> decltype(model.forget()) { return model.forget(); }
 

@@ -69,6 +69,9 @@ void check_vector(std::string_view what, const VectorView<Scalar>& values, Index
   check_finite(what, values);
 }
 
+/// Throws `InvalidParameter` unless 0 < value < 1.
+void require_share(std::string_view name, double value);
+
 void check_row(Index row, Index rows);
 
 void check_room(Index room, Index outputs);

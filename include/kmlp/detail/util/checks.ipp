@@ -54,6 +54,11 @@ void check_square(const MatrixView<Scalar>& kernel_matrix) {
   }
 }
 
+KMLP_INLINE void require_share(std::string_view name, double value) {
+  if (!is_greater(value, 0.0) || !is_greater(1.0, value))
+    throw InvalidParameter(name, " must lie between 0 and 1, as 0.9 does, but is ", value);
+}
+
 KMLP_INLINE void check_row(Index row, Index rows) {
   if (row < 0 || row >= rows)
     throw InvalidData("row ", row, " was asked for, but there are ", rows, " rows");

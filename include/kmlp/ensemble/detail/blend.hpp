@@ -1,4 +1,5 @@
 #pragma once
+#include <kmlp/core/model_outputs.hpp>
 #include <kmlp/core/weights.hpp>
 #include <kmlp/detail/model/fitting.hpp>
 #include <kmlp/detail/model/state.hpp>
@@ -24,15 +25,11 @@ struct Blend {
   /// the others.
   [[nodiscard]] RowMatrix<double> truth(const MatrixView<double>& targets) const;
 
-  /// A member's probabilities for its own `known` classes, in the columns of `classes`.
-  [[nodiscard]] RowMatrix<double> aligned(const MatrixView<double>& probabilities,
-                                          const std::vector<int>& known) const;
-
   /// The outputs of one member. A classifier without probabilities gives all to its label.
   [[nodiscard]] RowMatrix<double> outputs_of(const auto& member, const auto& samples) const {
     if constexpr (requires { member.has_probabilities(), member.predict_proba(samples); }) {
       if (member.has_probabilities() && !classes.empty())
-        return aligned(member.predict_proba(samples), member.classes());
+        return in_columns_of(member.predict_proba(samples), member.classes(), classes, 0);
     }
     return truth(member.predict(samples));
   }

@@ -6,18 +6,12 @@
 
 namespace kmlp::detail {
 
-inline RowMatrix<double> zeros(Index rows, Index cols) {
-  RowMatrix<double> matrix(rows, cols);
-  std::fill_n(matrix.data(), matrix.size(), 0.0);
-  return matrix;
-}
-
 KMLP_INLINE RowMatrix<double> Blend::mean(FunctionRef<RowMatrix<double>(Index)> of_member) const {
   std::optional<RowMatrix<double>> sum;
   for (Index i = 0; i < std::ssize(weights); ++i) {
     if (weights[i] == 0) continue;
     const RowMatrix<double> outputs = of_member(i);
-    if (!sum) sum = zeros(outputs.rows(), outputs.cols());
+    if (!sum) sum = filled_matrix(outputs.rows(), outputs.cols(), 0);
     if (outputs.size() != sum->size())
       throw InvalidData("the members of the ensemble have different numbers of outputs");
     for (Index at = 0; at < outputs.size(); ++at)
@@ -32,17 +26,6 @@ KMLP_INLINE RowMatrix<double> Blend::truth(const MatrixView<double>& targets) co
   for (Index row = 0; row < result.rows(); ++row) {
     for (Index c = 0; c < result.cols(); ++c)
       result(row, c) = targets(row, 0) == classes[c] ? 1 : 0;
-  }
-  return result;
-}
-
-KMLP_INLINE RowMatrix<double> Blend::aligned(const MatrixView<double>& probabilities,
-                                             const std::vector<int>& known) const {
-  RowMatrix<double> result = zeros(probabilities.rows(), std::ssize(classes));
-  for (Index own = 0; own < std::ssize(known); ++own) {
-    const Index c = position_of(classes, known[own]);
-    for (Index row = 0; c >= 0 && row < result.rows(); ++row)
-      result(row, c) = probabilities(row, own);
   }
   return result;
 }

@@ -1,35 +1,11 @@
 #pragma once
 #include <algorithm>
+#include <kmlp/detail/model/fold_choice.hpp>
 #include <kmlp/detail/util/threads.hpp>
 #include <kmlp/ensemble/detail/shared_progress.hpp>
 #include <kmlp/ensemble/ensemble.hpp>
-#include <map>
 
 namespace kmlp::detail {
-
-/// Folds of the rows that count, by their numbers among all rows.
-inline std::vector<Fold> folds_for_stacking(const EnsembleOptions& options, Task task,
-                                            const MatrixView<double>& targets,
-                                            const std::vector<Index>& counted) {
-  std::vector<Fold> folds =
-      task == Task::classification
-          ? stratified_folds(take_rows(targets, counted), options.folds, options.seed)
-          : plain_folds(std::ssize(counted), options.folds, options.seed);
-  // The only row of a class is never held out, since a member could then be left with one class.
-  std::map<double, Index> sizes;
-  for (std::size_t i = 0; task == Task::classification && i < counted.size(); ++i)
-    ++sizes[targets(counted[i], 0)];
-  for (Fold& fold : folds) {
-    for (Index& row : fold.train) row = counted[row];
-    for (Index& row : fold.test) row = counted[row];
-    std::erase_if(fold.test, [&](Index row) {
-      const bool is_alone = !sizes.empty() && sizes[targets(row, 0)] == 1;
-      if (is_alone) fold.train.push_back(row);
-      return is_alone;
-    });
-  }
-  return folds;
-}
 
 KMLP_INLINE EnsembleFit fit_ensemble(const EnsembleOptions& options, Task task,
                                      const MemberCalls& members, const MatrixView<double>& targets,
@@ -42,7 +18,7 @@ KMLP_INLINE EnsembleFit fit_ensemble(const EnsembleOptions& options, Task task,
   if (task == Task::classification) blend.classes = find_classes(to_labels(targets), weights);
   std::vector<Fold> folds;
   if (options.method == EnsembleMethod::stack)
-    folds = folds_for_stacking(options, task, targets, weights.positive_rows(targets.rows()));
+    folds = inner_folds(task, targets, options.folds, options.seed, control);
 
   // Each member is fitted on all rows, and on each fold. Rows of weight 0 keep their true outputs.
   const RowMatrix<double> truth = blend.truth(targets);

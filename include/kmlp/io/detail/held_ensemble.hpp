@@ -31,7 +31,7 @@ class HeldEnsemble final : public HeldModel {
 
   [[nodiscard]] RowMatrix<double> predict(const FeatureView<double>& samples) const override {
     if (classes.empty()) return outputs(samples);
-    return as_matrix(winning_classes(classes, outputs(samples)));
+    return copy_of(winning_classes(classes, outputs(samples)));
   }
 
   [[nodiscard]] double predict_one(const VectorView<double>& x) const override {
@@ -46,16 +46,6 @@ class HeldEnsemble final : public HeldModel {
   [[nodiscard]] RowMatrix<double> input_gradient(const VectorView<double>& x) const override {
     if (!classes.empty()) throw_lacks("input gradient");
     return blend_.mean([&](Index i) { return members_[i].input_gradient(x); });
-  }
-
-  [[nodiscard]] RowMatrix<double> decision_function(
-      const FeatureView<double>& /*samples*/) const override {
-    throw_lacks("decision values");
-  }
-
-  [[nodiscard]] ColumnVector<double> predict_std(const FeatureView<double>& /*samples*/,
-                                                 Noise /*noise*/) const override {
-    throw_lacks("standard deviations");
   }
 
   void save(const StateWriter& out) const override {

@@ -2,7 +2,6 @@
 #include <kmlp/io/detail/model_holder.hpp>
 #include <kmlp/preprocessing/any_scaler.hpp>
 #include <kmlp/preprocessing/pipeline.hpp>
-#include <optional>
 #include <utility>
 
 namespace kmlp::detail {
@@ -23,10 +22,10 @@ class HeldPipeline final : public Holder<Pipeline<AnyScaler, AnyFinal<Erased>>> 
   using Base = Holder<Steps>;
 
  public:
-  HeldPipeline(AnyScaler scaler, const Erased& last, std::optional<StandardScaler> target_scaler,
-               const FitReport& fit_report, const Schema& training_schema)
-      : Base(Access::make<Steps>(std::move(scaler), AnyFinal<Erased>{last},
-                                 std::move(target_scaler), fit_report)),
+  HeldPipeline(AnyScaler scaler, const Erased& last, TargetUnits units, const FitReport& fit_report,
+               const Schema& training_schema)
+      : Base(Access::make<Steps>(std::move(scaler), AnyFinal<Erased>{last}, std::move(units),
+                                 fit_report)),
         predicts_floats_(last.summary().scalar == "float" && last.task() == Task::regression) {
     this->schema = training_schema;
     this->classes = last.classes();

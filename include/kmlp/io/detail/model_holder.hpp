@@ -43,6 +43,17 @@ void summarize(const M& model, ModelSummary& summary) {
     }
     if constexpr (requires { model.transformer().takes_any_width(); })
       summary.takes_any_width = model.transformer().takes_any_width();
+    if constexpr (requires { model.log_shift(); }) {
+      if (model.log_shift()) summary.log_shift = model.log_shift();
+    }
+  } else if constexpr (requires { typename M::Wrapped; }) {
+    summarize(model.model(), summary);
+    if constexpr (requires { model.level(); }) summary.interval_level = model.level();
+    if constexpr (requires { model.positive_class(); }) {
+      summary.is_calibrated = true;
+      summary.threshold = model.threshold();
+      summary.positive_class = model.positive_class();
+    }
   } else {
     summary.name = name_of(model);
     summary.task = M::task;
@@ -58,6 +69,12 @@ void summarize(const M& model, ModelSummary& summary) {
       summary.takes_any_width = model.takes_any_width();
     if constexpr (requires { model.pairs(); }) summary.pairs = model.pairs();
     if constexpr (requires { model.loss_curve(); }) summary.loss_curve = model.loss_curve();
+    if constexpr (requires { summary.validation_curve = model.validation_curve(); })
+      summary.validation_curve = model.validation_curve();
+    if constexpr (requires { copy_of(model.feature_scales()); }) {
+      const RowMatrix<double> scales = copy_of(model.feature_scales());
+      summary.feature_scales.assign(scales.data(), scales.data() + scales.size());
+    }
     if constexpr (requires { model.eigenvalues(); }) summary.eigenvalues = model.eigenvalues();
     if constexpr (requires { model.jitter(); }) summary.jitter = model.jitter();
     if constexpr (requires { summary.feature_importances = model.feature_importances(); })
@@ -86,17 +103,15 @@ struct HeldModel {
   [[nodiscard]] virtual RowMatrix<double> predict(const FeatureView<double>& samples) const = 0;
   [[nodiscard]] virtual double predict_one(const VectorView<double>& x) const = 0;
   [[nodiscard]] virtual RowMatrix<double> decision_function(
-      const FeatureView<double>& samples) const = 0;
-  [[nodiscard]] virtual RowMatrix<double> predict_proba(
-      const FeatureView<double>& samples) const = 0;
+      const FeatureView<double>& samples) const;
+  [[nodiscard]] virtual RowMatrix<double> predict_proba(const FeatureView<double>& samples) const;
   [[nodiscard]] virtual ColumnVector<double> predict_std(const FeatureView<double>& samples,
-                                                         Noise noise) const = 0;
-  [[nodiscard]] virtual RowMatrix<double> input_gradient(const VectorView<double>& x) const = 0;
+                                                         Noise noise) const;
+  [[nodiscard]] virtual RowMatrix<double> predict_interval(
+      const FeatureView<double>& samples) const;
+  [[nodiscard]] virtual RowMatrix<double> input_gradient(const VectorView<double>& x) const;
   virtual void save(const StateWriter& out) const = 0;
 
-  /// Returns `samples`, as dense rows if they are sparse.
-  [[nodiscard]] static FeatureView<double> dense_rows(const FeatureView<double>& samples);
-  [[nodiscard]] static RowMatrix<double> as_matrix(const MatrixView<double>& values);
   [[nodiscard]] static double only_output(const MatrixView<double>& outputs);
   [[noreturn]] void throw_lacks(std::string_view what) const;
 
@@ -136,7 +151,7 @@ class Holder : public HeldModel {
   [[nodiscard]] RowMatrix<double> predict(
       [[maybe_unused]] const FeatureView<double>& samples) const override {
     if constexpr (requires { model_.predict(input(samples)); })
-      return as_matrix(model_.predict(input(accepted(samples))));
+      return copy_of(model_.predict(input(accepted(samples))));
     throw_lacks("predictions");
   }
 
@@ -151,31 +166,35 @@ class Holder : public HeldModel {
   }
 
   [[nodiscard]] RowMatrix<double> decision_function(
-      [[maybe_unused]] const FeatureView<double>& samples) const override {
+      const FeatureView<double>& samples) const override {
     if constexpr (requires { model_.decision_function(input(samples)); })
-      return as_matrix(model_.decision_function(input(accepted(samples))));
-    throw_lacks("decision values");
+      return copy_of(model_.decision_function(input(accepted(samples))));
+    return HeldModel::decision_function(samples);
   }
 
-  [[nodiscard]] RowMatrix<double> predict_proba(
-      [[maybe_unused]] const FeatureView<double>& samples) const override {
+  [[nodiscard]] RowMatrix<double> predict_proba(const FeatureView<double>& samples) const override {
     if constexpr (requires { model_.predict_proba(input(samples)); })
-      return as_matrix(model_.predict_proba(input(accepted(samples))));
-    throw_lacks("probabilities");
+      return copy_of(model_.predict_proba(input(accepted(samples))));
+    return HeldModel::predict_proba(samples);
   }
 
-  [[nodiscard]] ColumnVector<double> predict_std(
-      [[maybe_unused]] const FeatureView<double>& samples,
-      [[maybe_unused]] Noise noise) const override {
+  [[nodiscard]] ColumnVector<double> predict_std(const FeatureView<double>& samples,
+                                                 Noise noise) const override {
     if constexpr (requires { model_.predict_std(input(samples), noise); })
-      return as_matrix(model_.predict_std(input(accepted(samples)), noise));
-    throw_lacks("standard deviations");
+      return copy_of(model_.predict_std(input(accepted(samples)), noise));
+    return HeldModel::predict_std(samples, noise);
   }
 
-  [[nodiscard]] RowMatrix<double> input_gradient(
-      [[maybe_unused]] const VectorView<double>& x) const override {
-    if constexpr (Differentiable<M>) return as_matrix(model_.input_gradient(x));
-    throw_lacks("input gradient");
+  [[nodiscard]] RowMatrix<double> predict_interval(
+      const FeatureView<double>& samples) const override {
+    if constexpr (requires { model_.has_intervals(), model_.predict_interval(input(samples)); })
+      return copy_of(model_.predict_interval(input(accepted(samples))));
+    return HeldModel::predict_interval(samples);
+  }
+
+  [[nodiscard]] RowMatrix<double> input_gradient(const VectorView<double>& x) const override {
+    if constexpr (Differentiable<M>) return copy_of(model_.input_gradient(x));
+    return HeldModel::input_gradient(x);
   }
 
   void save(const StateWriter& out) const override { out("", model_); }

@@ -3,15 +3,28 @@
 
 namespace kmlp::detail {
 
-KMLP_INLINE FeatureView<double> HeldModel::dense_rows(const FeatureView<double>& samples) {
-  if (!samples.is_sparse()) return samples;
-  return FeatureView<double>::owning(samples.sparse().dense("this model takes dense rows only"));
+KMLP_INLINE RowMatrix<double> HeldModel::decision_function(
+    const FeatureView<double>& /*samples*/) const {
+  throw_lacks("decision values");
 }
 
-KMLP_INLINE RowMatrix<double> HeldModel::as_matrix(const MatrixView<double>& values) {
-  RowMatrix<double> matrix(values.rows(), values.cols());
-  std::copy_n(values.data(), values.size(), matrix.data());
-  return matrix;
+KMLP_INLINE RowMatrix<double> HeldModel::predict_proba(
+    const FeatureView<double>& /*samples*/) const {
+  throw_lacks("probabilities");
+}
+
+KMLP_INLINE ColumnVector<double> HeldModel::predict_std(const FeatureView<double>& /*samples*/,
+                                                        Noise /*noise*/) const {
+  throw_lacks("standard deviations");
+}
+
+KMLP_INLINE RowMatrix<double> HeldModel::predict_interval(
+    const FeatureView<double>& /*samples*/) const {
+  throw_lacks("intervals");
+}
+
+KMLP_INLINE RowMatrix<double> HeldModel::input_gradient(const VectorView<double>& /*x*/) const {
+  throw_lacks("input gradient");
 }
 
 KMLP_INLINE double HeldModel::only_output(const MatrixView<double>& outputs) {

@@ -41,8 +41,8 @@ struct StreamedSteps {
   FunctionRef<FitReport(const BatchSource&, const FitControl&)> fit_model;
 };
 
-/// Fits the transformer, then `units` if the pipeline `scales_targets`, and then the model.
-FitReport fit_streamed_steps(const StreamedSteps& steps, TargetUnits& units, bool scales_targets,
+/// Fits the transformer, then `units` as `scaling` says, and then the model.
+FitReport fit_streamed_steps(const StreamedSteps& steps, TargetUnits& units, TargetScaling scaling,
                              Task task, const BatchSource& source, const FitControl& control);
 
 /// Calls `run` with the path for the models behind a transformer, whose predictions reach `path` in
@@ -50,8 +50,9 @@ FitReport fit_streamed_steps(const StreamedSteps& steps, TargetUnits& units, boo
 void run_inner_path(const RegularizationPath& path, const TargetUnits& units,
                     FunctionRef<void(const RegularizationPath&)> run);
 
-/// Reads the target scaler if the pipeline `scales_targets`, and checks the file's task.
-void load_target_units(const StateReader& in, TargetUnits& units, bool scales_targets, Task task);
+/// Reads what `scaling` has fitted, and checks the file's task.
+[[nodiscard]] TargetUnits load_target_units(const StateReader& in, TargetScaling scaling,
+                                            Task task);
 
 }  // namespace kmlp::detail
 

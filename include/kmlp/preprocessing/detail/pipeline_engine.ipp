@@ -30,8 +30,8 @@ KMLP_INLINE FitControl without_progress(const FitControl& control) {
 }
 
 KMLP_INLINE FitControl with_time_left(const FitControl& control, const Monitor& clock) {
-  FitControl later = clock.inner_control(control.sample_weights);
-  later.progress = control.progress;
+  FitControl later = control;
+  later.time_limit = clock.inner_control({}).time_limit;
   return later;
 }
 
@@ -71,8 +71,9 @@ KMLP_INLINE RowMatrix<double> chain(const RowMatrix<double>& outer,
 }
 
 KMLP_INLINE FitReport fit_streamed_steps(const StreamedSteps& steps, TargetUnits& units,
-                                         bool scales_targets, Task task, const BatchSource& source,
-                                         const FitControl& control) {
+                                         TargetScaling scaling, Task task,
+                                         const BatchSource& source, const FitControl& control) {
+  const bool scales_targets = scaling != TargetScaling::none;
   check_target_scaling(scales_targets, task);
   Stream stream(source, task, control);
   const Monitor& monitor = stream.monitor();
@@ -82,15 +83,21 @@ KMLP_INLINE FitReport fit_streamed_steps(const StreamedSteps& steps, TargetUnits
   };
   steps.fit_transformer(stream.mapped(features), monitor.inner_control({}));
 
-  const auto targets = [](const Dataset& batch) {
-    return Dataset{copy_of(batch.targets), {}, batch.weights};
+  units = {};
+  const auto targets = [&](const Dataset& batch) {
+    return Dataset{units.logarithms(batch.targets, batch.weights), {}, batch.weights};
   };
+  if (scaling == TargetScaling::logarithmic) {
+    const BatchSource plain = stream.mapped(targets);
+    const FitControl quiet = monitor.inner_control({});
+    units.choose_shift(Stream(plain, Task::transformation, quiet).summarize().features);
+  }
   if (scales_targets) units.scaler.fit(stream.mapped(targets), monitor.inner_control({}));
 
   const auto scaled = [&](const Dataset& batch) {
     Dataset result{steps.transform(batch.features), batch.targets, batch.weights};
     if (!scales_targets) return result;
-    const RowMatrix<double> y = units.to_model(batch.targets);
+    const RowMatrix<double> y = units.to_model(batch.targets, batch.weights);
     for (Index row = 0; row < y.rows(); ++row) result.targets[row] = y(row, 0);
     return result;
   };
@@ -101,19 +108,23 @@ KMLP_INLINE FitReport fit_streamed_steps(const StreamedSteps& steps, TargetUnits
 
 KMLP_INLINE void run_inner_path(const RegularizationPath& path, const TargetUnits& units,
                                 FunctionRef<void(const RegularizationPath&)> run) {
-  const auto take = [&](Index i, const FitReport& report, RowMatrix<double> predicted) {
-    path.take(i, report, units.to_user(std::move(predicted)));
+  const auto take = [&](Index i, const FitReport& report, ModelOutputs outputs) {
+    path.take(i, report, units.outputs_to_user(std::move(outputs)));
   };
   // Each fold has its own transformer, and so its own kernel matrix: there is no shared cache.
-  run({path.fold, path.weights, path.monitor, path.cache_mb, nullptr, take, path.fail});
+  run({path.fold, path.weights, path.monitor, path.cache_mb, nullptr, path.choice, take,
+       path.fail});
 }
 
-KMLP_INLINE void load_target_units(const StateReader& in, TargetUnits& units, bool scales_targets,
-                                   Task task) {
+KMLP_INLINE TargetUnits load_target_units(const StateReader& in, TargetScaling scaling, Task task) {
   in.require(in.get<Task>("task") == task, "has the wrong task");
-  if (!scales_targets) return;
+  TargetUnits units;
+  if (scaling == TargetScaling::none) return units;
   in("target_scaler", units.scaler);
+  in("log_shift", units.log_shift);
   in.require(task == Task::regression, "scales the targets of no regressor");
+  in.require(units.scaling() == scaling, "has parts that do not fit together");
+  return units;
 }
 
 }  // namespace kmlp::detail

@@ -1,5 +1,8 @@
 #pragma once
+#include <kmlp/core/model_outputs.hpp>
 #include <kmlp/preprocessing/scalers.hpp>
+#include <kmlp/preprocessing/target_scaling.hpp>
+#include <optional>
 #include <span>
 #include <type_traits>
 
@@ -9,12 +12,24 @@ namespace kmlp::detail {
 /// the same until `scaler` is fitted.
 struct TargetUnits {
   StandardScaler scaler{};
+  std::optional<double> log_shift{};  ///< If set, the scaler sees ln(y + log_shift).
+
+  [[nodiscard]] TargetScaling scaling() const;
 
   /// Fits `scaler`. Its unit is always the standard deviation, and its origin is the mean, unless a
   /// wild target has drawn that so far from the others that they would lose their digits.
-  void fit(const MatrixView<double>& targets, const FitControl& control);
+  void fit(const MatrixView<double>& given, const FitControl& control,
+           TargetScaling wanted = TargetScaling::standard);
 
-  [[nodiscard]] RowMatrix<double> to_model(const MatrixView<double>& targets) const;
+  /// Sets `log_shift` for these targets.
+  void choose_shift(const std::vector<ColumnSummary>& targets);
+
+  /// The targets as the scaler sees them. Rows of weight 0 need not have a logarithm.
+  [[nodiscard]] RowMatrix<double> logarithms(const MatrixView<double>& targets,
+                                             const SampleWeights& weights) const;
+
+  [[nodiscard]] RowMatrix<double> to_model(const MatrixView<double>& targets,
+                                           const SampleWeights& weights = {}) const;
 
   /// The targets of one sample, without allocating.
   [[nodiscard]] std::span<const double> to_model(const VectorView<double>& target,
@@ -47,7 +62,24 @@ struct TargetUnits {
     return result;
   }
 
+  /// Completes the last two for logarithmic targets, by dy = (y + log_shift) d ln(y + log_shift).
+  /// `predicted` has the y of each row of `values`.
+  template <class Values>
+  void undo_logarithm(Values& values, const RowMatrix<double>& predicted,
+                      bool also_columns = false) const {
+    const auto slope = [&](Index i) { return predicted.data()[i] + *log_shift; };
+    for (Index i = 0; i < values.rows(); ++i) {
+      for (Index j = 0; j < values.cols(); ++j)
+        values(i, j) *=
+            static_cast<typename Values::Scalar>(slope(i) * (also_columns ? slope(j) : 1));
+    }
+  }
+
+  [[nodiscard]] ModelOutputs outputs_to_user(ModelOutputs outputs) const;
+
  private:
+  [[nodiscard]] double logarithm(double target) const;
+
   /// `run` values in a row belong to one output.
   template <class Scalar>
   void unscale(Scalar* values, Index size, Index run) const;

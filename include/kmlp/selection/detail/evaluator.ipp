@@ -142,14 +142,15 @@ KMLP_INLINE void Evaluator::run(Job& job, const Fold& fold, double cache_mb) {
       throw Interrupted("the search");
     }
   };
-  const auto take = [&](Index i, const FitReport& report, const RowMatrix<double>& predicted) {
+  const auto take = [&](Index i, const FitReport& report, ModelOutputs given) {
     if (report.status == FitStatus::time_limit || report.status == FitStatus::cancelled)
       throw Interrupted("the search");
+    const ModelOutputs outputs = scorer_.aligned(std::move(given));
     const std::scoped_lock lock(mutex_);
     finish(i, {.status = CandidateStatus::scored,
-               .score = scorer_.score(job.fold, predicted),
+               .score = scorer_.score(job.fold, outputs),
                .fit_status = report.status,
-               .squared_error_part = scorer_.squared_error_part(job.fold, predicted)});
+               .squared_error_part = scorer_.squared_error_part(job.fold, outputs.predictions)});
   };
   const auto fail = [&](Index i, const Error& error) {
     const std::scoped_lock lock(mutex_);
@@ -160,7 +161,7 @@ KMLP_INLINE void Evaluator::run(Job& job, const Fold& fold, double cache_mb) {
   const auto fit_all = [&] {
     try {
       subject_.fit_path(job.settings, {fold, subject_.weights, monitor_, cache_mb,
-                                       shared_cache.get(), take, fail});
+                                       shared_cache.get(), metric().needs, take, fail});
     } catch (const Interrupted&) {
       throw;
     } catch (const Error& error) {  // What the fits share has failed, and so have they all.

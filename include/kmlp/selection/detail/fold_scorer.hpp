@@ -10,19 +10,23 @@ namespace kmlp::detail {
 class FoldScorer {
  public:
   /// `targets` and `weights` are those of all rows. It borrows them, and the folds.
-  FoldScorer(Metric metric, const std::vector<Fold>& folds, const MatrixView<double>& targets,
-             const SampleWeights& weights);
+  FoldScorer(Task task, Metric metric, const std::vector<Fold>& folds,
+             const MatrixView<double>& targets, const SampleWeights& weights);
 
   [[nodiscard]] const Metric& metric() const { return metric_; }
+  [[nodiscard]] const std::vector<int>& classes() const { return classes_; }
 
-  /// The score of `predicted` on the fold's test rows, or NaN if they have no weight.
-  [[nodiscard]] double score(Index fold, const RowMatrix<double>& predicted) const;
+  /// `outputs` with a column for each class of all rows, since a fold's model may know fewer.
+  [[nodiscard]] ModelOutputs aligned(ModelOutputs outputs) const;
+
+  /// The score of aligned `outputs` on the fold's test rows, or NaN if the fold does not count.
+  [[nodiscard]] double score(Index fold, const ModelOutputs& outputs) const;
 
   /// The mean and the deviation of one score for each fold.
   [[nodiscard]] ColumnSummary summarize(const std::vector<double>& scores) const;
 
   /// The score of all predictions together. They are those of one fold after another.
-  [[nodiscard]] double pooled(const MatrixView<double>& predicted) const;
+  [[nodiscard]] double pooled(const ModelOutputs& outputs) const;
 
   /// The fold's part of the mean squared error over all test rows, or NaN if `predicted` is not
   /// shaped like the targets.
@@ -31,13 +35,15 @@ class FoldScorer {
  private:
   [[nodiscard]] std::vector<ColumnSummary> summarize_targets(const std::vector<Index>& rows) const;
   [[nodiscard]] bool leaves_r2_undefined(Index fold) const;
+  [[nodiscard]] bool leaves_ranking_undefined(Index fold) const;
 
   Metric metric_;
   const std::vector<Fold>& folds_;
   const MatrixView<double>& targets_;
   const SampleWeights& weights_;
+  std::vector<int> classes_;          ///< Empty in regression.
   std::vector<Index> test_rows_;      ///< Of one fold after another.
-  std::vector<double> test_weights_;  ///< The total of each fold.
+  std::vector<double> test_weights_;  ///< The total of each fold, or 0 if it does not count.
   double total_weight_ = 0;
   bool are_weights_equal_ = true;
   /// The targets of all test rows, if R^2 must take its variance from them. Otherwise empty.

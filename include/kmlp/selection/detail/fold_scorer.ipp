@@ -8,7 +8,7 @@
 
 namespace kmlp::detail {
 
-KMLP_INLINE FoldScorer::FoldScorer(Metric metric, const std::vector<Fold>& folds,
+KMLP_INLINE FoldScorer::FoldScorer(Task task, Metric metric, const std::vector<Fold>& folds,
                                    const MatrixView<double>& targets, const SampleWeights& weights)
     : metric_(std::move(metric)), folds_(folds), targets_(targets), weights_(weights) {
   for (const Fold& fold : folds) {
@@ -22,6 +22,20 @@ KMLP_INLINE FoldScorer::FoldScorer(Metric metric, const std::vector<Fold>& folds
     total_weight_ += weight;
   }
   if (total_weight_ == 0) throw InvalidData("the weights of all test rows are 0");
+  if (task == Task::classification &&
+      std::all_of(targets.data(), targets.data() + targets.size(), is_label))
+    classes_ = sorted_distinct(to_labels(targets.matrix()));
+  if (task == Task::novelty_detection) classes_ = {-1, 1};
+  for (Index fold = 0; fold < std::ssize(folds); ++fold) {
+    if (!leaves_ranking_undefined(fold)) continue;
+    test_weights_[fold] = 0;
+    are_weights_equal_ = false;
+  }
+  if (*std::max_element(test_weights_.begin(), test_weights_.end()) == 0) {
+    throw InvalidData("the metric ", metric_.name,
+                      " is undefined, since no fold tests rows both of the class and of the rest; "
+                      "use fewer folds or another metric");
+  }
   for (Index fold = 0; fold < std::ssize(folds) && common_targets_.empty(); ++fold) {
     if (leaves_r2_undefined(fold)) common_targets_ = summarize_targets(test_rows_);
   }
@@ -45,20 +59,41 @@ KMLP_INLINE bool FoldScorer::leaves_r2_undefined(Index fold) const {
   if (!is_constant) return false;
   try {  // A user's metric of that name may have its own answer.
     const RowMatrix<double> truth = take_rows(targets_, rows);
-    return !is_finite(metric_.score(truth, truth, weights_.subset(rows)));
+    return !is_finite(metric_(truth, {truth}, weights_.subset(rows)));
   } catch (const InvalidData&) {
     return true;
   }
 }
 
-KMLP_INLINE double FoldScorer::score(Index fold, const RowMatrix<double>& predicted) const {
+/// An area under a curve needs both kinds of row, which a small fold or a group may lack.
+KMLP_INLINE bool FoldScorer::leaves_ranking_undefined(Index fold) const {
+  if (!metric_.needs.class_scores || classes_.empty() || test_weights_[fold] == 0) return false;
+  const std::vector<Index>& rows = folds_[fold].test;
+  const RowMatrix<double> truth = take_rows(targets_, rows);
+  ModelOutputs perfect{truth, classes_};
+  add_votes(perfect);
+  perfect.probabilities = perfect.class_scores;
+  try {
+    return !is_finite(metric_(truth, perfect, weights_.subset(rows)));
+  } catch (const InvalidData&) {
+    return true;
+  }
+}
+
+KMLP_INLINE ModelOutputs FoldScorer::aligned(ModelOutputs outputs) const {
+  if (classes_.empty()) return outputs;
+  return with_classes(std::move(outputs), classes_);
+}
+
+KMLP_INLINE double FoldScorer::score(Index fold, const ModelOutputs& outputs) const {
+  const RowMatrix<double>& predicted = outputs.predictions;
   const std::vector<Index>& rows = folds_[fold].test;
   if (predicted.rows() != std::ssize(rows))
     throw InvalidData("the model gave ", predicted.rows(), " predictions for ", rows.size(),
                       " rows");
   if (test_weights_[fold] == 0) return std::nan("");
   if (common_targets_.empty() || predicted.cols() != targets_.cols()) {
-    const double score = metric_.score(take_rows(targets_, rows), predicted, weights_.subset(rows));
+    const double score = metric_(take_rows(targets_, rows), outputs, weights_.subset(rows));
     if (!is_finite(score)) throw NumericalError("the metric gave ", score);
     return score;
   }
@@ -85,8 +120,8 @@ KMLP_INLINE ColumnSummary FoldScorer::summarize(const std::vector<double>& score
   return summarize_columns<double>(numbers, test_weights_)[0];
 }
 
-KMLP_INLINE double FoldScorer::pooled(const MatrixView<double>& predicted) const {
-  return metric_.score(take_rows(targets_, test_rows_), predicted, weights_.subset(test_rows_));
+KMLP_INLINE double FoldScorer::pooled(const ModelOutputs& outputs) const {
+  return metric_(take_rows(targets_, test_rows_), outputs, weights_.subset(test_rows_));
 }
 
 KMLP_INLINE double FoldScorer::squared_error_part(Index fold,

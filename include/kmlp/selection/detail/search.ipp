@@ -19,10 +19,14 @@ class Search {
       : subject_(subject),
         options_(options),
         folds_(splits_for(subject.task, subject.targets,
-                          {options.folds, options.seed, {}, options.splits})),
+                          {.folds = options.folds,
+                           .seed = options.seed,
+                           .splits = options.splits,
+                           .repeats = options.repeats},
+                          monitor.control())),
         evaluator_(subject, options,
-                   FoldScorer(metric_for(subject.task, options.metric), folds_, subject.targets,
-                              subject.weights),
+                   FoldScorer(subject.task, metric_for(subject.task, options.metric), folds_,
+                              subject.targets, subject.weights),
                    monitor, candidates_),
         dimensions_(given_dimensions(options, subject.parameters)),
         random_{options.seed} {
@@ -311,7 +315,10 @@ KMLP_INLINE SearchReport run_search(const SearchSubject& subject, const SearchOp
 }
 
 KMLP_INLINE FitControl refit_control(const FitControl& control) {
-  return {.sample_weights = control.sample_weights, .stop_token = control.stop_token};
+  return {.sample_weights = control.sample_weights,
+          .stop_token = control.stop_token,
+          .groups = control.groups,
+          .in_time_order = control.in_time_order};
 }
 
 }  // namespace kmlp::detail

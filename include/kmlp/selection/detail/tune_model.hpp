@@ -25,7 +25,8 @@ void fit_settings(const M& blank, const std::vector<Parameters>& settings,
   }
   if constexpr (!SharesWork<M> || can_name_rows<M>()) {
     path.run_separately(std::ssize(settings), [&](Index i, const FitControl& control) {
-      return run_fold(with_parameters(blank, settings[i]), samples, targets, path.fold, control);
+      return run_fold(with_parameters(blank, settings[i]), samples, targets, path.fold, control,
+                      path.choice);
     });
   }
 }

@@ -1,4 +1,5 @@
 #pragma once
+#include <kmlp/core/model_outputs.hpp>
 #include <kmlp/detail/gram/solution.hpp>
 #include <kmlp/extend/search_space.hpp>
 #include <kmlp/svm/detail/voting.hpp>
@@ -35,6 +36,10 @@ struct SvcTrainer {
 
   static void decide(const FittedValues& fitted_values, std::span<double> values, double* out) {
     *out = fitted_values.voting.label(values.data());
+  }
+
+  static ClassScorer class_scorer(const FittedValues& fitted_values) {
+    return {fitted_values.voting.classes, fitted_values.voting.pairs()};
   }
 
   static bool accepts(const FittedValues& fitted_values, const DualSolution& solution) {

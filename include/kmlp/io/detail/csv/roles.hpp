@@ -14,6 +14,7 @@ class CsvRoles {
     name_columns(layout);
     for (const std::string& name : options.ignore) claim(name, true);
     if (!options.weights.empty()) weights = claim(options.weights);
+    if (!options.groups.empty()) groups = claim(options.groups);
     if (options.target && !options.target->empty()) target = claim(*options.target);
     if (options.schema && !options.schema->columns.empty()) {
       follow(*options.schema);
@@ -38,6 +39,7 @@ class CsvRoles {
   std::vector<Index> features;
   Index target = -1;
   Index weights = -1;
+  Index groups = -1;
 
  private:
   /// The columns that have no name, and no cell in any row, in rising order.

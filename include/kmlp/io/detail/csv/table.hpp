@@ -51,6 +51,7 @@ class CsvTable {
     }
     data.features = one_hot(data.schema);
     if (roles_.weights >= 0) data.weights = values_of(features);
+    data.groups = groups_of(groups_, kept_);
     if (roles_.target >= 0) {
       data.targets = values_of(width() - 1);
       data.schema.target = columns_.back().name();
@@ -205,16 +206,30 @@ class CsvTable {
       if (const std::string fault = fault_of(rows); !fault.empty()) {
         if (options_.missing != Missing::drop)
           rows.fail(fault, ", or set the option `missing` to drop");
-        ++broken_rows_;
+        broken_rows_.push_back(rows_ + std::ssize(broken_rows_));
         continue;
       }
       for (Index i = 0; i < width(); ++i)
         cells_.push_back(columns_[i].read(fields[used_[i]], decimal_, rows_, rows.line()));
       if (roles_.target >= 0) spellings_.note(cells_.back(), fields[roles_.target]);
+      if (roles_.groups >= 0) read_group(rows);
       ++rows_;
     }
     if (options_.schema && rows.passed_over() > 0)
       notify(options_, "passed over ", rows.passed_over(), " empty rows");
+  }
+
+  /// Groups are numbered as they come. A row without one cannot be filled in, as one without a
+  /// target.
+  void read_group(const CsvRecords& rows) {
+    const std::string_view name = rows.fields()[roles_.groups];
+    if (name.empty() && options_.missing == Missing::error) {
+      rows.fail(", column ", in_quotes(roles_.names[roles_.groups]),
+                ": the cell is empty; correct it, or set the option `missing` to drop");
+    }
+    const Index number =
+        group_numbers_.try_emplace(std::string(name), std::ssize(group_numbers_)).first->second;
+    groups_.push_back(name.empty() ? no_value() : static_cast<double>(number));
   }
 
   /// A text that only the first row has, above a few that repeat, may well be a column's name.
@@ -237,14 +252,24 @@ class CsvTable {
   /// Keeps the rows without a missing cell, or without one that cannot be filled in.
   void choose_rows() {
     const Index first_needed = options_.missing == Missing::fill ? std::ssize(roles_.features) : 0;
-    for (Index row = 0; row < rows_; ++row) {
-      if (all_finite(&cell(row, 0) + first_needed, width() - first_needed)) kept_.push_back(row);
+    const Index records = rows_ + std::ssize(broken_rows_);
+    auto next_broken = broken_rows_.begin();
+    for (Index record = 0; record < records; ++record) {
+      const Index row = record - (next_broken - broken_rows_.begin());
+      const bool is_broken = next_broken != broken_rows_.end() && *next_broken == record;
+      if (is_broken) ++next_broken;
+      if (!is_broken && all_finite(&cell(row, 0) + first_needed, width() - first_needed) &&
+          (groups_.empty() || !is_nan(groups_[row]))) {
+        kept_.push_back(row);
+      } else if (options_.dropped) {
+        options_.dropped(record);
+      }
     }
     if (kept_.empty() && !layout_.is_part)
       throw FileError(source_, " has no row without a missing cell");
-    const Index dropped = rows_ + broken_rows_ - std::ssize(kept_);
+    const Index dropped = records - std::ssize(kept_);
     if (dropped > 0)
-      notify(options_, "dropped ", dropped, " of ", rows_ + broken_rows_,
+      notify(options_, "dropped ", dropped, " of ", records,
              " rows, in which cells are missing or unreadable");
   }
 
@@ -330,7 +355,9 @@ class CsvTable {
   char decimal_ = '.';
   std::vector<double> cells_;  ///< Row by row, with NaN for a missing cell.
   Index rows_ = 0;
-  Index broken_rows_ = 0;
+  std::vector<Index> broken_rows_;  ///< The positions of the records that are no rows.
+  std::vector<double> groups_;      ///< For each row, if there is such a column.
+  TextIndex group_numbers_;
   std::vector<Index> kept_;
   LabelSpellings spellings_;
   std::vector<ColumnTally> tallies_;

@@ -109,6 +109,8 @@ LibsvmText libsvm_text(const Arrays& state, bool has_range_file) {
       throw InvalidParameter("the model has no scaler, so there is no range file to write");
     return {format_libsvm_model(model), {}};
   }
+  if (in.has("log_shift"))
+    throw InvalidParameter("LIBSVM's format cannot hold a logarithmic target");
   const ColumnScale target = in.has("target_scaler")
                                  ? in.get<StandardScaler>("target_scaler").columns()[0]
                                  : ColumnScale{};

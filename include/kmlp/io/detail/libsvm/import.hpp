@@ -1,6 +1,7 @@
 #pragma once
 #include <kmlp/io/any_model.hpp>
 #include <kmlp/io/detail/libsvm/format.hpp>
+#include <kmlp/preprocessing/detail/target_units.hpp>
 #include <optional>
 #include <string>
 #include <utility>
@@ -125,11 +126,11 @@ template <class Scaler = MinMaxScaler>
 }
 
 template <class Scaler = StandardScaler>
-[[nodiscard]] std::optional<Scaler> import_target_scaler(const LibsvmRange& range, Task task) {
-  if (!range.target) return std::nullopt;
+[[nodiscard]] TargetUnits import_target_units(const LibsvmRange& range, Task task) {
+  if (!range.target) return {};
   if (task != Task::regression)
     throw FileError("the range file scales the target, but the model is no regressor");
-  return Access::make<Scaler>(std::vector{*range.target}, /*any_width*/ false);
+  return {Access::make<Scaler>(std::vector{*range.target}, /*any_width*/ false)};
 }
 
 /// `File` is `LibsvmModel`: this is a template so that it is compiled only where it is used.
@@ -156,7 +157,7 @@ template <class M>
       if constexpr (std::convertible_to<MinMaxScaler, Step>) {
         Final last = import_as<Final>(file, nullptr, load);
         return Access::make<M>(Step(import_scaler(*range)), std::move(last),
-                               import_target_scaler(*range, M::task), FitReport{},
+                               import_target_units(*range, M::task), FitReport{},
                                Schema{.first_index = file.first_index});
       }
       throw_other_type("model.transformer", MinMaxScaler::name, type_name<Step>());

@@ -18,7 +18,7 @@ AnyModel import_any(const File& file, const LibsvmRange* range, const LoadOption
   auto machine = import_any_machine<AnyKernel>(file, load);
   if (range == nullptr) return machine;
   std::unique_ptr<HeldModel> held(new HeldPipeline<decltype(machine)>(
-      import_scaler(*range), machine, import_target_scaler(*range, machine.task()), {},
+      import_scaler(*range), machine, import_target_units(*range, machine.task()), {},
       machine.schema()));
   return Access::make<AnyModel>(std::move(held));
 }

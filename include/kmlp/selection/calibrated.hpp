@@ -1,0 +1,124 @@
+#pragma once
+#include <kmlp/selection/calibration_options.hpp>
+#include <kmlp/selection/detail/calibration_fit.hpp>
+#include <kmlp/selection/detail/wrapper.hpp>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace kmlp {
+
+/// Gives any classifier probabilities that match how often it is right, and optionally a decision
+/// threshold. Both are learned from its out-of-fold outputs, so `fit` trains it `folds` + 1 times.
+///
+///     Calibrated model(standardized(SVC<RBF>{}), {.positive = 1, .recall = 0.95});
+///     model.fit(X, labels);
+///     RowMatrix<double> probabilities = model.predict_proba(X_new);
+///
+/// From its base it has `fit`, `model()`, and the `decision_function` of the model within. There is
+/// no partial result, so cancellation or the time limit throws `Interrupted`.
+template <Classifier M>
+class Calibrated : public detail::Wrapper<Calibrated<M>, M> {
+  using Base = detail::Wrapper<Calibrated, M>;
+
+ public:
+  using typename Base::OneSample;
+  using typename Base::Samples;
+  using Options = CalibrationOptions;
+  static constexpr std::string_view name = "Calibrated";
+
+  Calibrated() = default;
+  explicit Calibrated(M model, Options options = {})
+      : Base(std::move(model)), options_(std::move(options)) {}
+  KMLP_ASSIGN_THROUGH_COPY(Calibrated, M);
+
+  /// These also take a `Dataset`.
+  using Base::predict;
+  using Base::predict_proba;
+
+  /// The positive class where its probability reaches `threshold()`, and else the likeliest class.
+  [[nodiscard]] ColumnVector<int> predict(const Samples& samples) const {
+    return calibration_.labels(predict_proba(samples));
+  }
+
+  /// The same for one sample.
+  [[nodiscard]] int predict_one(const OneSample& x) const {
+    if constexpr (std::same_as<OneSample, VectorView<double>>) {
+      if constexpr (requires { this->feature_count(); })
+        detail::check_vector("x", x, this->feature_count());
+      return predict(detail::as_row(x))[0];
+    } else {
+      return predict(std::span(&x, 1))[0];
+    }
+  }
+
+  /// A column for each of `classes()`.
+  [[nodiscard]] RowMatrix<double> predict_proba(const Samples& samples) const {
+    return calibration_.probabilities(
+        outputs_of(this->fitted(), samples, detail::Calibrator::needs));
+  }
+
+  [[nodiscard]] bool has_probabilities() const { return this->is_fitted(); }
+
+  /// The labels in rising order.
+  [[nodiscard]] const std::vector<int>& classes() const { return calibration().classes; }
+
+  /// These two are unset if the options asked for no threshold.
+  [[nodiscard]] std::optional<double> threshold() const { return calibration().threshold; }
+  [[nodiscard]] std::optional<int> positive_class() const {
+    return threshold() ? std::optional(calibration_.positive) : std::nullopt;
+  }
+
+  [[nodiscard]] const Options& options() const { return options_; }
+
+ private:
+  friend detail::Access;
+
+  [[nodiscard]] const detail::Calibrator& calibration() const {
+    this->require_fitted();
+    return calibration_;
+  }
+
+  FitReport fit_wrapped(M& model, const Samples& samples, const MatrixView<double>& targets,
+                        const detail::Monitor& monitor) {
+    const SampleWeights& weights = monitor.control().sample_weights;
+    detail::Calibrator calibration = detail::start_calibration(options_, targets, weights);
+    const detail::OutOfFold held_out =
+        detail::hold_out_and_fit(model, samples, targets,
+                                 {M::task, options_.folds, options_.seed, options_.threads,
+                                  detail::Calibrator::needs, 2, "calibration"},
+                                 monitor);
+    detail::finish_calibration(calibration, options_, held_out, targets, weights);
+    calibration_ = std::move(calibration);
+    return held_out.report;
+  }
+
+  static void parameters(auto& self, auto&& visit) {
+    Base::wrapped_parameters(self, visit);
+    Options::fields(self.options_, [&](std::string_view option, auto& value) {
+      visit(detail::join_path("calibration", option), value);
+    });
+  }
+
+  void save(const detail::StateWriter& out) const {
+    this->save_wrapped(out);
+    out("options", options_);
+    if (options_.threshold_metric) out("options.threshold_metric", options_.threshold_metric->name);
+    out("calibration", calibration_);
+  }
+
+  void load(const detail::StateReader& in) {
+    in("options", options_);
+    if (in.has("options.threshold_metric"))
+      options_.threshold_metric = Metric{in.get<std::string>("options.threshold_metric")};
+    in("calibration", calibration_);
+    this->load_wrapped(in);
+  }
+
+  Options options_;
+  detail::Calibrator calibration_;
+};
+
+}  // namespace kmlp

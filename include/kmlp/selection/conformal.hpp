@@ -1,0 +1,134 @@
+#pragma once
+#include <cstdint>
+#include <kmlp/detail/uncertainty/interval_rule.hpp>
+#include <kmlp/selection/detail/out_of_fold.hpp>
+#include <kmlp/selection/detail/wrapper.hpp>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+namespace kmlp {
+
+struct ConformalOptions {
+  double level = 0.9;  ///< The share of new targets that the intervals should hold.
+  int folds = 5;
+  bool adaptive = true;  ///< Whether the intervals are wider where the errors are larger.
+  std::uint64_t seed = 0;
+  int threads = 0;  ///< For all fits together; 0 means all cores.
+
+  void validate() const {
+    detail::require_share("level", level);
+    require_at_least("folds", folds, 2);
+    require_at_least("threads", threads, 0);
+  }
+
+  static void fields(auto& self, auto&& visit) {
+    visit("level", self.level);
+    visit("folds", self.folds);
+    visit("adaptive", self.adaptive);
+    visit("seed", self.seed);
+    visit("threads", self.threads);
+  }
+};
+
+/// Gives any regressor of one target prediction intervals, by conformal prediction from its
+/// out-of-fold residuals. So `fit` trains it `folds` + 1 times. The level holds on average over new
+/// rows that come from the same source as those of training.
+///
+///     Conformal model(standardized(SVR<RBF>{}), {.level = 0.9});
+///     model.fit(X, y);
+///     RowMatrix<double> ends = model.predict_interval(X_new);
+///
+/// From its base it has `fit`, `model()`, and the `predict_std` and `input_gradient` of the model
+/// within. There is no partial result, so cancellation or the time limit throws `Interrupted`.
+template <Regressor M>
+class Conformal : public detail::Wrapper<Conformal<M>, M> {
+  using Base = detail::Wrapper<Conformal, M>;
+
+ public:
+  using typename Base::OneSample;
+  using typename Base::Samples;
+  using Options = ConformalOptions;
+  static constexpr std::string_view name = "Conformal";
+
+  Conformal() = default;
+  explicit Conformal(M model, const Options& options = {})
+      : Base(std::move(model)), options_(options) {}
+  KMLP_ASSIGN_THROUGH_COPY(Conformal, M);
+
+  /// These also take a `Dataset`.
+  using Base::predict;
+  using Base::predict_interval;
+
+  /// The predictions of the model within.
+  [[nodiscard]] auto predict(const Samples& samples) const {
+    return this->fitted().predict(samples);
+  }
+  [[nodiscard]] auto predict_one(const OneSample& x) const { return this->fitted().predict_one(x); }
+
+  /// A row for each sample, with the lower and the upper end. They enclose its prediction.
+  [[nodiscard]] RowMatrix<double> predict_interval(const Samples& samples) const {
+    return rule_.around(predict(samples), features_in(samples));
+  }
+
+  [[nodiscard]] bool has_intervals() const { return this->is_fitted(); }
+  [[nodiscard]] double level() const { return options_.level; }
+  [[nodiscard]] const Options& options() const { return options_; }
+
+ private:
+  friend detail::Access;
+  using Rule = detail::IntervalRule<detail::Wide<typename Base::Scalar>>;
+
+  /// Strings and kernel matrices have none, so their widths depend on the prediction alone.
+  [[nodiscard]] static std::optional<FeatureView<double>> features_in(
+      [[maybe_unused]] const Samples& samples) {
+    if constexpr (std::same_as<OneSample, VectorView<double>> && !Base::takes_kernel_matrix) {
+      return FeatureView<double>(samples);
+    } else {
+      return std::nullopt;
+    }
+  }
+
+  FitReport fit_wrapped(M& model, const Samples& samples, const MatrixView<double>& targets,
+                        const detail::Monitor& monitor) {
+    options_.validate();
+    if (targets.cols() != 1)
+      throw InvalidData("intervals are for one target, but y has ", targets.cols(), " columns");
+    detail::OutOfFold held_out = detail::hold_out_and_fit(
+        model, samples, targets,
+        {M::task, options_.folds, options_.seed, options_.threads, OutputChoice{},
+         detail::least_rows_for(level()), detail::concat("an interval of level ", level())},
+        monitor);
+    detail::HeldOutErrors errors{features_in(samples), std::move(held_out.outputs.predictions),
+                                 detail::take_rows(targets, held_out.rows),
+                                 monitor.control().sample_weights.subset(held_out.rows),
+                                 std::move(held_out.folds)};
+    if (errors.features) errors.features = detail::take_rows(*errors.features, held_out.rows);
+    rule_ = Rule(errors, level(), options_.adaptive, options_.seed, options_.threads, monitor);
+    return held_out.report;
+  }
+
+  static void parameters(auto& self, auto&& visit) {
+    Base::wrapped_parameters(self, visit);
+    Options::fields(self.options_, [&](std::string_view option, auto& value) {
+      visit(detail::join_path("conformal", option), value);
+    });
+  }
+
+  void save(const detail::StateWriter& out) const {
+    this->save_wrapped(out);
+    out("options", options_);
+    out("rule", rule_);
+  }
+
+  void load(const detail::StateReader& in) {
+    in("options", options_);
+    in("rule", rule_);
+    this->load_wrapped(in);
+  }
+
+  Options options_;
+  Rule rule_;
+};
+
+}  // namespace kmlp
