@@ -1,6 +1,6 @@
 kmlp_find_cli11()
 
-add_library(kmlp_example_support STATIC support/plot.cpp support/table.cpp)
+add_library(kmlp_example_support STATIC support/charts.cpp support/plot.cpp support/table.cpp)
 target_include_directories(kmlp_example_support PUBLIC .)
 target_link_libraries(kmlp_example_support PUBLIC kmlp_program)
 
@@ -17,5 +17,6 @@ kmlp_add_example(reproduce_paper kmlp_example_support CLI11::CLI11)
 kmlp_add_example(svr_tube kmlp_example_support)
 kmlp_add_example(own_kernel kmlp_program)
 kmlp_add_example(co2_forecast kmlp_example_support)
+kmlp_add_example(study kmlp_example_support)
 kmlp_add_example(denoise kmlp_example_support)
 kmlp_add_example(splice_junctions kmlp_example_support)

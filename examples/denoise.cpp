@@ -13,7 +13,7 @@ using Points = kmlp::RowMatrix<double>;
 plot::Panel show(const char* title, const Points& points) {
   const double error = std::sqrt((points.rowwise().norm().array() - 1).square().mean());
   std::printf("%-28s %.3f from the circle\n", title, error);
-  plot::Panel panel({title, "x", "y"});
+  plot::Panel panel({.title = title, .x_label = "x", .y_label = "y", .is_map = true});
   panel.points({points.col(0).begin(), points.col(0).end()},
                {points.col(1).begin(), points.col(1).end()}, {.size = 2});
   return panel;

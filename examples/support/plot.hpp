@@ -14,6 +14,9 @@ inline constexpr const char* red = "#d1402f";
 inline constexpr const char* green = "#2e8b57";
 inline constexpr const char* grey = "#777777";
 
+/// A colour for any number of classes. Neighbouring numbers get very different ones.
+[[nodiscard]] std::string class_colour(std::size_t number);
+
 enum class Scale { linear, logarithmic };
 
 struct Axes {
@@ -22,6 +25,9 @@ struct Axes {
   std::string y_label{};
   Scale x_scale = Scale::linear;
   Scale y_scale = Scale::linear;
+  bool is_map = false;  ///< Whether a unit is as long on both axes.
+  /// Names for y = 0, 1, 2 and so on, from the top down, in the place of numbers.
+  std::vector<std::string> rows{};
 };
 
 struct Style {
@@ -55,6 +61,8 @@ class Panel {
   void points(const Values& x, const Values& y, const Style& style = {});
   /// A shaded area between two curves.
   void band(const Values& x, const Values& low, const Values& high, const Style& style = {});
+  /// From x = 0 to `length`, in one of the `rows`.
+  void bar(double length, double row, const Style& style = {});
 
   /// The SVG elements, for a box of `width` x `height`.
   [[nodiscard]] std::string render() const;
@@ -63,7 +71,7 @@ class Panel {
   static constexpr int height = 380;
 
  private:
-  enum class Shape { line, points, area };
+  enum class Shape { line, points, area, bar };
   struct Series {
     Shape shape;
     Values x;
@@ -72,6 +80,10 @@ class Panel {
   };
 
   [[nodiscard]] std::string render_table() const;
+  /// Its SVG elements, and the width that it takes from the right of the chart.
+  [[nodiscard]] std::pair<std::string, double> render_legend() const;
+  [[nodiscard]] static std::string render_shape(Shape shape, const Values& x, const Values& y,
+                                                const Style& style);
 
   Axes axes_;
   std::optional<Table> table_;

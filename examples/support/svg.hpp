@@ -33,6 +33,16 @@ inline std::string escape(const std::string& text) {
   return safe;
 }
 
+/// At most `most` characters of UTF-8.
+inline std::string shortened(const std::string& label, int most) {
+  std::string text = unicode::printable(label);
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if ((static_cast<unsigned char>(text[at]) & 0xC0U) != 0x80 && most-- == 0)
+      return text.substr(0, at) + "…";
+  }
+  return text;
+}
+
 inline std::string text_at(double x, double y, const std::string& text,
                            const std::string& attributes) {
   return join("<text x='", x, "' y='", y, "' ", attributes, ">", escape(text), "</text>\n");

@@ -6,16 +6,6 @@
 namespace plot {
 namespace {
 
-/// At most `most` characters of UTF-8.
-std::string shortened(const std::string& label, int most) {
-  std::string text = unicode::printable(label);
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if ((static_cast<unsigned char>(text[at]) & 0xC0U) != 0x80 && most-- == 0)
-      return text.substr(0, at) + "…";
-  }
-  return text;
-}
-
 /// From white to dark blue.
 std::string colour(double shade) {
   const auto channel = [&](double dark) { return std::lround(250 + shade * (dark - 250)); };
