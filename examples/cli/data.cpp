@@ -114,7 +114,8 @@ Rows read_sparse(const Input& model, const DataFile& file, const Settings& setti
 
 LibsvmOptions training_options(const DataFile& file, const Settings& settings) {
   const CsvOptions& csv = settings.csv;
-  if (csv.target || !csv.weights.empty() || !csv.ignore.empty() || !csv.categorical.empty()) {
+  if (csv.target || !csv.weights.empty() || !csv.ignore.empty() || !csv.categorical.empty() ||
+      !csv.groups.empty()) {
     throw InvalidParameter(file.name(), " is a LIBSVM file, which has no columns to name");
   }
   return {.first_index = settings.first_index.value_or(1)};
@@ -128,7 +129,7 @@ Rows read_libsvm_rows(const DataFile& file, Settings& s) {
                        4.0 * static_cast<double>(rows.sparse->nonZeros()) < cells &&
                        (rows.width() > 1024 || cells > 1e7);
   const bool needs_dense = (!s.model.empty() && !model_named(s.model).takes_sparse_rows) ||
-                           !(s.scale.empty() || s.scale == "none");
+                           !(s.scale.empty() || s.scale == "none") || s.log_target;
   if (is_wide && !needs_dense) {
     if (s.scale.empty()) note(s, file.name() + " is wide and sparse, so it is not scaled");
     s.scale = "none";
@@ -165,6 +166,9 @@ bool should_stream(const Settings& s) {
   if (s.stream && !can) throw InvalidParameter("--stream needs --model nystroem or mlp");
   if (s.stream && s.data == "-")
     throw InvalidParameter("--stream reads DATA several times, so it must be a file");
+  if (s.stream && !s.csv.groups.empty())
+    throw InvalidParameter(
+        "--stream makes no folds, so leave the column of --groups out with --ignore");
   std::error_code unknown;
   const auto size = static_cast<double>(std::filesystem::file_size(s.data, unknown));
   if (s.stream || !can || s.command != "train" || unknown || 4 * size < usable_memory())
@@ -215,6 +219,26 @@ Rows read_data_for(const Input& input, const DataFile& file, const Settings& set
   CsvOptions options = settings.csv;
   options.schema = schema;
   return {read_table(file, options, settings)};
+}
+
+Rows read_test_data(const Rows& training, Task task, const Settings& s) {
+  const DataFile file = open_data(s.test);
+  const Input input{training.table.schema, training.width()};
+  Settings settings = s;
+  settings.csv.target.reset();  // the schema names the columns now
+  settings.csv.ignore = settings.csv.categorical = {};
+  settings.csv.groups.clear();
+  std::optional<Rows> test;
+  try {
+    test = read_data_for(input, file, settings);
+  } catch (const FileError&) {
+    if (std::exchange(settings.csv.weights, "").empty()) throw;
+    test = read_data_for(input, file, settings);
+    note(s, file.name() + " has no usable weights, so its rows count equally");
+  }
+  if (test->table.targets.size() == 0 && task != Task::novelty_detection)
+    throw FileError(file.name(), " lacks the target, which --test needs");
+  return *test;
 }
 
 AnyModel load_model(const Settings& settings) {

@@ -21,6 +21,9 @@ struct Input {
 [[nodiscard]] Rows read_data_for(const Input& input, const kmlp::DataFile& file,
                                  const Settings& settings);
 
+/// The file of --test.
+[[nodiscard]] Rows read_test_data(const Rows& training, kmlp::Task task, const Settings& settings);
+
 /// From the file `settings.model_file`, whether kmlp's or LIBSVM's.
 [[nodiscard]] kmlp::AnyModel load_model(const Settings& settings);
 [[nodiscard]] kmlp::AnyModel model_in(const std::string& bytes);

@@ -1,7 +1,6 @@
 #include "describe.hpp"
 
 #include <cmath>
-#include <kmlp/selection/metrics.hpp>
 #include <map>
 #include <numbers>
 #include <set>
@@ -42,27 +41,76 @@ Json importances_by_column(const AnyModel& model) {
   return result;
 }
 
-/// For each feature by name, `distance` in the inner kernel's units as one in the user's.
-Json in_own_units(const AnyModel& model, double distance) {
-  const ModelSummary& summary = model.summary();
+/// `value_of(j)` for each feature j, by its name. That of a category is "column=category".
+Json by_feature(const AnyModel& model, const auto& value_of) {
   std::vector<std::string> names;
   for (const Column& column : model.schema().columns) {
     if (column.categories.empty()) names.push_back(column.name);
     for (const std::string& category : column.categories)
       names.push_back(column.name + "=" + category);
   }
+  // Appending to the list of members takes no search, which matters with very many features.
+  Json::object_t result;
+  std::set<std::string> taken;
+  for (Index j = 0; j < model.feature_count(); ++j) {
+    std::string name =
+        j < std::ssize(names) ? names[j] : std::to_string(j + model.schema().first_index);
+    while (!taken.insert(name).second) name += '\'';
+    result.emplace_back(name, value_of(j));
+  }
+  return result;
+}
+
+/// For each feature by name, `distance` in the inner kernel's units as one in the user's.
+Json in_own_units(const AnyModel& model, double distance) {
+  const ModelSummary& summary = model.summary();
   std::vector<double> lengths;
   for (const Parameter& parameter : summary.parameters) {
     if (parameter.path.starts_with("kernel.lengths."))
       lengths.push_back(parameter.value.value_or(1));
   }
-  Json result = Json::object();
-  for (Index j = 0; j < summary.features; ++j) {
-    const std::string name =
-        unused_key(result, j < std::ssize(names) ? names[j] : std::to_string(j + 1));
-    result[name] = distance * (j < std::ssize(lengths) ? lengths[j] : 1) *
-                   (j < std::ssize(summary.feature_units) ? summary.feature_units[j] : 1);
+  return by_feature(model, [&](Index j) {
+    return distance * (j < std::ssize(lengths) ? lengths[j] : 1) *
+           (j < std::ssize(summary.feature_units) ? summary.feature_units[j] : 1);
+  });
+}
+
+/// What the rows of a model's gradient belong to.
+std::string name_of_output(const AnyModel& model, Index output, Index outputs) {
+  const Schema& schema = model.schema();
+  const auto& pairs = model.summary().pairs;
+  if (std::ssize(pairs) == outputs)
+    return schema.label_text(pairs[output].first) + " against " +
+           schema.label_text(pairs[output].second);
+  if (model.task() != Task::classification) return "output " + std::to_string(output + 1);
+  return schema.label_text(model.classes()[outputs == 1 ? 1 : output]);
+}
+
+/// The slopes of a model with a linear kernel, in the user's units. They are taken at the columns'
+/// means, since the robust and the rank scaler bend each column.
+Json describe_weights(const AnyModel& model) {
+  const ModelSummary& summary = model.summary();
+  ColumnVector<double> middle = ColumnVector<double>::Zero(summary.features);
+  Index feature = 0;
+  for (const Column& column : model.schema().columns) {
+    if (column.categories.empty()) middle[feature] = column.filler;
+    feature += column.width();
   }
+  RowMatrix<double> slopes = model.input_gradient(middle);
+  if (summary.log_shift) slopes /= model.predict_one(middle) + *summary.log_shift;
+  const bool is_bent = !summary.steps.empty() &&
+                       (summary.steps[0] == "RobustScaler" || summary.steps[0] == "RankScaler");
+  const std::string key = is_bent ? "weights_at_the_mean" : "weights";
+  const bool is_plain = slopes.rows() == 1;
+  Json result{{key, by_feature(model, [&](Index j) {
+                 Json of_outputs;
+                 for (Index o = 0; o < slopes.rows() && !is_plain; ++o)
+                   of_outputs[name_of_output(model, o, slopes.rows())] = slopes(o, j);
+                 return is_plain ? Json(slopes(0, j)) : of_outputs;
+               })}};
+  if (summary.log_shift) result["weights_are_for"] = "the logarithm of the target";
+  if (is_plain && model.task() == Task::classification)
+    result["weights_are_for"] = name_of_output(model, 0, 1);
   return result;
 }
 
@@ -103,9 +151,9 @@ std::string name_of_scaling(const ModelSummary& summary) {
   if (summary.steps[0] == "MinMaxScaler") return "minmax";
   if (summary.steps[0] == "RobustScaler") return "robust";
   if (summary.steps[0] == "RankScaler") return "rank";
-  bool keeps_units = summary.kernel == "periodic";
+  bool keeps_units = summary.kernel == "periodic" || summary.log_shift;
   for (const double unit : summary.feature_units) keeps_units = keeps_units && unit == 1;
-  return keeps_units ? "centred" : "standard";
+  return !keeps_units ? "standard" : summary.kernel == "periodic" ? "centred" : "none";
 }
 
 }  // namespace
@@ -182,6 +230,13 @@ Json describe_model(const AnyModel& model) {
   for (const EnsembleMember& member : summary.members)
     result["members"][unused_key(result["members"], member.name)] = member.weight;
   if (!summary.feature_importances.empty()) result["importances"] = importances_by_column(model);
+  if (summary.log_shift) result["log_target"] = *summary.log_shift == 0 ? "ln y" : "ln(1 + y)";
+  if (summary.interval_level) result["interval"] = *summary.interval_level;
+  if (summary.is_calibrated) result["calibrated"] = true;
+  if (summary.threshold) {
+    result["threshold"] = *summary.threshold;
+    result["positive"] = model.schema().label_text(*summary.positive_class);
+  }
   if (result["model"] == "auto") drop_choices_of_auto(result);
   return result;
 }
@@ -199,58 +254,45 @@ Json describe_columns(const Schema& schema) {
   return result;
 }
 
-Json scores(Task task, const Dataset& data, const RowMatrix<double>& predicted) {
+Json describe_what_was_learned(const AnyModel& model) {
+  constexpr std::size_t most_pairs = 50;
+  const ModelSummary& summary = model.summary();
   Json result = Json::object();
-  const auto truth = data.targets.array();
-  if (task == Task::novelty_detection) {
-    result["novelties"] = (predicted.array() < 0).count();
-    if (!data.schema.labels.empty() || (truth.abs() != 1).any()) return result;
-  }
-  if (task == Task::transformation || data.targets.size() == 0 || predicted.cols() != 1)
-    return result;
-  if (task != Task::regression) {
-    if ((truth == truth.round()).all())
-      result["accuracy"] = accuracy(data.targets, predicted, data.weights);
-    return result;
-  }
-  try {
-    result["r2"] = r2(data.targets, predicted, data.weights);
-  } catch (const InvalidData&) {  // the true values are all equal
-    result["r2"] = nullptr;
-  }
-  result["rmse"] = rmse(data.targets, predicted, data.weights);
+  const bool is_linear = summary.kernel == "linear" && summary.hidden_kernel.empty() &&
+                         summary.support_vectors && summary.task != Task::transformation;
+  if (is_linear && summary.pairs.size() <= most_pairs) result = describe_weights(model);
+  const std::vector<double>& scales = summary.feature_scales;
+  if (std::ssize(scales) == summary.features &&
+      std::any_of(scales.begin(), scales.end(), [](double scale) { return scale != 1; }))
+    result["feature_scales"] = by_feature(model, [&](Index j) { return scales[j]; });
   return result;
 }
 
-double share_of_commonest_class(const Dataset& data) {
-  std::map<double, double> weights;
-  double most = 0;
-  for (Index row = 0; row < data.rows(); ++row)
-    most = std::max(most, weights[data.targets[row]] += data.weights[row]);
-  return most / data.weights.total(data.rows());
-}
-
-double target_variance(const Dataset& data) {
-  const double total = data.weights.total(data.rows());
-  double mean = 0;
-  for (Index row = 0; row < data.rows(); ++row)
-    mean += data.weights[row] / total * data.targets[row];
-  double variance = 0;
-  for (Index row = 0; row < data.rows(); ++row)
-    variance += data.weights[row] / total * std::pow(data.targets[row] - mean, 2);
-  return variance;
-}
-
-bool is_no_better_than_constant(Task task, const Dataset& data, const Json& scored) {
-  const char* key = task == Task::regression ? "r2" : "accuracy";
-  if (task == Task::novelty_detection || !scored.contains(key) || scored[key].is_null())
-    return false;
-  const double score = scored[key].get<double>();
-  if (task == Task::regression) return score <= 0;
-  // The margin is for rounding, and for a mean over folds whose sizes differ by one.
-  constexpr double rounding = 1e-9;
-  const double margin = data.weights.empty() ? 0.5 / static_cast<double>(data.rows()) : rounding;
-  return score < 1 && score <= share_of_commonest_class(data) + margin;
+Json describe_search(const SearchReport& search, const Settings& settings) {
+  Json result{{"best", describe_parameters(search.best_parameters())},
+              {"best_cv_score", search.best_score()},
+              {"at_edge", Json::array()}};
+  for (const std::string& path : search.at_edge) result["at_edge"].push_back(flag_of(path));
+  if (!search.at_edge.empty())
+    note(settings, "the winner lies on the edge of the grid; a wider one may find better");
+  Json all = Json::array();
+  std::vector<std::string> errors;
+  for (const Candidate& candidate : search.candidates) {
+    constexpr std::array statuses{"scored", "failed", "unfinished"};
+    all.push_back({{"parameters", describe_parameters(candidate.parameters)},
+                   {"status", statuses.at(static_cast<int>(candidate.status))},
+                   {"mean", candidate.mean},
+                   {"deviation", candidate.deviation},
+                   {"effort", candidate.effort}});
+    if (candidate.status == CandidateStatus::failed)
+      all.back()["error"] = errors.emplace_back(candidate.error);
+  }
+  if (!errors.empty())
+    note(settings, std::to_string(errors.size()) + " candidates failed; the first in " + errors[0]);
+  result["candidates"] = settings.json ? all : Json(all.size());
+  if (search.status == FitStatus::time_limit)
+    note(settings, "the time limit ended the search before all candidates were tried");
+  return result;
 }
 
 }  // namespace cli

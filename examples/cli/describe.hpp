@@ -1,10 +1,11 @@
 #pragma once
 #include <chrono>
 #include <kmlp/io/any_model.hpp>
+#include <kmlp/selection/search_types.hpp>
 
 #include "terminal.hpp"
 
-/// Models, data and scores as the fields of a result.
+/// Models, data and searches as the fields of a result.
 namespace cli {
 
 [[nodiscard]] std::string name_of(kmlp::Task task);
@@ -14,17 +15,11 @@ namespace cli {
 void drop_choices_of_auto(Json& result);
 [[nodiscard]] Json describe_columns(const kmlp::Schema& schema);
 
-/// Accuracy, or R^2 and RMSE. Empty where `data` has no targets that fit the task.
-[[nodiscard]] Json scores(kmlp::Task task, const kmlp::Dataset& data,
-                          const kmlp::RowMatrix<double>& predicted);
+/// Linear weights and learned feature scales, by the names of the columns.
+[[nodiscard]] Json describe_what_was_learned(const kmlp::AnyModel& model);
 
-/// These two count the weights.
-[[nodiscard]] double share_of_commonest_class(const kmlp::Dataset& data);
-[[nodiscard]] double target_variance(const kmlp::Dataset& data);
-
-/// Whether the mean of `data`, or its commonest class, scores as well as `scored` says.
-[[nodiscard]] bool is_no_better_than_constant(kmlp::Task task, const kmlp::Dataset& data,
-                                              const Json& scored);
+/// The winner and the candidates. It also notes what the user should know of them.
+[[nodiscard]] Json describe_search(const kmlp::SearchReport& search, const Settings& settings);
 
 class Stopwatch {
  public:

@@ -5,7 +5,8 @@
 #include <numeric>
 #include <set>
 
-#include "settings.hpp"
+#include "support/charts.hpp"
+#include "terminal.hpp"
 
 namespace cli {
 namespace {
@@ -24,70 +25,96 @@ plot::Values counting(std::size_t size) {
   return numbers;
 }
 
-plot::Panel confusion(const Dataset& data, const RowMatrix<double>& predicted,
-                      const std::string& rows) {
-  const ConfusionMatrix matrix = confusion_matrix(data.targets, predicted);
-  plot::Table table;
-  const Index size = std::min<Index>(matrix.counts.rows(), 100);
-  for (Index i = 0; i < size; ++i) {
-    table.rows.push_back(data.schema.label_text(matrix.classes[i]));
-    const auto total = static_cast<double>(std::max<Index>(1, matrix.counts.row(i).sum()));
-    for (Index j = 0; j < size; ++j) {
-      const Index count = matrix.counts(i, j);
-      table.cells.push_back(
-          {std::sqrt(static_cast<double>(count) / total), count > 0 ? std::to_string(count) : ""});
-    }
+/// The candidates must differ in the parameter `path` alone.
+plot::Panel validation_curve(const SearchReport& search, const std::string& path) {
+  std::map<double, const Candidate*> by_value;
+  for (const Candidate& candidate : search.candidates) {
+    if (candidate.status == CandidateStatus::scored)
+      by_value[candidate.parameters.at(path)] = &candidate;
   }
-  table.columns = table.rows;
-  return {{"Confusion matrix, " + rows, "predicted", "true"}, table};
+  plot::Values values;
+  plot::Values means;
+  plot::Values lows;
+  plot::Values highs;
+  bool is_halved = false;
+  for (const auto& [value, candidate] : by_value) {
+    values.push_back(value);
+    means.push_back(candidate->mean);
+    lows.push_back(candidate->mean - candidate->deviation);
+    highs.push_back(candidate->mean + candidate->deviation);
+    is_halved |= candidate->effort < 1;
+  }
+  const bool spans_decades = values.front() > 0 && values.back() >= 10 * values.front();
+  plot::Panel panel({is_halved ? "Validation curve (with short runs)" : "Validation curve",
+                     flag_of(path), "Cross-validated " + search.metric,
+                     spans_decades ? plot::Scale::logarithmic : plot::Scale::linear});
+  panel.band(values, lows, highs, {.label = "standard deviation over the folds"});
+  panel.line(values, means);
+  panel.points(values, means);
+  panel.points({search.best_parameters().at(path)}, {search.best_score()},
+               {.colour = plot::red, .label = "winner", .size = 5});
+  return panel;
 }
 
 }  // namespace
 
-plot::Panel learning_curve(const std::vector<double>& losses) {
+plot::Panel learning_curve(const ModelSummary& network) {
+  const plot::Values& held_out = network.validation_curve;
   plot::Panel panel({.title = "Learning curve",
                      .x_label = "epoch",
-                     .y_label = "training loss",
+                     .y_label = held_out.empty() ? "training loss" : "loss",
                      .y_scale = plot::Scale::logarithmic});
-  panel.line(counting(losses.size()), losses);
+  panel.line(counting(network.loss_curve.size()), network.loss_curve,
+             {.label = held_out.empty() ? "" : "training rows"});
+  if (!held_out.empty())
+    panel.line(counting(held_out.size()), held_out,
+               {.colour = plot::red, .label = "validation rows"});
   return panel;
 }
 
-plot::Panel outcome(Task task, const Dataset& data, const RowMatrix<double>& predicted,
-                    const std::string& rows) {
-  if (task != Task::regression) return confusion(data, predicted, rows);
-  plot::Values truth;
-  plot::Values guesses;
-  for (Index row = 0; row < data.rows(); row += 1 + data.rows() / 5000) {
-    truth.push_back(data.targets[row]);
-    guesses.push_back(predicted(row, 0));
+plot::Panel fitted_curve(const AnyModel& model, const Dataset& data) {
+  constexpr Index points = 400;
+  const ColumnVector<double> x =
+      ColumnVector<double>::LinSpaced(points, data.features.minCoeff(), data.features.maxCoeff());
+  return plot::fit_with_band(data, {x.data(), x.data() + points}, outputs_of(model, x),
+                             model.summary().interval_level);
+}
+
+void draw_outcome(std::vector<plot::Panel>& panels, Task task, const Dataset& data,
+                  const ModelOutputs& outputs, std::optional<int> positive,
+                  const std::string& rows) {
+  if (task == Task::regression) {
+    panels.push_back(plot::predicted_against_true(data, outputs, rows));
+    panels.push_back(plot::residuals(data, outputs, rows));
+    return;
   }
-  plot::Panel panel({"Predicted against true, " + rows, "true " + data.schema.target, "predicted"});
-  const plot::Values ends{data.targets.minCoeff(), data.targets.maxCoeff()};
-  panel.points(truth, guesses, {.hollow = true, .size = 2});
-  panel.line(ends, ends, {.colour = plot::grey, .dashed = true});
-  return panel;
+  panels.push_back(plot::confusion(data, outputs, rows));
+  if (positive && std::ranges::count(outputs.classes, *positive) == 0) positive.reset();
+  if (outputs.class_scores.cols() > 0)
+    panels.push_back(plot::roc_curves(data, outputs, positive, rows));
+  if (outputs.probabilities.cols() > 0)
+    panels.push_back(plot::reliability(data, outputs, positive, rows));
 }
 
 plot::Panel projections(const Dataset& data, const RowMatrix<double>& values) {
-  constexpr std::array colours{plot::blue, plot::red, plot::green, plot::grey,
-                               "#e08a00",  "#8e44ad", "#17a2b8",   "#8c564b"};
-  const std::set<double> targets(data.targets.begin(), data.targets.end());
-  const bool has_classes = !targets.empty() && targets.size() <= colours.size() &&
-                           guess_task(data) == Task::classification;
+  const bool has_classes = data.targets.size() > 0 && guess_task(data) == Task::classification;
   std::map<int, std::array<plot::Values, 2>> groups;
   for (Index row = 0; row < data.rows(); row += 1 + data.rows() / 5000) {
     auto& [x, y] = groups[has_classes ? static_cast<int>(data.targets[row]) : 0];
     x.push_back(values(row, 0));
     y.push_back(values.cols() > 1 ? values(row, 1) : 0);
   }
-  plot::Panel panel({"Kernel principal components", "component 1", "component 2"});
-  const auto* colour = colours.data();
-  for (const auto& [label, points] : groups)
+  plot::Panel panel({.title = "Kernel principal components",
+                     .x_label = "component 1",
+                     .y_label = "component 2",
+                     .is_map = true});
+  std::size_t number = 0;
+  for (const auto& [label, points] : groups) {
     panel.points(points[0], points[1],
-                 {.colour = *colour++,
+                 {.colour = plot::class_colour(number++),
                   .label = has_classes ? data.schema.label_text(label) : "",
                   .size = 2});
+  }
   return panel;
 }
 
@@ -101,7 +128,7 @@ plot::Panel sorted_decisions(const RowMatrix<double>& values, const std::string&
   return panel;
 }
 
-plot::Panel heat_map(const SearchReport& search) {
+plot::Panel search_chart(const SearchReport& search, const std::optional<Metric>& metric) {
   struct Axis {
     std::string path;
     std::set<double> values;
@@ -117,12 +144,14 @@ plot::Panel heat_map(const SearchReport& search) {
   std::ranges::sort(axes, {}, [](const Axis& axis) {
     return std::tuple(-std::ssize(axis.values), axis.path.empty(), axis.path);
   });
+  if (axes[0].values.size() > 1 && axes[1].values.size() == 1)
+    return validation_curve(search, axes[0].path);
 
   const auto key = [&](const Parameters& at) {
     return std::pair{at.at(axes[0].path), axes[1].path.empty() ? 0 : at.at(axes[1].path)};
   };
   std::map<std::pair<double, double>, std::pair<double, double>> best;  // effort and score
-  const double sign = search.metric == "rmse" ? -1 : 1;
+  const double sign = metric && metric->goal == Goal::minimize ? -1 : 1;
   std::set<double> ranks;
   for (const Candidate& candidate : search.candidates) {
     if (candidate.status != CandidateStatus::scored) continue;
@@ -151,6 +180,13 @@ plot::Panel heat_map(const SearchReport& search) {
   return {{"Cross-validated " + search.metric + (halved ? " (short runs in brackets)" : ""),
            flag_of(axes[0].path), flag_of(axes[1].path)},
           table};
+}
+
+void save_panels(const std::vector<plot::Panel>& panels, const Settings& settings) {
+  if (settings.plot.empty()) return;
+  const int count = static_cast<int>(panels.size());
+  const int columns = count == 4 ? 2 : std::clamp(count, 1, 3);
+  uninterrupted({settings.plot}, [&] { plot::save_svg(panels, settings.plot, columns); });
 }
 
 }  // namespace cli

@@ -1,23 +1,33 @@
 #pragma once
 #include <kmlp/core/dataset.hpp>
+#include <kmlp/io/any_model.hpp>
 #include <kmlp/selection/search_types.hpp>
 #include <string>
 
+#include "settings.hpp"
 #include "support/plot.hpp"
 
 namespace cli {
 
-[[nodiscard]] plot::Panel learning_curve(const std::vector<double>& losses);
-/// A confusion matrix, or predicted against true. `rows` says which rows these are.
-[[nodiscard]] plot::Panel outcome(kmlp::Task task, const kmlp::Dataset& data,
-                                  const kmlp::RowMatrix<double>& predicted,
-                                  const std::string& rows);
+/// The loss on the training rows after each epoch, and on any held-out ones.
+[[nodiscard]] plot::Panel learning_curve(const kmlp::ModelSummary& network);
+/// Of a regressor with one input.
+[[nodiscard]] plot::Panel fitted_curve(const kmlp::AnyModel& model, const kmlp::Dataset& data);
+/// Adds all the charts that `outputs` allow. `rows` says which rows these are.
+void draw_outcome(std::vector<plot::Panel>& panels, kmlp::Task task, const kmlp::Dataset& data,
+                  const kmlp::ModelOutputs& outputs, std::optional<int> positive,
+                  const std::string& rows);
 [[nodiscard]] plot::Panel sorted_decisions(const kmlp::RowMatrix<double>& values,
                                            const std::string& rows);
-/// The first two components, in a colour for each class if the target has a few.
+/// The first two components, in a colour for each class if the target has classes.
 [[nodiscard]] plot::Panel projections(const kmlp::Dataset& data,
                                       const kmlp::RowMatrix<double>& values);
-/// The two parameters with the most values; each cell shows its best candidate.
-[[nodiscard]] plot::Panel heat_map(const kmlp::SearchReport& search);
+/// The validation curve if only one parameter varies. Otherwise a heat map of the two with the
+/// most values, in which each cell shows its best candidate.
+[[nodiscard]] plot::Panel search_chart(const kmlp::SearchReport& search,
+                                       const std::optional<kmlp::Metric>& metric);
+
+/// Into the file of --plot, if that is given.
+void save_panels(const std::vector<plot::Panel>& panels, const Settings& settings);
 
 }  // namespace cli

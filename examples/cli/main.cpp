@@ -4,6 +4,22 @@
 #include "commands.hpp"
 #include "terminal.hpp"
 
+namespace cli {
+namespace {
+
+Exit train_or_compare(const Settings& settings) try {
+  return settings.command == "compare" ? compare_models(settings) : learn(settings);
+} catch (const kmlp::NumericalError& error) {
+  print_message("error", error.what());
+  return not_converged;
+} catch (const kmlp::Interrupted& error) {
+  print_message("error", std::string(error.what()) + "; raise --time-limit");
+  return not_converged;
+}
+
+}  // namespace
+}  // namespace cli
+
 int main(int argc, char** argv) try {
   cli::exit_on_interrupt();
   cli::Settings settings;
@@ -12,7 +28,8 @@ int main(int argc, char** argv) try {
   if (settings.command == "predict") return cli::predict(settings);
   if (settings.command == "info") return cli::show_info(settings);
   if (settings.command == "export") return cli::export_model(settings);
-  return cli::learn(settings);
+  if (settings.command == "explain") return cli::explain(settings);
+  return cli::train_or_compare(settings);
 } catch (const kmlp::InvalidParameter& error) {
   cli::print_message("error", error.what());
   return cli::bad_usage;

@@ -20,9 +20,7 @@ Parameters parameters_for(const std::vector<Parameter>& known, const Settings& s
   };
   Parameters values = settings.parameters;
   values["threads"] = settings.threads;
-  // The paper's network has no probabilities.
-  if (settings.probabilities && (!model_named(settings.model).has_probabilities || settings.paper))
-    values["probabilities"] = 1;
+  if (settings.probabilities && has("probabilities")) values["probabilities"] = 1;
   // A direct solve is exact and keeps no cache, so these two do no harm.
   for (const char* harmless : {"tolerance", "cache_mb"}) {
     if (!has(harmless)) values.erase(harmless);
@@ -40,6 +38,7 @@ Parameters parameters_for(const std::vector<Parameter>& known, const Settings& s
 /// A period is in the columns' own units, so they are then only centred. The periodic kernel has no
 /// other use for their scale.
 AnyScaler scaler_for(const Settings& s) {
+  if (s.scale == "none") return StandardScaler({.unit_variance = false, .zero_mean = false});
   if (s.gives_period()) return StandardScaler(StandardScalerOptions{.unit_variance = false});
   if (s.scale == "robust") return RobustScaler{};
   if (s.scale == "rank") return RankScaler{};
@@ -54,14 +53,29 @@ M with_settings(const M& given, const Settings& s) {
   return model;
 }
 
-/// The same, and puts the scaler before it.
+/// Puts the scalers of the features and the target around `model`.
 template <Model M>
-std::unique_ptr<Learner> configured(const M& given, const Settings& s) {
-  const M model = with_settings(given, s);
-  if (s.scale == "none") return std::unique_ptr<Learner>(new LearnerOf<M>(model));
-  const AnyScaler scaler = scaler_for(s);
-  const PipelineOptions options{Regressor<M> ? TargetScaling::standard : TargetScaling::none};
-  return std::unique_ptr<Learner>(new LearnerOf<Pipeline<AnyScaler, M>>(scaler, model, options));
+TunablePtr scaled(const M& model, const Settings& s) {
+  if (s.scale == "none" && !s.log_target) return LearnerOf<M>::make(model);
+  const TargetScaling scaling = s.log_target   ? TargetScaling::logarithmic
+                                : Regressor<M> ? TargetScaling::standard
+                                               : TargetScaling::none;
+  return LearnerOf<Pipeline<AnyScaler, M>>::make(scaler_for(s), model, PipelineOptions{scaling});
+}
+
+template <Model M>
+TunablePtr configured(const M& given, const Settings& s) {
+  return scaled(with_settings(given, s), s);
+}
+
+/// The options with the seed and the class weighting of the command line.
+template <class Options>
+Options seeded(Options options, const Settings& s) {
+  options.seed = s.seed;
+  if constexpr (requires { options.class_weighting; }) {
+    if (s.balanced) options.class_weighting = ClassWeighting::balanced;
+  }
+  return options;
 }
 
 FromData<AnyKernel> kernel_named(const std::string& name) {
@@ -70,39 +84,35 @@ FromData<AnyKernel> kernel_named(const std::string& name) {
 
 /// A model with one kernel, in the precision that was asked for.
 template <template <class, class> class M>
-std::unique_ptr<Learner> kernel_model(const Settings& s, Task /*task*/) {
+TunablePtr kernel_model(const Settings& s, Task /*task*/) {
   if (s.precision == "float") return configured(M<AnyKernel, float>(kernel_named(s.kernel)), s);
   return configured(M<AnyKernel, double>(kernel_named(s.kernel)), s);
 }
 
 /// The same, for a model that takes the seed of the command line.
 template <template <class, class> class M>
-std::unique_ptr<Learner> seeded_model(const Settings& s, Task /*task*/) {
+TunablePtr seeded_model(const Settings& s, Task /*task*/) {
   const auto kernel = kernel_named(s.kernel);
-  if (s.precision == "float") return configured(M<AnyKernel, float>(kernel, {.seed = s.seed}), s);
-  return configured(M<AnyKernel, double>(kernel, {.seed = s.seed}), s);
+  const auto options = seeded(typename M<AnyKernel, double>::Options{}, s);
+  if (s.precision == "float") return configured(M<AnyKernel, float>(kernel, options), s);
+  return configured(M<AnyKernel, double>(kernel, options), s);
 }
 
-std::unique_ptr<Learner> nystroem(const Settings& s, Task task) {
+TunablePtr nystroem(const Settings& s, Task task) {
   if (task == Task::classification) return seeded_model<NystroemRidgeClassifier>(s, task);
   return seeded_model<NystroemRidge>(s, task);
 }
 
-std::unique_ptr<Learner> feature_machine(const Settings& s, Task task) {
+TunablePtr feature_machine(const Settings& s, Task task) {
   if (task == Task::classification) return seeded_model<RecursiveFeatureMachineClassifier>(s, task);
   return seeded_model<RecursiveFeatureMachine>(s, task);
 }
 
-template <class M>
-std::unique_ptr<Learner> automatic_for(const Settings& s) {
-  return std::unique_ptr<Learner>(new LearnerOf<M>(with_settings(M({.seed = s.seed}), s)));
-}
-
-std::unique_ptr<Learner> automatic(const Settings& s, Task task) {
+TunablePtr automatic(const Settings& s, Task task) {
   if (!s.kernel.empty() || s.scale != "none" || !s.precision.empty())
     throw InvalidParameter("--model auto chooses its own --kernel, --scale and --precision");
-  if (task == Task::classification) return automatic_for<AutoClassifier>(s);
-  return automatic_for<AutoRegressor>(s);
+  if (task == Task::regression) return configured(AutoRegressor({.seed = s.seed}), s);
+  return LearnerOf<AutoClassifier>::make(with_settings(AutoClassifier({.seed = s.seed}), s));
 }
 
 /// The paper's polynomial is (w.x + 1)^degree, so its gamma does not come from the data.
@@ -112,13 +122,13 @@ extend::KernelSetting<AnyKernel> layer_kernel(const std::string& name, const Set
 }
 
 template <class Scalar>
-std::unique_ptr<Learner> network_in(const Settings& s, Task task) {
+TunablePtr network_in(const Settings& s, Task task) {
   const auto kernel = layer_kernel(s.kernel, s);
   const auto hidden = layer_kernel(s.hidden_kernel.empty() ? "linear" : s.hidden_kernel, s);
   KernelMLPOptions options = s.paper      ? KernelMLPOptions::paper()
                              : s.accurate ? KernelMLPOptions::accurate()
                                           : KernelMLPOptions{};
-  options.seed = s.seed;
+  options = seeded(options, s);
   if (task == Task::classification)
     return configured(KernelMLPClassifier<AnyKernel, AnyKernel, Scalar>(kernel, hidden, options),
                       s);
@@ -129,12 +139,12 @@ std::unique_ptr<Learner> network_in(const Settings& s, Task task) {
   return configured(KernelMLP<AnyKernel, AnyKernel, Scalar>(kernel, hidden, options), s);
 }
 
-std::unique_ptr<Learner> network(const Settings& s, Task task) {
+TunablePtr network(const Settings& s, Task task) {
   return s.precision == "float" ? network_in<float>(s, task) : network_in<double>(s, task);
 }
 
 /// What the command line gives is not learned. A given width holds for all features alike.
-std::unique_ptr<Learner> gaussian_process(const Settings& s, Task /*task*/) {
+TunablePtr gaussian_process(const Settings& s, Task /*task*/) {
   using Kernel = Scaled<PerFeature<AnyKernel>>;
   const Kernel kernel(1, {AnyKernel::named(s.kernel)});
   GaussianProcessOptions options{.seed = s.seed};
@@ -158,23 +168,32 @@ constexpr std::array models{
     ModelKind{.name = "auto",
               .make = automatic,
               .takes_sparse_rows = false,
-              .has_probabilities = true,
+              .probabilities = Probabilities::calibrated,
               .kernel = "",
               .scale = "none"},
     ModelKind{.name = "mlp",
               .make = network,
               .takes_sparse_rows = false,
               .takes_batches = true,
-              .has_probabilities = true},
+              .probabilities = Probabilities::uncalibrated,
+              .has_class_weights = true},
     ModelKind{.name = "rfm",
               .make = feature_machine,
               .takes_sparse_rows = false,
-              .has_probabilities = true,
+              .probabilities = Probabilities::calibrated,
               .kernel = "laplacian-l1",
               .scale = "robust"},
-    ModelKind{"svc", Task::classification, seeded_model<SVC>},
+    ModelKind{.name = "svc",
+              .task = Task::classification,
+              .make = seeded_model<SVC>,
+              .probabilities = Probabilities::on_request,
+              .has_class_weights = true},
     ModelKind{"svr", Task::regression, kernel_model<SVR>},
-    ModelKind{"nu-svc", Task::classification, seeded_model<NuSVC>},
+    ModelKind{.name = "nu-svc",
+              .task = Task::classification,
+              .make = seeded_model<NuSVC>,
+              .probabilities = Probabilities::on_request,
+              .has_class_weights = true},
     ModelKind{"nu-svr", Task::regression, kernel_model<NuSVR>},
     ModelKind{"one-class", Task::novelty_detection, kernel_model<OneClassSVM>},
     ModelKind{"ridge", Task::regression, kernel_model<KernelRidge>},

@@ -9,17 +9,21 @@
 
 namespace cli {
 
-struct Learner;
+struct TunableLearner;
+
+/// What a classifier has by itself. The last three need no `Calibrated` to have probabilities.
+enum class Probabilities { none, on_request, uncalibrated, calibrated };
 
 /// A value of --model.
 struct ModelKind {
   std::string_view name;
   std::optional<kmlp::Task> task{};  ///< Unset if it does both classification and regression.
   /// `settings` must name the kernel and the scaling.
-  std::unique_ptr<Learner> (*make)(const Settings& settings, kmlp::Task task);
+  std::shared_ptr<const TunableLearner> (*make)(const Settings& settings, kmlp::Task task);
   bool takes_sparse_rows = true;
   bool takes_batches = false;
-  bool has_probabilities = false;  ///< Without --probabilities.
+  Probabilities probabilities = Probabilities::none;
+  bool has_class_weights = false;
   /// The defaults. A model without a default kernel takes none.
   std::string_view kernel = "rbf";
   std::string_view scale = "standard";

@@ -18,7 +18,7 @@ using Kind = DataWarning::Kind;
 bool matters(Kind kind, const Rows& rows, const Settings& s) {
   switch (kind) {
     case Kind::repeated_rows:
-      return s.command != "train";
+      return s.command != "train" && s.csv.groups.empty() && !s.forward;
     case Kind::sorted_rows:
       return rows.batches.has_value();
     case Kind::small_weights:  // The others have no C.
@@ -133,6 +133,17 @@ void note_unseen_labels(const AnyModel& model, const Dataset& data, const Settin
                      " rows have a label that training lacked: " + quoted(unseen, data.schema) +
                      ". The model knows " + quoted(known, model.schema()) +
                      "; check the spelling, or train with those classes");
+}
+
+void note_timid_probabilities(const AnyModel& model, const Rows& rows, const Settings& settings) {
+  constexpr Index small_class = 20;
+  const Index classes = std::ssize(model.classes());
+  if (settings.quiet || model.summary().pairs.empty() || classes < 3 ||
+      rows.count >= small_class * classes)
+    return;
+  note(settings,
+       "with so few rows in each class, the probabilities of an SVC's pairs are far too "
+       "low; --calibrate gives better ones");
 }
 
 }  // namespace cli

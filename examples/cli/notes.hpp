@@ -15,6 +15,10 @@ void note_test_data(const Rows& rows, kmlp::Task task, const Settings& settings)
 void note_unseen_labels(const kmlp::AnyModel& model, const kmlp::Dataset& data,
                         const Settings& settings);
 
+/// Platt's sigmoids have too few rows to be sure of anything if the classes are small.
+void note_timid_probabilities(const kmlp::AnyModel& model, const Rows& rows,
+                              const Settings& settings);
+
 /// The library's `message` on `rows`, which were read from `path`, with the file's line in place of
 /// a row's number wherever that line is certain.
 [[nodiscard]] std::string with_lines(std::string message, const Rows& rows, const std::string& path,

@@ -20,6 +20,19 @@ struct Rows {
   [[nodiscard]] kmlp::Index width() const {
     return sparse ? sparse->cols() : table.features.cols();
   }
+
+  /// Calls `action` with a `Dataset`, or with a `SparseDataset` if the rows are sparse.
+  template <bool may_be_sparse = true>
+  auto with_dataset(
+      const auto& action) const {  // NOLINT(*-nodiscard): the action may return nothing
+    if constexpr (may_be_sparse) {
+      if (sparse) {
+        return action(
+            kmlp::SparseDataset{*sparse, table.targets, table.weights, table.schema, table.groups});
+      }
+    }
+    return action(table);
+  }
 };
 
 }  // namespace cli

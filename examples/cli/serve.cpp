@@ -1,24 +1,19 @@
 // The commands that use a saved model.
 #include <kmlp/io/libsvm_model.hpp>
 #include <map>
-#include <set>
 
 #include "commands.hpp"
 #include "data.hpp"
 #include "describe.hpp"
 #include "notes.hpp"
-#include "support/printable.hpp"
+#include "prediction_table.hpp"
+#include "scorer.hpp"
 #include "text.hpp"
 
 namespace cli {
 namespace {
 
 using namespace kmlp;
-
-struct Columns {
-  std::vector<std::string> names;
-  RowMatrix<double> values;
-};
 
 /// A target that is incomplete or unreadable costs only the score.
 Rows read_queries(const AnyModel& model, Settings settings) {
@@ -45,19 +40,6 @@ Rows read_queries(const AnyModel& model, Settings settings) {
   if (settings.json || !settings.out.empty())
     note(settings, "there is no score, because of " + reason.substr(0, reason.find(';')));
   return data;
-}
-
-Columns probabilities(const AnyModel& model, const Rows& data) {
-  if (!model.has_probabilities())
-    throw InvalidParameter(
-        "the model has no probabilities; train a classifier with --probabilities");
-  Columns columns{{}, model.predict_proba(data.features())};
-  for (const int label : model.classes()) {
-    columns.names.push_back("probability_" + (model.task() == Task::classification
-                                                  ? model.schema().label_text(label)
-                                                  : text_of(label)));
-  }
-  return columns;
 }
 
 /// "decision_A_B" for each pair of classes. Since (a, b_c) and (a_b, c) would share that name, such
@@ -90,86 +72,35 @@ Columns decisions(const AnyModel& model, const Rows& data) {
   return columns;
 }
 
-/// Labels can be any text, so any scheme of names can collide. A repeated name gets a number.
-void make_names_distinct(std::vector<Columns>& blocks) {
-  std::set<std::string> taken;
-  for (Columns& block : blocks) {
-    for (std::string& name : block.names) {
-      const std::string stem = name;
-      for (int copy = 2; !taken.insert(name).second; ++copy) name = stem + "#" + text_of(copy);
-    }
-  }
-}
-
-/// The first column of the first block holds labels, if `schema` is given. A file or a pipe gets
-/// them as they are, and a terminal without their control characters.
-std::string to_csv(const std::vector<Columns>& blocks, const Schema* schema, bool for_terminal) {
-  const auto field = [&](const std::string& text) {
-    return csv_field(for_terminal ? unicode::printable(text) : text);
-  };
-  std::string text;
-  for (const Columns& block : blocks) {
-    for (const std::string& name : block.names) text += field(name) + ",";
-  }
-  text.back() = '\n';
-  for (Index row = 0; row < blocks[0].values.rows(); ++row) {
-    for (const Columns& block : blocks) {
-      for (const double value : block.values.row(row)) {
-        text += schema != nullptr && &block == blocks.data()
-                    ? field(schema->label_text(static_cast<int>(value)))
-                    : text_of(value);
-        text += ',';
-      }
-    }
-    text.back() = '\n';
-  }
-  return text;
-}
-
-Json to_json(const std::vector<Columns>& blocks, const Schema* schema) {
-  Json table = Json::object();
-  for (const Columns& block : blocks) {
-    for (Index col = 0; col < block.values.cols(); ++col) {
-      Json& column = table[block.names[col]];
-      for (const double value : block.values.col(col)) {
-        column.push_back(schema != nullptr && &block == blocks.data()
-                             ? Json(schema->label_text(static_cast<int>(value)))
-                             : Json(value));
-      }
-    }
-  }
-  return table;
-}
-
 }  // namespace
 
 Exit predict(const Settings& settings) {
   const AnyModel model = load_model(settings);
   const Rows data = read_queries(model, settings);
+  const Scorer scorer(settings, model.task(), data.table, model.summary().positive_class);
+  if (settings.probabilities && !model.has_probabilities())
+    throw InvalidParameter(
+        "the model has no probabilities; train a classifier with --probabilities");
+  OutputChoice choice = scorer.metric() ? scorer.metric()->needs : OutputChoice{};
+  choice.probabilities |= settings.probabilities;
+  choice.standard_deviations = choice.intervals = true;
   const Stopwatch watch;
-  std::vector<Columns> blocks{{{"prediction"}, model.predict(data.features())}};
+  ModelOutputs outputs = outputs_of(model, data.features(), choice);
   Json result{{"rows", data.count}, {"predict_seconds", watch.seconds()}};
-  result.update(scores(model.task(), data.table, blocks[0].values));
+  if (!settings.out.empty() || settings.json) result.update(scorer.report(data.table, outputs));
   note_unseen_labels(model, data.table, settings);
-  for (Index output = 2; output <= blocks[0].values.cols(); ++output)
-    blocks[0].names.push_back("prediction_" + text_of(output));
-  for (std::size_t i = 0; model.task() == Task::transformation && i < blocks[0].names.size(); ++i)
-    blocks[0].names[i] = "component_" + text_of(i + 1);
-  if (model.summary().jitter)
-    blocks.push_back({{"std"}, model.predict_std(data.features(), Noise::included)});
-  if (settings.probabilities) blocks.push_back(probabilities(model, data));
-  if (settings.decision) blocks.push_back(decisions(model, data));
-  make_names_distinct(blocks);
 
-  const Schema* labels = model.task() == Task::classification ? &model.schema() : nullptr;
+  if (!settings.probabilities) outputs.probabilities = {};
+  PredictionTable table(model.task(), model.schema(), outputs);
+  if (settings.decision) table.add(decisions(model, data));
   if (!settings.out.empty()) {
-    const std::string text = to_csv(blocks, labels, is_terminal(settings.out));
-    uninterrupted({settings.out}, [&] { replace_file(settings.out, text); });
+    table.save(settings.out);
     result["saved_to"] = settings.out;
   } else if (settings.json) {
-    result.update(to_json(blocks, labels));
+    result.update(table.to_json());
   } else {
-    print_text(to_csv(blocks, labels, is_terminal(settings.out)));
+    if (scorer.metric()) note(settings, "the score is printed only with --out or --json");
+    print_text(table.to_csv(is_terminal(settings.out)));
     return success;
   }
   print_result(result, settings);
@@ -181,6 +112,7 @@ Exit show_info(const Settings& settings) {
   Json result = describe_model(model);
   for (const Column& column : model.schema().columns) result["columns"].push_back(column.name);
   result["probabilities"] = model.has_probabilities();
+  result.update(describe_what_was_learned(model));
   print_result(result, settings);
   return success;
 }

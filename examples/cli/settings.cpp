@@ -6,6 +6,7 @@
 #include <set>
 
 #include "models.hpp"
+#include "scorer.hpp"
 #include "support/printable.hpp"
 #include "text.hpp"
 
@@ -21,7 +22,7 @@ double number_in(Text text, Text flag) {
 }
 
 template <class Whole>
-void add_count(CLI::App& app, Text flag, Whole& value, Whole least, Text help) {
+void add_count(CLI::App& app, Text flag, auto& value, Whole least, Text help) {
   const auto take = [&value, flag, least](Text text) {
     const auto number = number_of<Whole>(text);
     if (!number || *number < least)
@@ -29,6 +30,23 @@ void add_count(CLI::App& app, Text flag, Whole& value, Whole least, Text help) {
     value = *number;
   };
   app.add_option_function<std::string>(flag, take, help)->type_name("N");
+}
+
+/// A number from 0 to 1, which may be 1 only if `may_be_whole`.
+CLI::Option* add_share(CLI::App& app, Text flag, std::optional<double>& value, bool may_be_whole,
+                       Text help) {
+  const auto take = [&value, flag, may_be_whole](Text text) {
+    value = number_in(text, flag);
+    if (*value <= 0 || *value > 1 || (*value == 1 && !may_be_whole))
+      throw CLI::ValidationError(flag,
+                                 "needs a share between 0 and 1, such as 0.9, but got " + text);
+  };
+  return app.add_option_function<std::string>(flag, take, help)->type_name("SHARE");
+}
+
+/// A metric may also be spelled as in a result, with underscores.
+CLI::Option* add_metric_name(CLI::App& app, Text flag, std::string& name, Text help) {
+  return app.add_option(flag, name, help)->check(CLI::IsMember(metric_names()))->transform(flag_of);
 }
 
 /// An option whose words stand for values.
@@ -82,6 +100,67 @@ void add_data(CLI::App& app, Settings& s) {
                   "Of the features in a LIBSVM file");
 }
 
+void add_scores(CLI::App& app, Settings& s) {
+  app.option_defaults()->group("Scores");
+  add_metric_name(app, "--metric", s.metric,
+                  "To report and to choose by; by default accuracy or r2");
+  app.add_option("--positive", s.positive,
+                 "The class that a metric or a threshold is about; by default the rarer of two")
+      ->type_name("LABEL");
+  using kmlp::Average;
+  add_choice<Average>(
+      app, "--average", s.average,
+      {{"macro", Average::macro}, {"weighted", Average::weighted}, {"micro", Average::micro}},
+      "Of a metric over the classes; by default macro if there are more than two");
+}
+
+void add_folds(CLI::App& app, Settings& s) {
+  app.option_defaults()->group("Folds");
+  auto* groups =
+      app.add_option("--groups", s.csv.groups,
+                     "A column whose equal values stay in one fold, such as a patient's number");
+  groups->type_name("COLUMN");
+  app.add_flag("--forward", s.forward, "The rows are in time order, so train only on earlier ones")
+      ->excludes(groups);
+  if (app.get_name() == "train") return;
+  const bool compares = app.get_name() == "compare";
+  add_count(app, "--folds", s.folds, 2, compares ? "By default 10" : "By default 5");
+  add_count(app, "--repeats", s.repeats, 1, "So many sets of folds, each shuffled anew");
+  if (app.get_name() != "tune")
+    app.add_flag("--tune", s.nested,
+                 "Search the parameters within each fold: nested cross-validation");
+  app.add_option("--grid", s.grid, "As in c=1,10; may be repeated. By default from the data")
+      ->allow_extra_args(false);
+}
+
+void add_uncertainty(CLI::App& app, Settings& s) {
+  app.option_defaults()->group("Rare classes and uncertainty");
+  add_choice<bool>(app, "--class-weighting", s.balanced, {{"balanced", true}, {"none", false}},
+                   "With balanced, every class weighs the same in training");
+  app.add_flag("--probabilities", s.probabilities,
+               "Calibrated probabilities; an SVC gets those of LIBSVM, which can be exported");
+  app.add_flag("--calibrate", s.calibrate, "Calibrate any classifier on its out-of-fold outputs");
+  auto* threshold = add_share(app, "--threshold", s.threshold, true,
+                              "Predict the positive class from this probability on");
+  auto* recall = add_share(app, "--recall", s.recall, true,
+                           "Choose the threshold that finds this share of the positive class");
+  recall->excludes(threshold);
+  add_metric_name(app, "--threshold-for", s.threshold_for,
+                  "Choose the threshold that is best for this metric")
+      ->excludes(threshold, recall);
+  if (app.get_name() != "compare")
+    add_share(app, "--interval", s.interval, false, "Learn prediction intervals of this level");
+  app.add_flag("--log-target", s.log_target, "Learn the logarithm of a skewed target");
+}
+
+void add_seed(CLI::App& app, Settings& s, Text help) {
+  add_count<std::uint64_t>(app, "--seed", s.seed, 0, help);
+}
+
+void add_plot(CLI::App& app, Settings& s) {
+  app.add_option("--plot", s.plot, "Draw the result into an SVG file")->group("Output");
+}
+
 void add_model(CLI::App& app, Settings& s) {
   app.option_defaults()->group("Model");
   const CLI::IsMember kernels({"linear", "polynomial", "rbf", "tanh", "logistic", "laplacian",
@@ -89,13 +168,25 @@ void add_model(CLI::App& app, Settings& s) {
                                "periodic"});
   std::vector<std::string> names;
   for (const ModelKind& kind : all_models()) names.emplace_back(kind.name);
-  app.add_option("--model", s.model, "By default svc or svr; auto is the most accurate")
-      ->check(CLI::IsMember(names));
+  if (app.get_name() == "compare") {
+    const auto add_list = [&](Text flag, std::vector<std::string>& list, Text help) {
+      return app.add_option(flag, list, help)->delimiter(',')->allow_extra_args(false);
+    };
+    add_list("--model,--models", s.models, "As in svc,mlp; by default svc or svr, mlp and auto")
+        ->check(CLI::IsMember(names));
+    add_list("--kernel,--kernels", s.kernels,
+             "For each model; one model alone gets the paper's five")
+        ->check(kernels);
+  } else {
+    app.add_option("--model", s.model, "By default svc or svr; auto is the most accurate")
+        ->check(CLI::IsMember(names));
+    app.add_option("--kernel", s.kernel, "By default rbf, and laplacian-l1 for rfm")
+        ->check(kernels);
+  }
   add_choice<kmlp::Task>(
       app, "--task", s.csv.task,
       {{"classification", kmlp::Task::classification}, {"regression", kmlp::Task::regression}},
       "By default told from the target's values");
-  app.add_option("--kernel", s.kernel, "By default rbf, and laplacian-l1 for rfm")->check(kernels);
   app.add_option("--hidden-kernel", s.hidden_kernel, "Of a network; by default linear")
       ->check(kernels);
   app.add_option("--scale", s.scale,
@@ -135,16 +226,13 @@ void add_model(CLI::App& app, Settings& s) {
   }
   app.add_flag_callback(
       "--no-intercept", [&] { s.parameters["intercept"] = 0; }, "For ridge and nystroem");
-  app.add_flag("--probabilities", s.probabilities, "Calibrate a classifier's probabilities");
   auto* paper = app.add_flag("--paper", s.paper, "A network trained as in Rauber and Berns");
   app.add_flag("--accurate", s.accurate, "A network that learns its input map")->excludes(paper);
-  add_count<std::uint64_t>(app, "--seed", s.seed, 0,
-                           "For folds, calibration, centres and networks");
+  add_seed(app, s, "For folds, calibration, centres and networks");
   app.add_option_function<std::string>(
          "--time-limit", [&](Text text) { s.time_limit = number_in(text, "--time-limit"); },
          "For training")
       ->type_name("SECONDS");
-  app.add_option("--plot", s.plot, "Draw the result into an SVG file")->group("Output");
 }
 
 }  // namespace
@@ -178,7 +266,9 @@ std::optional<Exit> parse_arguments(int argc, char** argv, Settings& s) {
   CLI::App& train = *app.add_subcommand("train", "Fit a model");
   CLI::App& cv = *app.add_subcommand("cv", "Score a model by cross-validation");
   CLI::App& tune = *app.add_subcommand("tune", "Search for the best parameters, and fit them");
+  CLI::App& compare = *app.add_subcommand("compare", "Rank models or kernels on the same folds");
   CLI::App& predict = *app.add_subcommand("predict", "Write a model's predictions as CSV");
+  CLI::App& explain = *app.add_subcommand("explain", "Show which columns a model uses, and how");
   CLI::App& info = *app.add_subcommand("info", "Describe a model");
   CLI::App& convert =
       *app.add_subcommand("export", "Write a support vector machine in LIBSVM's format");
@@ -186,13 +276,11 @@ std::optional<Exit> parse_arguments(int argc, char** argv, Settings& s) {
     command->add_option("--out", s.out, "The model file to write");
     command->add_option("--test", s.test, "A file to score the model on");
   }
-  for (CLI::App* command : {&cv, &tune}) add_count(*command, "--folds", s.folds, 2, "By default 5");
+  cv.add_option("--out", s.out, "A CSV file for the out-of-fold predictions");
   train.add_flag("--stream", s.stream, "Read DATA in batches, for nystroem or mlp");
   tune.add_option("--checkpoint", s.checkpoint,
                   "A file that keeps the finished fits, to resume from");
-  tune.add_option("--grid", s.grid, "As in c=1,10; may be repeated. By default from the data")
-      ->allow_extra_args(false);
-  for (CLI::App* command : {&predict, &info, &convert})
+  for (CLI::App* command : {&predict, &explain, &info, &convert})
     command->add_option("MODEL", s.model_file, "A model of kmlp or LIBSVM")->required();
   predict.add_option("--out", s.out, "The CSV file to write, in place of standard output");
   predict.add_flag("--probabilities", s.probabilities, "Add a column for each class");
@@ -202,9 +290,24 @@ std::optional<Exit> parse_arguments(int argc, char** argv, Settings& s) {
   convert.add_option("--libsvm", s.libsvm, "The model file to write")->required();
   convert.add_option("--range", s.range,
                      "The range file to write, for a model that scales its features");
-  for (CLI::App* command : {&train, &cv, &tune, &predict}) add_data(*command, s);
-  for (CLI::App* command : {&train, &cv, &tune}) add_model(*command, s);
-  for (CLI::App* command : {&train, &cv, &tune, &predict, &info, &convert}) add_common(*command, s);
+  explain
+      .add_option(
+          "--column", s.columns,
+          "To show the partial dependence on; may be repeated. By default the three most important")
+      ->allow_extra_args(false);
+  add_count(explain, "--repeats", s.shuffles, 1, "Shuffles of each column; by default 5");
+  add_seed(explain, s, "For the shuffles");
+  for (CLI::App* command : {&train, &cv, &tune, &compare, &predict, &explain}) {
+    add_data(*command, s);
+    add_scores(*command, s);
+  }
+  for (CLI::App* command : {&train, &cv, &tune, &compare}) {
+    add_model(*command, s);
+    add_folds(*command, s);
+    add_uncertainty(*command, s);
+  }
+  for (CLI::App* command : {&train, &cv, &tune, &compare, &explain}) add_plot(*command, s);
+  for (CLI::App* command : app.get_subcommands({})) add_common(*command, s);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

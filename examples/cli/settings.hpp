@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <kmlp/core/parameters.hpp>
 #include <kmlp/io/csv_options.hpp>
+#include <kmlp/selection/class_metrics.hpp>
 #include <limits>
 #include <optional>
 #include <string>
@@ -39,13 +40,37 @@ struct Settings {
   bool decision = false;
   bool vote = false;
 
-  int folds = 5;
+  std::vector<std::string> models;  ///< Those of compare.
+  std::vector<std::string> kernels;
+  std::vector<std::string> columns;  ///< Those of explain.
+  int shuffles = 5;
+
+  std::string metric;
+  std::string positive;
+  std::optional<kmlp::Average> average;
+  bool balanced = false;
+  bool calibrate = false;
+  std::optional<double> threshold;
+  std::optional<double> recall;
+  std::string threshold_for;
+  std::optional<double> interval;
+  bool log_target = false;
+
+  std::optional<int> folds;
+  int repeats = 1;
+  bool forward = false;
+  bool nested = false;
   std::vector<std::string> grid;
   int threads = 0;
   std::uint64_t seed = 0;
   double time_limit = std::numeric_limits<double>::infinity();
   bool json = false;
   bool quiet = false;
+
+  [[nodiscard]] bool sets_threshold() const {
+    return threshold || recall || !threshold_for.empty();
+  }
+  [[nodiscard]] bool favours_rare_classes() const { return balanced || sets_threshold(); }
 
   /// Whether --period or --grid does.
   [[nodiscard]] bool gives_period() const;

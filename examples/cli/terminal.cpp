@@ -19,12 +19,14 @@ namespace {
 using kmlp::detail::destination_of;
 using unicode::printable;
 
-std::string for_people(const Json& value, bool is_inner = false) {
+std::string for_people(const Json& value, bool is_inner = false, int precision = 6) {
   if (value.is_string()) return printable(value.get<std::string>());
   if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
   if (value.is_number_float()) {
+    const double number = value.get<double>();
     std::array<char, 32> digits{};
-    std::snprintf(digits.data(), digits.size(), "%.6g", value.get<double>());
+    std::snprintf(digits.data(), digits.size(), "%.*g", std::abs(number) < 1000 ? precision : 6,
+                  number);
     return digits.data();
   }
   if (!value.is_structured()) return value.dump();
@@ -37,6 +39,49 @@ std::string for_people(const Json& value, bool is_inner = false) {
             for_people(item.value(), true);
   }
   return is_inner ? "(" + text + ")" : text;
+}
+
+/// In a terminal's columns, where each character takes one.
+std::size_t length_of(const std::string& text) {
+  return std::count_if(text.begin(), text.end(),
+                       [](unsigned char c) { return (c & 0xC0U) != 0x80; });
+}
+
+/// Whether `value` has named rows, each of named cells.
+bool is_table(const Json& value) {
+  return value.is_object() && !value.empty() && value.front().is_object();
+}
+
+/// The names of the rows stand at the left, under `corner`, and all other cells at the right.
+std::string table_for_people(const std::string& corner, const Json& rows) {
+  if (is_table(rows.front())) {
+    std::string text;
+    for (const auto& part : rows.items())
+      text += table_for_people(corner + " on " + printable(part.key()), part.value());
+    return text;
+  }
+  constexpr std::size_t most_rows = 100;
+  std::vector<std::vector<std::string>> lines{{corner}};
+  for (const auto& cell : rows.front().items()) lines[0].push_back(printable(cell.key()));
+  for (const auto& row : rows.items()) {
+    if (lines.size() > most_rows) break;
+    auto& line = lines.emplace_back(1, printable(row.key()));
+    for (const Json& cell : row.value()) line.push_back(for_people(cell, true, 4));
+  }
+  std::vector<std::size_t> widths(lines[0].size());
+  for (const auto& line : lines) {
+    for (std::size_t i = 0; i < widths.size(); ++i)
+      widths[i] = std::max(widths[i], length_of(line.at(i)));
+  }
+  std::string text = "\n";
+  for (const auto& line : lines) {
+    text += line[0] + std::string(widths[0] - length_of(line[0]), ' ');
+    for (std::size_t i = 1; i < widths.size(); ++i)
+      text += std::string(2 + widths[i] - length_of(line[i]), ' ') + line[i];
+    text += '\n';
+  }
+  return text +
+         (rows.size() > most_rows ? "... (" + std::to_string(rows.size()) + " in all)\n" : "");
 }
 
 std::string duration(double seconds) {
@@ -154,24 +199,34 @@ void print_result(const Json& result, const Settings& settings) {
     const std::string json = result.dump(-1, ' ', false, Json::error_handler_t::replace);
     return print_to(stream, printable(json) + "\n");
   }
+  std::string tables;
   for (const auto& item : result.items()) {
     if (item.value().empty()) continue;
     std::string key = printable(item.key());
     std::replace(key.begin(), key.end(), '_', ' ');
+    if (is_table(item.value())) {
+      tables +=
+          table_for_people(key == "confusion matrix" ? "true \\ predicted" : key, item.value());
+      continue;
+    }
     key.resize(std::max<std::size_t>(key.size() + 1, 18), ' ');
     print_to(stream, key + for_people(item.value()) + "\n");
   }
+  print_to(stream, tables);
 }
 
 void print_message(const std::string& kind, std::string message) {
-  for (const std::string option : {"missing", "categorical", "ignore", "delimiter", "decimal",
-                                   "header", "skip_lines", "encoding", "first_index", "centres"}) {
+  for (const std::string option :
+       {"missing", "categorical", "ignore", "delimiter", "decimal", "header", "skip_lines",
+        "encoding", "first_index", "centres", "positive"}) {
     const std::size_t at = message.rfind("`" + option + "`");
     if (at != std::string::npos) message.replace(at, option.size() + 2, "--" + flag_of(option));
   }
-  const std::string_view call = "standardized()";
-  if (const std::size_t at = message.rfind(call); at != std::string::npos)
-    message.replace(at, call.size(), "--scale standard");
+  for (const auto& [name, flag] : {std::pair("standardized()", "--scale standard"),
+                                   std::pair("`Calibrated`", "--calibrate")}) {
+    if (const std::size_t at = message.rfind(name); at != std::string::npos)
+      message.replace(at, std::string_view(name).size(), flag);
+  }
   std::fprintf(stderr, "kmlp: %s: %s\n", kind.c_str(), printable(message).c_str());
 }
 
@@ -181,6 +236,7 @@ void note(const Settings& settings, const std::string& message) {
 
 ProgressLine::ProgressLine(const Settings& settings) {
   control_.time_limit = std::chrono::duration<double>(settings.time_limit);
+  control_.in_time_order = settings.forward;
   if (settings.quiet || isatty(STDERR_FILENO) == 0) return;
   control_.progress = [this, limit = settings.time_limit](const kmlp::Progress& progress) {
     if (progress.seconds < shown_at_ + 0.1 || progress.fraction <= 0) return;
@@ -244,7 +300,7 @@ void check_outputs(const Settings& s) {
     }
     kmlp::detail::check_writable(output);
   }
-  if (s.command != "predict" && !s.out.empty() && is_terminal(s.out))
+  if (s.command != "predict" && s.command != "cv" && !s.out.empty() && is_terminal(s.out))
     throw kmlp::InvalidParameter(s.out, " is a terminal, and a model is no text; name a file");
 }
 

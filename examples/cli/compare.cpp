@@ -1,0 +1,180 @@
+// The command compare.
+#include <algorithm>
+#include <kmlp/selection/compare.hpp>
+#include <set>
+
+#include "commands.hpp"
+#include "figures.hpp"
+#include "models.hpp"
+#include "notes.hpp"
+#include "problem.hpp"
+#include "support/charts.hpp"
+#include "trainable.hpp"
+#include "wrappers.hpp"
+
+namespace cli {
+namespace {
+
+using namespace kmlp;
+using Names = std::vector<std::string>;
+
+bool asks_for_network(const Settings& s) {
+  return s.paper || s.accurate || !s.hidden_kernel.empty();
+}
+
+/// The settings for reading the data, which must suit every model.
+void settle_models(Settings& s) {
+  if (s.models.empty() && asks_for_network(s)) s.models = {"mlp"};
+  if (asks_for_network(s) && std::ranges::count(s.models, "mlp") == 0)
+    throw InvalidParameter("--paper, --accurate and --hidden-kernel apply only to --model mlp");
+  for (const std::string& name : s.models) {
+    const ModelKind& kind = model_named(name);
+    if (kind.task == Task::transformation || kind.task == Task::novelty_detection)
+      throw InvalidParameter("compare takes classifiers or regressors, but not --model ", name);
+    if (kind.task && s.csv.task.value_or(*kind.task) != kind.task)
+      throw InvalidParameter("--model ", name, " is for ", name_of(*kind.task));
+    if (kind.task) s.csv.task = kind.task;
+    if (s.model.empty() || !kind.takes_sparse_rows) s.model = name;
+  }
+}
+
+/// Each model with each kernel. One model alone is compared with itself, on the paper's kernels.
+std::vector<Settings> entrants(const Settings& s, const Problem& problem) {
+  Names models = s.models.empty() ? Names{s.model} : s.models;
+  if (s.models.empty() && s.kernels.empty() && !problem.rows().sparse)
+    models.insert(models.end(), {"mlp", "auto"});
+  Names kernels = s.kernels.empty() ? Names{""} : s.kernels;
+  if (s.kernels.empty() && models.size() == 1 && models[0] != "auto" && !s.models.empty())
+    kernels = {"linear", "polynomial", "rbf", "tanh", "logistic"};
+
+  std::vector<Settings> all;
+  std::set<std::pair<std::string, std::string>> seen;
+  for (const std::string& model : models) {
+    for (const std::string& kernel : kernels) {
+      Settings own = s;
+      own.model = model;
+      own.kernel = model == "auto" ? "" : kernel;
+      if (model == "auto") own.scale = own.precision = "";
+      if (model == "gp") own.precision = "";
+      if (model != "mlp") {
+        own.paper = own.accurate = false;
+        own.hidden_kernel = "";
+      }
+      if (seen.emplace(own.model, own.kernel).second) all.push_back(own);
+    }
+  }
+  return all;
+}
+
+/// Leaves `own` only the parameters and grids that its model has, and adds their paths to `used`.
+void keep_what_applies(Settings& own, const Problem& problem, std::set<std::string>& used) {
+  Settings plain = own;
+  plain.parameters.clear();
+  plain.grid.clear();
+  std::set<std::string> known;
+  for (const Parameter& parameter : problem.learner(plain)->parameters())
+    known.insert(parameter.path);
+  const auto is_foreign = [&](const std::string& path) {
+    if (known.contains(path)) used.insert(path);
+    return !known.contains(path);
+  };
+  std::erase_if(own.parameters, [&](const auto& setting) { return is_foreign(setting.first); });
+  std::erase_if(own.grid, [&](const std::string& text) {
+    return is_foreign(path_of(text.substr(0, text.find('='))));
+  });
+}
+
+std::vector<Contender> contenders(const Settings& s, const Problem& problem) {
+  const bool needs_probabilities =
+      problem.scorer().metric() && problem.scorer().metric()->needs.probabilities;
+  std::vector<Contender> all;
+  std::set<std::string> used{"tolerance", "cache_mb"};
+  for (Settings& own : entrants(s, problem)) {
+    own.calibrate |=
+        needs_probabilities && !own.probabilities &&
+        (own.paper || model_named(own.model).probabilities <= Probabilities::on_request);
+    keep_what_applies(own, problem, used);
+    const bool tunes = std::exchange(own.nested, true) && own.model != "auto";
+    settle_model(own);
+    const TunablePtr bare = problem.learner(own);
+    const LearnerPtr learner =
+        problem.wrapped(tunes ? tuned(bare, problem.inner_search_options(own)) : bare, own);
+    const std::string name = own.kernel.empty() ? own.model : own.model + " " + own.kernel;
+    if (problem.task() == Task::regression) {
+      all.emplace_back(name, Trainable<Task::regression>(learner, problem.data().schema));
+    } else {
+      all.emplace_back(name, Trainable<Task::classification>(learner, problem.data().schema));
+    }
+  }
+  Parameters given = s.parameters;
+  for (const Choices& choices : parse_grid(s)) given[choices.parameter] = 0;
+  for (const auto& [path, value] : given) {
+    if (!used.contains(path))
+      throw InvalidParameter("--", flag_of(path), " applies to none of the models");
+  }
+  return all;
+}
+
+Json describe_ranking(const Comparison& comparison, const Settings& s) {
+  Json rows = Json::object();
+  for (const ComparedModel& model : comparison.models) {
+    if (!model.error.empty()) {
+      note(s, model.name + " failed: " + model.error);
+      if (s.json) rows[model.name] = {{"error", model.error}};
+      continue;
+    }
+    Json& row = rows[model.name] = {{"score", model.cv.mean},
+                                    {"difference", model.from_best.mean},
+                                    {"lower", model.from_best.lower},
+                                    {"upper", model.from_best.upper},
+                                    {"clearly_worse", model.from_best.is_significant()},
+                                    {"fit_seconds", model.fit_seconds},
+                                    {"predict_seconds", model.predict_seconds}};
+    if (s.json) row["fold_scores"] = model.cv.scores;
+    FitStatus status = FitStatus::converged;
+    for (const FitReport& report : model.cv.reports) status = std::max(status, report.status);
+    const bool has_run_its_epochs =
+        model.name.starts_with("mlp") && status == FitStatus::iteration_limit;
+    if (status != FitStatus::converged && !has_run_its_epochs)
+      note(s, model.name + " " + std::string(describe(status)));
+  }
+  return rows;
+}
+
+}  // namespace
+
+Exit compare_models(Settings settings) {
+  if (!settings.nested && !settings.grid.empty()) throw InvalidParameter("--grid needs --tune");
+  settle_models(settings);
+  const Problem problem(settings);
+  const std::vector<Contender> all = contenders(settings, problem);
+  note_training_data(problem.rows(), problem.task(), settings);
+
+  // Small data gets fewer than the usual ten folds, so that R^2 has five rows in each.
+  constexpr Index usual_folds = 10;
+  ComparisonOptions options{.folds = settings.folds,
+                            .repeats = settings.repeats,
+                            .seed = settings.seed,
+                            .metric = problem.fold_options().metric,
+                            .threads = settings.threads};
+  if (problem.rows().count < 5 * usual_folds) options.folds = problem.fold_options().folds;
+  const Comparison comparison = problem.rows().with_dataset([&](const auto& data) {
+    return compare(all, data, options, ProgressLine(settings).control());
+  });
+
+  const ComparedModel& best = comparison.models[0];
+  Json result{{"task", name_of(problem.task())}, {"rows", problem.rows().count}};
+  result.update(describe_columns(problem.data().schema));
+  result.update(problem.describe_folds(static_cast<int>(best.cv.folds.size()) / settings.repeats));
+  if (settings.nested) result["tuned"] = "within each fold";
+  result.update({{"metric", comparison.metric},
+                 {"best", best.name},
+                 {"level", options.level},
+                 {"models", describe_ranking(comparison, settings)}});
+  if (!settings.plot.empty())
+    save_panels({plot::differences(comparison), plot::score_against_time(comparison)}, settings);
+  print_result(result, settings);
+  return success;
+}
+
+}  // namespace cli

@@ -1,0 +1,210 @@
+#include "problem.hpp"
+
+#include <set>
+#include <sstream>
+
+#include "data.hpp"
+#include "describe.hpp"
+#include "models.hpp"
+#include "text.hpp"
+#include "wrappers.hpp"
+
+namespace cli {
+namespace {
+
+using namespace kmlp;
+
+/// One against one needs a machine for each pair of classes, which few users expect of many.
+void note_cost_of_pairs(const Settings& s, const Dataset& data) {
+  constexpr Index many_classes = 100;
+  constexpr Index bytes_per_pair = 48;
+  if (s.model != "svc" && s.model != "nu-svc") return;
+  const Index classes =
+      std::ssize(std::set<double>(data.targets.data(), data.targets.data() + data.targets.size()));
+  if (classes < many_classes) return;
+  const Index pairs = classes * (classes - 1) / 2;
+  const Index bytes = 8 * data.rows() * (classes - 1) + bytes_per_pair * pairs;
+  note(s, std::to_string(classes) + " classes need " + std::to_string(pairs) +
+              " machines, one for each pair, and up to " + std::to_string(1 + bytes / 1'000'000) +
+              " MB for their coefficients; if the target is a quantity, use --task regression");
+}
+
+std::string target_of(const Dataset& data) {
+  return data.schema.target.empty() ? "the target" : "the target \"" + data.schema.target + "\"";
+}
+
+void check_options_fit_task(const Settings& s, Task task) {
+  const auto only_for = [&](Task wanted, bool is_given, const std::string& flags) {
+    if (is_given && task != wanted)
+      throw InvalidParameter(flags, " only to ", name_of(wanted), ", but the task is ",
+                             name_of(task));
+  };
+  only_for(Task::regression, s.interval || s.log_target, "--interval and --log-target apply");
+  only_for(Task::classification, s.calibrate || s.balanced,
+           "--calibrate and --class-weighting apply");
+  if (s.probabilities && task != Task::classification &&
+      (s.paper || model_named(s.model).probabilities == Probabilities::none))
+    throw InvalidParameter("--probabilities does not apply to --model ", s.model);
+  only_for(Task::classification, s.sets_threshold(), "a threshold applies");
+}
+
+}  // namespace
+
+void settle_model(Settings& s) {
+  const bool asks_for_network = s.paper || s.accurate || !s.hidden_kernel.empty();
+  if (s.model.empty() && asks_for_network) s.model = "mlp";
+  if (s.model != "mlp" && asks_for_network)
+    throw InvalidParameter("--paper, --accurate and --hidden-kernel apply only to --model mlp");
+  if (s.scale.empty() && s.paper) s.scale = "minmax";
+  if (s.scale.empty() && s.accurate) s.scale = "robust";
+  if (s.model == "auto" && (s.command == "tune" || (s.command == "cv" && s.nested)))
+    throw InvalidParameter("--model auto has nothing to tune; use kmlp train or kmlp cv");
+  if (s.data == "-" && s.test == "-")
+    throw InvalidParameter("DATA and --test cannot both be standard input");
+  require_at_least("--time-limit", std::min(s.time_limit, 1.0), 0);
+  if (s.model == "gp" && s.precision == "float")
+    throw InvalidParameter("--model gp always computes in double");
+  if (s.model == "kpca" && (s.command != "train" || !s.test.empty()))
+    throw InvalidParameter("--model kpca has no score, so it takes neither cv, tune nor --test");
+  if (s.command != "tune" && !s.nested && !s.grid.empty())
+    throw InvalidParameter("--grid needs --tune");
+  if (s.model.empty() || !model_named(s.model).task) return;
+  const Task task = *model_named(s.model).task;
+  if (s.csv.task.value_or(task) != task)
+    throw InvalidParameter("--model ", s.model, " is for ", name_of(task));
+  s.csv.task = task;
+}
+
+std::vector<Choices> parse_grid(const Settings& settings) {
+  std::vector<Choices> grid;
+  for (const std::string& text : settings.grid) {
+    const std::size_t equals = text.find('=');
+    Choices& choices = grid.emplace_back(Choices{path_of(text.substr(0, equals))});
+    if (settings.parameters.contains(choices.parameter))
+      throw InvalidParameter("--", flag_of(choices.parameter), " is both fixed and in the grid");
+    std::istringstream values(equals == std::string::npos ? "?" : text.substr(equals + 1));
+    for (std::string value; std::getline(values, value, ',');) {
+      const auto number = number_of(value);
+      if (!number) throw InvalidParameter("--grid takes the form c=1,10, but got \"", text, "\"");
+      choices.values.push_back(*number);
+    }
+  }
+  return grid;
+}
+
+Problem::Problem(Settings& settings)
+    : s_(settings),
+      rows_(read_training_data(settings)),
+      task_(s_.csv.task ? *s_.csv.task : guess_task(data())),
+      scorer_(s_, task_, data()) {
+  if (s_.model.empty()) settings.model = task_ == Task::classification ? "svc" : "svr";
+  if (!s_.csv.task) {
+    note(s_, "the values of " + target_of(data()) + " suggest " + name_of(task_) +
+                 "; see --target and --task");
+  }
+  check_options_fit_task(s_, task_);
+  note_cost_of_pairs(s_, data());
+  const ColumnVector<double>& targets = data().targets;
+  if (task_ == Task::novelty_detection && s_.command != "train" &&
+      !(data().schema.labels.empty() && targets.size() > 0 && (targets.array().abs() == 1).all())) {
+    throw InvalidData(
+        "to score a one-class model, the target must be 1 for normal rows and -1 for novelties");
+  }
+  if (task_ == Task::classification && !rows_.batches && targets.size() > 0 &&
+      targets.minCoeff() == targets.maxCoeff()) {
+    throw InvalidData(target_of(data()), " has the single class ",
+                      data().schema.label_text(static_cast<int>(std::clamp(targets[0], -2e9, 2e9))),
+                      "; a classifier needs two, so check --target");
+  }
+}
+
+TunablePtr Problem::learner(Settings& settings) const {
+  const ModelKind& kind = model_named(settings.model);
+  if (settings.kernel.empty()) settings.kernel = kind.kernel;
+  if (settings.scale.empty()) settings.scale = kind.scale;
+  TunablePtr model = kind.make(settings, task_);
+  return settings.balanced && !kind.has_class_weights ? balanced(std::move(model)) : model;
+}
+
+LearnerPtr Problem::wrapped(LearnerPtr learner, const Settings& s) const {
+  if (s.interval) return with_intervals(std::move(learner), *s.interval, s.seed, s.threads);
+  if (task_ != Task::classification) return learner;
+  const ModelKind& kind = model_named(s.model);
+  const bool has_own = kind.probabilities != Probabilities::on_request &&
+                       kind.probabilities != Probabilities::none && !s.paper;
+  bool calibrates = s.calibrate || s.sets_threshold();
+  if (s.probabilities && kind.probabilities == Probabilities::uncalibrated && !s.paper &&
+      rows_.batches) {
+    note(s, "streamed rows cannot be held out, so the probabilities are not calibrated");
+  } else if (s.probabilities && kind.probabilities != Probabilities::on_request &&
+             kind.probabilities != Probabilities::calibrated) {
+    calibrates = true;
+  }
+  const bool needs_them = scorer_.metric() && scorer_.metric()->needs.probabilities;
+  if (needs_them && !calibrates && !has_own && !s.probabilities)
+    throw InvalidParameter("--metric ", s.metric, " needs probabilities; add --probabilities");
+  if (!calibrates) return learner;
+
+  CalibrationOptions options{
+      .positive = scorer_.positive(),
+      .threshold = s.threshold,
+      .recall = s.recall,
+      .class_weighting = s.balanced ? ClassWeighting::balanced : ClassWeighting::given,
+      .seed = s.seed,
+      .threads = s.threads};
+  if (!s.threshold_for.empty()) options.threshold_metric = scorer_.metric_named(s.threshold_for);
+  return calibrated(std::move(learner), options);
+}
+
+CrossValidationOptions Problem::fold_options() const {
+  CrossValidationOptions options{.folds = s_.folds.value_or(CrossValidationOptions{}.folds),
+                                 .seed = s_.seed,
+                                 .metric = scorer_.metric(),
+                                 .threads = s_.threads,
+                                 .repeats = s_.repeats,
+                                 .class_scores = !s_.plot.empty()};
+  const std::set<double> groups(data().groups.begin(), data().groups.end());
+  if (!s_.folds && groups.size() > 1)
+    options.folds = std::min(options.folds, static_cast<int>(groups.size()));
+  // R^2 means little on a handful of rows. Such folds are scored by RMSE, and R^2 is taken over
+  // all.
+  constexpr Index least_rows_for_r2 = 5;
+  if (!options.metric && task_ == Task::regression &&
+      rows_.count < least_rows_for_r2 * options.folds)
+    options.metric = Metric::rmse();
+  return options;
+}
+
+SearchOptions Problem::search_options(const Settings& settings) const {
+  const CrossValidationOptions folds = fold_options();
+  SearchOptions options{.grid = parse_grid(settings),
+                        .folds = folds.folds,
+                        .seed = folds.seed,
+                        .metric = folds.metric,
+                        .refit = false,
+                        .checkpoint = settings.checkpoint,
+                        .threads = folds.threads,
+                        .repeats = folds.repeats};
+  for (const auto& [path, value] : settings.parameters) {
+    if (path != "tolerance" && path != "cache_mb") options.fixed.push_back(path);
+  }
+  return options;
+}
+
+SearchOptions Problem::inner_search_options(const Settings& settings) const {
+  SearchOptions options = search_options(settings);
+  options.folds = std::min(options.folds, SearchOptions{}.folds);
+  options.repeats = 1;
+  return options;
+}
+
+Json Problem::describe_folds(int folds) const {
+  Json result{{"folds", folds}};
+  if (s_.repeats > 1) result["repeats"] = s_.repeats;
+  result["split"] = s_.forward              ? "forward in time"
+                    : data().groups.empty() ? "shuffled"
+                                            : "by the groups of " + s_.csv.groups;
+  return result;
+}
+
+}  // namespace cli
