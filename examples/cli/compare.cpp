@@ -106,6 +106,17 @@ std::vector<Contender> contenders(const Settings& s, const Problem& problem) {
       all.emplace_back(name, Trainable<Task::classification>(learner, problem.data().schema));
     }
   }
+  if (s.favours_rare_classes()) {  // The library's baseline would not be held to the same.
+    Settings plain = s;
+    plain.model = "svc";
+    plain.kernel = "linear";
+    plain.parameters.clear();
+    plain.paper = false;
+    plain.calibrate |= needs_probabilities;
+    const LearnerPtr learner = problem.wrapped(problem.learner(plain), plain);
+    all.emplace_back("linear baseline",
+                     Trainable<Task::classification>(learner, problem.data().schema));
+  }
   Parameters given = s.parameters;
   for (const Choices& choices : parse_grid(s)) given[choices.parameter] = 0;
   for (const auto& [path, value] : given) {
@@ -156,6 +167,7 @@ Exit compare_models(Settings settings) {
                             .repeats = settings.repeats,
                             .seed = settings.seed,
                             .metric = problem.fold_options().metric,
+                            .linear_baseline = !settings.favours_rare_classes(),
                             .threads = settings.threads};
   if (problem.rows().count < 5 * usual_folds) options.folds = problem.fold_options().folds;
   const Comparison comparison = problem.rows().with_dataset([&](const auto& data) {
@@ -168,6 +180,7 @@ Exit compare_models(Settings settings) {
   result.update(problem.describe_folds(static_cast<int>(best.cv.folds.size()) / settings.repeats));
   if (settings.nested) result["tuned"] = "within each fold";
   result.update({{"metric", comparison.metric},
+                 {"score_is", "the mean over the folds"},
                  {"best", best.name},
                  {"level", options.level},
                  {"models", describe_ranking(comparison, settings)}});

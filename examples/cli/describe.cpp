@@ -88,7 +88,7 @@ std::string name_of_output(const AnyModel& model, Index output, Index outputs) {
 
 /// The slopes of a model with a linear kernel, in the user's units. They are taken at the columns'
 /// means, since the robust and the rank scaler bend each column.
-Json describe_weights(const AnyModel& model) {
+Json describe_weights(const AnyModel& model, const Settings& settings) {
   const ModelSummary& summary = model.summary();
   ColumnVector<double> middle = ColumnVector<double>::Zero(summary.features);
   Index feature = 0;
@@ -108,6 +108,22 @@ Json describe_weights(const AnyModel& model) {
                    of_outputs[name_of_output(model, o, slopes.rows())] = slopes(o, j);
                  return is_plain ? Json(slopes(0, j)) : of_outputs;
                })}};
+  constexpr Index most_listed = 30;
+  if (is_plain && !settings.json && slopes.cols() > most_listed) {  // Only the first are printed.
+    std::multimap<double, std::string, std::greater<>> by_size;
+    for (const auto& weight : result[key].items())
+      by_size.emplace(std::abs(weight.value().get<double>()), weight.key());
+    Json largest;
+    for (auto at = by_size.begin(); std::ssize(largest) < most_listed; ++at)
+      largest[at->second] = result[key][at->second];
+    result = {{"largest_" + key, largest}};
+  }
+  if (is_plain && !is_bent && !summary.log_shift) {
+    const RowMatrix<double> at = middle.transpose();
+    const double value =
+        (model.task() == Task::regression ? model.predict(at) : model.decision_function(at))(0, 0);
+    result["intercept"] = value - slopes.row(0).dot(middle);
+  }
   if (summary.log_shift) result["weights_are_for"] = "the logarithm of the target";
   if (is_plain && model.task() == Task::classification)
     result["weights_are_for"] = name_of_output(model, 0, 1);
@@ -254,13 +270,13 @@ Json describe_columns(const Schema& schema) {
   return result;
 }
 
-Json describe_what_was_learned(const AnyModel& model) {
+Json describe_what_was_learned(const AnyModel& model, const Settings& settings) {
   constexpr std::size_t most_pairs = 50;
   const ModelSummary& summary = model.summary();
   Json result = Json::object();
   const bool is_linear = summary.kernel == "linear" && summary.hidden_kernel.empty() &&
                          summary.support_vectors && summary.task != Task::transformation;
-  if (is_linear && summary.pairs.size() <= most_pairs) result = describe_weights(model);
+  if (is_linear && summary.pairs.size() <= most_pairs) result = describe_weights(model, settings);
   const std::vector<double>& scales = summary.feature_scales;
   if (std::ssize(scales) == summary.features &&
       std::any_of(scales.begin(), scales.end(), [](double scale) { return scale != 1; }))
@@ -271,6 +287,7 @@ Json describe_what_was_learned(const AnyModel& model) {
 Json describe_search(const SearchReport& search, const Settings& settings) {
   Json result{{"best", describe_parameters(search.best_parameters())},
               {"best_cv_score", search.best_score()},
+              {"searched_by", search.metric},
               {"at_edge", Json::array()}};
   for (const std::string& path : search.at_edge) result["at_edge"].push_back(flag_of(path));
   if (!search.at_edge.empty())

@@ -16,7 +16,7 @@ void drop_choices_of_auto(Json& result);
 [[nodiscard]] Json describe_columns(const kmlp::Schema& schema);
 
 /// Linear weights and learned feature scales, by the names of the columns.
-[[nodiscard]] Json describe_what_was_learned(const kmlp::AnyModel& model);
+[[nodiscard]] Json describe_what_was_learned(const kmlp::AnyModel& model, const Settings& settings);
 
 /// The winner and the candidates. It also notes what the user should know of them.
 [[nodiscard]] Json describe_search(const kmlp::SearchReport& search, const Settings& settings);

@@ -51,7 +51,7 @@ Exit explain(const Settings& settings) {
         "--column to get their partial dependence alone");
   }
   note_unseen_labels(model, data, settings);
-  const Scorer scorer(settings, model.task(), data, model.summary().positive_class);
+  const Scorer scorer(settings, model, data);
 
   Json result{{"rows", data.rows()}};
   std::vector<plot::Panel> panels;
@@ -71,6 +71,9 @@ Exit explain(const Settings& settings) {
     const PartialDependence found = partial_dependence(
         model, data, column, {.seed = settings.seed, .threads = settings.threads},
         ProgressLine(settings).control());
+    if (!found.classes.empty())
+      result["dependence_of"] =
+          found.are_probabilities ? "the mean probability" : "the share of the predictions";
     result["partial_dependence"][column] = describe_dependence(found, data.schema);
     const bool knows_positive =
         scorer.positive() && std::ranges::count(found.classes, *scorer.positive()) > 0;

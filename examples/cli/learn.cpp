@@ -86,7 +86,8 @@ class Job {
     const Stopwatch watch;
     const SearchReport search =
         bare_->search(rows_, problem_.search_options(s_), ProgressLine(s_).control());
-    if (!s_.plot.empty()) panels_.push_back(search_chart(search, problem_.fold_options().metric));
+    if (!s_.plot.empty())
+      panels_.push_back(search_chart(search, problem_.search_options(s_).metric));
     // The time limit is for the search alone.
     Settings unlimited = s_;
     unlimited.time_limit = Settings{}.time_limit;

@@ -103,6 +103,7 @@ Problem::Problem(Settings& settings)
                  "; see --target and --task");
   }
   check_options_fit_task(s_, task_);
+  if (task_ == Task::classification) rows_.table.schema.positive = scorer_.positive();
   note_cost_of_pairs(s_, data());
   const ColumnVector<double>& targets = data().targets;
   if (task_ == Task::novelty_detection && s_.command != "train" &&
@@ -185,6 +186,13 @@ SearchOptions Problem::search_options(const Settings& settings) const {
                         .checkpoint = settings.checkpoint,
                         .threads = folds.threads,
                         .repeats = folds.repeats};
+  // Calibration comes after the search, which can judge only the ranking that it will start from.
+  const Probabilities own = model_named(settings.model).probabilities;
+  const bool has_probabilities = own > Probabilities::on_request
+                                     ? !settings.paper
+                                     : own == Probabilities::on_request && settings.probabilities;
+  if (options.metric && options.metric->needs.probabilities && !has_probabilities)
+    options.metric = scorer_.metric_named("auc");
   for (const auto& [path, value] : settings.parameters) {
     if (path != "tolerance" && path != "cache_mb") options.fixed.push_back(path);
   }

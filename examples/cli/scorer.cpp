@@ -63,14 +63,14 @@ std::map<int, double> class_sizes(const Dataset& data) {
   return sizes;
 }
 
-int class_spelled(const std::string& text, const Dataset& data) {
+int class_spelled(const std::string& text, const std::vector<int>& classes, const Schema& schema) {
+  constexpr std::size_t longest_list = 200;
   std::string known;
-  for (const auto& [label, size] : class_sizes(data)) {
-    if (data.schema.label_text(label) == text) return label;
-    if (data.schema.labels.empty() && number_of(text) == label) return label;
-    constexpr std::size_t longest_list = 200;
+  for (const int label : classes) {
+    if (schema.label_text(label) == text || (schema.labels.empty() && number_of(text) == label))
+      return label;
     if (known.size() < longest_list)
-      known += (known.empty() ? "" : ", ") + data.schema.label_text(label);
+      known += (known.empty() ? "" : ", ") + schema.label_text(label);
   }
   throw InvalidParameter("--positive names \"", text, "\", but the classes are ", known);
 }
@@ -86,23 +86,40 @@ std::vector<std::string> metric_names() {
   return names;
 }
 
-Scorer::Scorer(const Settings& settings, Task task, const Dataset& data,
-               std::optional<int> usual_positive)
-    : settings_(settings), task_(task), data_(data), positive_(usual_positive) {
+Scorer::Scorer(const Settings& settings, Task task, const Dataset& data)
+    : settings_(settings), task_(task), data_(data) {
   if (task != Task::regression && has_truth(task, data)) {
     const std::map<int, double> sizes = class_sizes(data);
-    if (!settings.positive.empty()) {
-      positive_ = class_spelled(settings.positive, data);
-    } else if (!positive_ && sizes.size() == 2) {
-      const bool is_first_rarer = sizes.begin()->second < sizes.rbegin()->second;
-      positive_ = is_first_rarer ? sizes.begin()->first : sizes.rbegin()->first;
-    }
-  } else if (task == Task::regression && (!settings.positive.empty() || settings.average)) {
-    throw InvalidParameter("--positive and --average apply only to a classifier");
+    std::vector<int> classes;
+    classes.reserve(sizes.size());
+    for (const auto& [label, size] : sizes) classes.push_back(label);
+    if (classes.size() == 2)
+      positive_ = classes[sizes.at(classes[0]) < sizes.at(classes[1]) ? 0 : 1];
+    if (!settings.positive.empty())
+      positive_ = class_spelled(settings.positive, classes, data.schema);
   }
-  if (settings.metric.empty()) return;
-  metric_ = metric_named(settings.metric);
-  key_ = kind_named(settings.metric).make({}).name;
+  choose_metric();
+}
+
+Scorer::Scorer(const Settings& settings, const AnyModel& model, const Dataset& data)
+    : settings_(settings), task_(model.task()), data_(data) {
+  const std::vector<int>& classes = model.classes();
+  if (classes.size() == 2) positive_ = classes[1];
+  if (model.schema().positive) positive_ = model.schema().positive;
+  if (model.summary().positive_class) positive_ = model.summary().positive_class;
+  if (!settings.positive.empty() && !classes.empty())
+    positive_ = class_spelled(settings.positive, classes, model.schema());
+  choose_metric();
+  if (metric_ && data.targets.size() == 0)
+    note(settings, "there is no score, since the data has no target");
+}
+
+void Scorer::choose_metric() {
+  if (task_ == Task::regression && (!settings_.positive.empty() || settings_.average))
+    throw InvalidParameter("--positive and --average apply only to a classifier");
+  if (settings_.metric.empty()) return;
+  metric_ = metric_named(settings_.metric);
+  key_ = kind_named(settings_.metric).make({}).name;
 }
 
 Metric Scorer::metric_named(const std::string& name) const {
@@ -133,18 +150,27 @@ Json Scorer::scores(const Dataset& rows, const ModelOutputs& outputs) const {
     if (settings_.favours_rare_classes())
       result["balanced_accuracy"] = balanced_accuracy(rows.targets, predicted, rows.weights);
   }
-  if (metric_ && !result.contains(key_))
+  if (!metric_ || result.contains(key_)) return result;
+  try {
     result[key_] = (*metric_)(rows.targets, outputs, rows.weights);
+  } catch (const InvalidData&) {  // the rows lack a class that it needs
+    result[key_] = nullptr;
+  } catch (const InvalidParameter&) {  // a constant knows only the classes of its own rows
+    if (outputs.classes.size() != 1) throw;
+    result[key_] = nullptr;
+  }
   return result;
+}
+
+std::string Scorer::key_of_folds(const std::optional<Metric>& of_folds) const {
+  if (metric_) return key_;
+  return of_folds ? of_folds->name : task_ == Task::regression ? "r2" : "accuracy";
 }
 
 /// A classifier's metric is the mean over the folds, as in a search.
 Json Scorer::scores(const CrossValidation& cv, const std::optional<Metric>& of_folds) const {
   Json result = scores(subset(data_, cv.tested_rows()), cv.tested_outputs());
-  const std::string usual = task_ == Task::regression ? "r2" : "accuracy";
-  result[metric_    ? key_
-         : of_folds ? of_folds->name
-                    : usual] = task_ == Task::regression ? cv.pooled : cv.mean;
+  result[key_of_folds(of_folds)] = task_ == Task::regression ? cv.pooled : cv.mean;
   return result;
 }
 
@@ -153,9 +179,17 @@ Json Scorer::details(const Dataset& rows, const ModelOutputs& outputs) const {
   if (outputs.intervals.cols() == 2) {
     const auto [coverage, width] = interval_score(rows.targets, outputs.intervals, rows.weights);
     result = {{"coverage", coverage}, {"interval_width", width}};
+    constexpr double standard_errors = 4;
+    const double level = settings_.interval.value_or(0);
+    if (coverage <
+        level - standard_errors * std::sqrt(level * (1 - level) / static_cast<double>(rows.rows())))
+      note(settings_,
+           "the intervals hold fewer rows than their level, so these rows differ from those of "
+           "training, as after a drift");
   }
   if (task_ == Task::regression) return result;
-  if (positive_ && metric_ && metric_->name != key_ && !settings_.average)
+  const bool is_about_a_class = metric_ && metric_->name != key_ && !settings_.average;
+  if (positive_ && (is_about_a_class || settings_.sets_threshold()))
     result["positive"] = data_.schema.label_text(*positive_);
 
   // Nobody can read a larger table, and its size grows as the square.
@@ -185,10 +219,11 @@ Json Scorer::report(const Dataset& rows, const ModelOutputs& outputs) const {
   Json result = scores(rows, outputs);
   if (!has_truth(task_, rows) || outputs.predictions.cols() != 1) return result;
   const Dataset& learned = has_truth(task_, data_) ? data_ : rows;
-  ModelOutputs constant = constant_outputs(task_, learned.targets, rows.rows(), learned.weights);
-  // A file to predict may have a single class, of which the constant knows no more.
-  if (constant.classes.size() != 1 || !metric_) result["constant"] = scores(rows, constant);
-  if (result.contains("constant")) result["constant"].erase("novelties");
+  if (metric_ && key_ != "r2" && result[key_].is_null())
+    note(settings_, "there is no " + metric_->name + ", since the rows lack a class that it needs");
+  result["constant"] =
+      scores(rows, constant_outputs(task_, learned.targets, rows.rows(), learned.weights));
+  result["constant"].erase("novelties");
   if (task_ == Task::regression && &learned == &rows && !result["r2"].is_null())
     result["constant"]["r2"] = 0.0;  // It is so by definition, but for rounding.
   result.update(details(rows, outputs));
@@ -208,6 +243,13 @@ Json Scorer::report(const CrossValidation& cv, CrossValidationOptions options) c
   options.splits = cv.folds;
   Json result = scores(cv, options.metric);
   result["constant"] = constant_on_folds(options);
+  if (settings_.repeats > 1) result["all_repeats_count_in"] = key_of_folds(options.metric);
+  constexpr double flattery = 0.1;
+  if (settings_.forward && key_of_folds(options.metric) == "r2" && cv.pooled > cv.mean + flattery) {
+    note(settings_,
+         "r2 is that of all tested rows together, which a trend in the target flatters; "
+         "judge by the fold scores, or by rmse");
+  }
   result.update(details(subset(data_, cv.tested_rows()), cv.tested_outputs()));
   return result;
 }
@@ -222,6 +264,7 @@ bool Scorer::is_no_better_than_constant(const Dataset& rows, const Json& report)
   // Whoever asks for a rare class does not mind losing accuracy.
   const std::string key = metric_ && key_ != "recall" ? key_ : "balanced_accuracy";
   if (key != usual && report.contains(key) && report.contains("constant")) {
+    if (report[key].is_null() || report["constant"][key].is_null()) return false;
     const double sign = key == key_ && metric_->goal == Goal::minimize ? -1 : 1;
     return sign * (report[key].get<double>() - report["constant"][key].get<double>()) <= rounding;
   }

@@ -1,4 +1,5 @@
 #pragma once
+#include <kmlp/io/any_model.hpp>
 #include <kmlp/selection/cross_validate.hpp>
 #include <optional>
 #include <string>
@@ -15,9 +16,10 @@ namespace cli {
 class Scorer {
  public:
   /// `data` has the rows that the model learns from, and must outlive this. Without --positive, the
-  /// positive class is `usual_positive`, or else the rarer of two.
-  Scorer(const Settings& settings, kmlp::Task task, const kmlp::Dataset& data,
-         std::optional<int> usual_positive = {});
+  /// positive class is the rarer of two.
+  Scorer(const Settings& settings, kmlp::Task task, const kmlp::Dataset& data);
+  /// For a saved model, which knows the positive class of its training, and new `data`.
+  Scorer(const Settings& settings, const kmlp::AnyModel& model, const kmlp::Dataset& data);
 
   [[nodiscard]] std::optional<int> positive() const { return positive_; }
   [[nodiscard]] kmlp::Metric metric_named(const std::string& name) const;
@@ -46,6 +48,8 @@ class Scorer {
                                                 const Json& report) const;
 
  private:
+  void choose_metric();
+  [[nodiscard]] std::string key_of_folds(const std::optional<kmlp::Metric>& of_folds) const;
   [[nodiscard]] Json scores(const kmlp::CrossValidation& cv,
                             const std::optional<kmlp::Metric>& of_folds) const;
   [[nodiscard]] Json details(const kmlp::Dataset& rows, const kmlp::ModelOutputs& outputs) const;

@@ -77,7 +77,7 @@ Columns decisions(const AnyModel& model, const Rows& data) {
 Exit predict(const Settings& settings) {
   const AnyModel model = load_model(settings);
   const Rows data = read_queries(model, settings);
-  const Scorer scorer(settings, model.task(), data.table, model.summary().positive_class);
+  const Scorer scorer(settings, model, data.table);
   if (settings.probabilities && !model.has_probabilities())
     throw InvalidParameter(
         "the model has no probabilities; train a classifier with --probabilities");
@@ -112,7 +112,7 @@ Exit show_info(const Settings& settings) {
   Json result = describe_model(model);
   for (const Column& column : model.schema().columns) result["columns"].push_back(column.name);
   result["probabilities"] = model.has_probabilities();
-  result.update(describe_what_was_learned(model));
+  result.update(describe_what_was_learned(model, settings));
   print_result(result, settings);
   return success;
 }

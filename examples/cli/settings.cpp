@@ -318,6 +318,7 @@ std::optional<Exit> parse_arguments(int argc, char** argv, Settings& s) {
     return bad_usage;
   }
   s.command = app.get_subcommands()[0]->get_name();
+  if (s.metric.empty()) s.metric = s.threshold_for;
   if (s.command == "predict" && s.out == "-") s.out.clear();
   return std::nullopt;
 }

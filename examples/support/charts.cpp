@@ -214,9 +214,10 @@ Panel importances(const Importances& found) {
 Panel dependence(const PartialDependence& found, const Schema& schema,
                  std::optional<int> positive) {
   constexpr std::size_t most_categories = 20;
+  const std::string kind = found.are_probabilities ? "mean probability of " : "share predicted as ";
   const std::string output = found.classes.empty() ? "mean predicted " + target_of(schema)
-                             : positive            ? "mean share of " + schema.label_text(*positive)
-                                                   : "mean share of each class";
+                             : positive            ? kind + schema.label_text(*positive)
+                                                   : kind + "each class";
   const bool has_numbers = found.categories.empty();
   Axes axes{"Partial dependence on " + shortened(found.column, 30),
             has_numbers ? found.column : output, has_numbers ? output : ""};

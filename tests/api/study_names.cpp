@@ -71,7 +71,8 @@ void folds(const Dataset& data) {
                               .metric = {},
                               .splits = {},
                               .level = 0.9,
-                              .baselines = true,
+                              .constant_baseline = true,
+                              .linear_baseline = true,
                               .threads = 0};
   are<Comparison>(compare(contenders, data, how, control),
                   compare(contenders, data.features, data.targets),

@@ -122,6 +122,11 @@ TEST_CASE("Thresholds and calibration are saved with the model") {
   const Vector p = csv_column(shell, "p.csv", "probability_fault");
   CHECK(distance(is_ok, (p.array() < trained["threshold"].get<double>()).cast<double>()) == 0);
   CHECK(shell.json("kmlp info m")["positive"] == "fault");
+  static_cast<void>(
+      shell.out("grep -v fault test.csv > ok.csv; kmlp tune train.csv --grid c=1 --calibrate "
+                "--metric brier --positive ok --out m2"));
+  const auto one_class = shell.json("kmlp predict m2 ok.csv --metric auc --out p.csv");
+  CHECK((one_class["roc_auc"].is_null() && one_class["positive"] == "ok"));
   shell.check_fails("kmlp export m --libsvm out --range range", 1, "cannot hold");
   CHECK(shell.json("kmlp train train.csv --model mlp --epochs 3 --probabilities")["calibrated"] ==
         true);

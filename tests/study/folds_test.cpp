@@ -163,6 +163,25 @@ TEST_CASE("A fold that tests one class has no AUC, and does not count") {
               cross_validate(SVC<Linear>{}, data, {.folds = 40, .metric = Metric::roc_auc()}));
 }
 
+TEST_CASE("If a fold lacks a class, a metric of single classes scores all folds together") {
+  Dataset data = three_class_problem(30);
+  data.targets = (data.targets.array() == 3).cast<double>();
+  const SVC<Linear> model({.c = 0.3});
+  for (const Metric& metric :
+       {Metric::f1(), Metric::balanced_accuracy(), Metric::matthews_correlation()}) {
+    const CrossValidation cv = cross_validate(model, data, {.folds = 30, .metric = metric});
+    CHECK_THAT(cv.mean, WithinAbs(metric.score(data.targets, cv.predictions, {}), 1e-12));
+    const auto found = tune(model, data, {.grid = {{"c", {0.3}}}, .folds = 30, .metric = metric});
+    CHECK_THAT(found.best_score(), WithinAbs(cv.mean, 1e-12));
+  }
+  // Of a mean over the rows, a fold's share is its own score.
+  Metric accuracy = Metric::accuracy();
+  const Vector own = VectorView<double>(cross_validate(model, data, {.folds = 30}).scores).vector();
+  accuracy.needs_every_class = true;
+  CHECK(distance(cross_validate(model, data, {.folds = 30, .metric = accuracy}).scores, own) <
+        1e-12);
+}
+
 TEST_CASE("A CSV file's groups are numbered, and its dropped rows are told") {
   const std::string text = "who,x,y\nann,1,2\nbob,2,3\nann,,4\nshort\n,4,5\nann,5,6\n";
   std::vector<Index> dropped;

@@ -4,6 +4,7 @@
 #include <kmlp/core/weights.hpp>
 #include <kmlp/detail/util/labels.hpp>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -33,8 +34,9 @@ struct Schema {
   std::vector<std::string> labels{};       ///< Class `i` stands for `labels[i]`. Empty for numbers.
   std::map<int, std::string> spellings{};  ///< Of numeric classes written like "+1", "01" or "1.0".
   std::vector<std::string>
-      file_columns{};   ///< All that the file had, for reading one without a header.
-  int first_index = 1;  ///< Of the features in a LIBSVM file.
+      file_columns{};             ///< All that the file had, for reading one without a header.
+  int first_index = 1;            ///< Of the features in a LIBSVM file.
+  std::optional<int> positive{};  ///< The class of interest, which the command's metrics are about.
 
   [[nodiscard]] Index width() const {
     Index features = 0;
@@ -54,6 +56,7 @@ struct Schema {
     visit("spellings", self.spellings);
     visit("file_columns", self.file_columns);
     visit("first_index", self.first_index);
+    visit("positive", self.positive);
   }
 };
 

@@ -14,9 +14,9 @@ namespace kmlp {
 struct ModelOutputs {
   RowMatrix<double> predictions{};
   std::vector<int> classes{};  ///< The labels of the columns of the next two, in rising order.
-  /// The higher, the likelier the class. A machine that votes in pairs gives a class's margin
-  /// against its strongest rival. Any other model gives its probabilities, or else its decision
-  /// values, or else 1 for the predicted class and 0 for the rest.
+  /// The higher, the likelier the class. They are the probabilities, or else the decision values,
+  /// or else 1 for the predicted class and 0 for the rest. A machine that votes in pairs gives a
+  /// class's margin against its strongest rival.
   RowMatrix<double> class_scores{};
   RowMatrix<double> probabilities{};
   RowMatrix<double> standard_deviations{};  ///< Of a new observation, so with the noise.
@@ -109,13 +109,11 @@ void add_class_outputs(ModelOutputs& outputs, const auto& model, const auto& sam
                        OutputChoice choice) {
   if constexpr (requires { outputs.classes = model.classes(); }) outputs.classes = model.classes();
   if (task_of(model) == Task::novelty_detection) outputs.classes = {-1, 1};
-  const ClassPairs pairs = choice.class_scores ? pairs_of(model) : ClassPairs{};
-  const bool scores_by_probability = choice.class_scores && pairs.empty();
   if constexpr (requires { model.has_probabilities(), copy_of(model.predict_proba(samples)); }) {
-    if ((choice.probabilities || scores_by_probability) && !outputs.classes.empty() &&
+    if ((choice.probabilities || choice.class_scores) && !outputs.classes.empty() &&
         model.has_probabilities()) {
       outputs.probabilities = copy_of(model.predict_proba(samples));
-      if (scores_by_probability) outputs.class_scores = outputs.probabilities;
+      if (choice.class_scores) outputs.class_scores = outputs.probabilities;
     }
   }
   if (!choice.class_scores || outputs.class_scores.cols() > 0) return;
@@ -124,8 +122,8 @@ void add_class_outputs(ModelOutputs& outputs, const auto& model, const auto& sam
       return copy_of(model.decision_function(take_rows(view_of(samples), rows)));
     };
     if (!outputs.classes.empty()) {
-      outputs.class_scores =
-          ClassScorer(outputs.classes, pairs).score_all(outputs.predictions.rows(), decisions);
+      outputs.class_scores = ClassScorer(outputs.classes, pairs_of(model))
+                                 .score_all(outputs.predictions.rows(), decisions);
       return;
     }
   }

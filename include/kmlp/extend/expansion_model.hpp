@@ -334,8 +334,10 @@ class ExpansionModel : public ModelBase<Derived> {
     if constexpr (Derived::task != Task::regression ||
                   requires(const Derived& model) { model.predict_std(samples); }) {
       // The shared kernel matrix gives only the values of the expansion.
+      bool has_scores = false;
+      if constexpr (scores_classes) has_scores = Algorithm::scores_by_margin(models[0].options());
       if (choice.probabilities || choice.standard_deviations ||
-          (choice.class_scores && !scores_classes)) {
+          (choice.class_scores && !has_scores)) {
         return path.run_separately(std::ssize(models), [&](Index i, const FitControl& control) {
           return detail::run_fold(models[i], samples, targets, path.fold, control, path.choice);
         });

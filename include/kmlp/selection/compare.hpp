@@ -57,8 +57,10 @@ struct ComparisonOptions {
   std::optional<Metric> metric{};  ///< Unset: R^2 for regression, else accuracy.
   std::vector<Fold> splits{};      ///< If given, these replace `folds`, `repeats` and `seed`.
   double level = 0.95;             ///< Of the intervals.
-  /// Adds "constant baseline", and "linear baseline": ridge regression or a linear SVC.
-  bool baselines = true;
+  /// These add models named "constant baseline" and "linear baseline". The second is ridge
+  /// regression or a linear SVC.
+  bool constant_baseline = true;
+  bool linear_baseline = true;
   int threads = 0;  ///< 0 means all cores.
 };
 

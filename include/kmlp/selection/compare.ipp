@@ -73,7 +73,7 @@ Comparison run_comparison(std::vector<Contender> contenders, const FeatureView<T
       .threads = options.threads,
       .repeats = options.repeats};
   const std::size_t own = contenders.size();
-  if (options.baselines)
+  if (options.linear_baseline)
     contenders.push_back(linear_baseline(task, metric, features, options.seed));
 
   const Monitor monitor(control);
@@ -107,7 +107,7 @@ Comparison run_comparison(std::vector<Contender> contenders, const FeatureView<T
     if (i + 1 == own && std::all_of(result.models.begin(), result.models.end(), has_failed))
       Errors::raise(first_failure, concat(contenders[0].name(), ": ", result.models[0].error));
   }
-  if (options.baselines) {
+  if (options.constant_baseline) {
     result.models.push_back(
         {.name = "constant baseline",
          .is_baseline = true,

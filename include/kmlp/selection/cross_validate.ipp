@@ -146,10 +146,11 @@ KMLP_INLINE CrossValidation run_cross_validation(const Ranks& ranks, Task task,
     result.reports.push_back(fold.report);
     result.predict_seconds += fold.predict_seconds;
   }
+  ModelOutputs joined = joined_outputs(ranks, scores, outputs);
+  if (scorer.pools()) result.scores = scorer.shares_of_pooled(joined.predictions);
   const ColumnSummary summary = scorer.summarize(result.scores);
   result.mean = summary.mean;
   result.deviation = summary.deviation;
-  ModelOutputs joined = joined_outputs(ranks, scores, outputs);
   joined.classes = scorer.classes();
   result.pooled = scorer.pooled(joined);
   result.classes = joined.classes;

@@ -49,6 +49,7 @@ struct PartialDependence {
   /// A row for each point, with the mean of each output. A classifier has a column for each of
   /// `classes`: its probability, or else the share of the rows for which it is predicted.
   RowMatrix<double> means{};
+  bool are_probabilities = false;
 };
 
 namespace detail {

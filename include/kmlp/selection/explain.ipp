@@ -143,6 +143,7 @@ KMLP_INLINE PartialDependence dependence_of(const Explained& model, const Datase
 
   const bool has_classes =
       model.task == Task::classification || model.task == Task::novelty_detection;
+  result.are_probabilities = at_points[0].probabilities.cols() > 0;
   for (ModelOutputs& outputs : at_points) {
     if (!has_classes || outputs.probabilities.cols() > 0) continue;
     add_votes(outputs);

@@ -63,6 +63,9 @@ struct Metric {
                        const SampleWeights& weights)>
       score_outputs{};
   OutputChoice needs{};
+  /// For a metric of labels that misleads on rows which lack a class, as F1 does. If any fold lacks
+  /// one, the predictions of all folds are scored together.
+  bool needs_every_class = false;
 
   /// The score of `outputs`. Throws `InvalidParameter` if they lack what the metric needs.
   [[nodiscard]] double operator()(const MatrixView<double>& truth, const ModelOutputs& outputs,

@@ -38,12 +38,16 @@ template <class Loss>
 
 /// The `Metric` for a function of the true and the predicted labels.
 template <auto function>
-[[nodiscard]] Metric label_metric(std::string name) {
-  return {std::move(name), Goal::maximize,
+[[nodiscard]] Metric label_metric(std::string name, bool needs_every_class = true) {
+  return {std::move(name),
+          Goal::maximize,
           +[](const MatrixView<double>& truth, const MatrixView<double>& predicted,
               const SampleWeights& weights) {
             return function(truth.matrix(), predicted.matrix(), weights);
-          }};
+          },
+          {},
+          {},
+          needs_every_class};
 }
 
 using ClassMetric = double (*)(const VectorView<double>&, const MatrixView<double>&,
@@ -75,7 +79,8 @@ KMLP_INLINE Metric class_metric(std::string name, Goal goal, ClassMetric functio
   if (options.positive) name += concat(" of class ", *options.positive);
   constexpr std::array averages{"macro ", "weighted ", "micro "};
   if (options.average) name.insert(0, averages.at(static_cast<std::size_t>(*options.average)));
-  return {std::move(name), goal, score, score_outputs, needs};
+  return {std::move(name), goal,  score,
+          score_outputs,   needs, !needs.class_scores && !needs.probabilities};
 }
 
 }  // namespace detail
@@ -168,7 +173,9 @@ KMLP_INLINE double Metric::operator()(const MatrixView<double>& truth, const Mod
   return score(truth, outputs.predictions, weights);
 }
 
-KMLP_INLINE Metric Metric::accuracy() { return detail::label_metric<kmlp::accuracy>("accuracy"); }
+KMLP_INLINE Metric Metric::accuracy() {
+  return detail::label_metric<kmlp::accuracy>("accuracy", /*needs_every_class*/ false);
+}
 KMLP_INLINE Metric Metric::r2() { return {"r2", Goal::maximize, kmlp::r2}; }
 KMLP_INLINE Metric Metric::rmse() { return {"rmse", Goal::minimize, kmlp::rmse}; }
 KMLP_INLINE Metric Metric::mae() { return {"mae", Goal::minimize, kmlp::mae}; }

@@ -53,7 +53,8 @@ class Evaluator {
     FitStatus fit_status = FitStatus::converged;
     std::string error{};
     int error_kind = 0;
-    double squared_error_part = 0;  ///< As in `FoldScorer`.
+    double squared_error_part = 0;      ///< As in `FoldScorer`.
+    std::vector<double> predictions{};  ///< Only if the scorer `pools()`.
   };
 
   /// A path on one fold.

@@ -71,7 +71,7 @@ KMLP_INLINE std::vector<Batch> Evaluator::paths_of(const Batch& batch) const {
 
 KMLP_INLINE std::vector<Evaluator::Job> Evaluator::jobs_of(const Batch& batch,
                                                            const Round& round) const {
-  constexpr Index record_format = 2;  // Records in any other layout are then never found.
+  constexpr Index record_format = 3;  // Records in any other layout are then never found.
   std::vector<Job> jobs;
   for (const Batch& path : paths_of(batch)) {
     std::vector<Parameters> settings(path.size());
@@ -146,11 +146,13 @@ KMLP_INLINE void Evaluator::run(Job& job, const Fold& fold, double cache_mb) {
     if (report.status == FitStatus::time_limit || report.status == FitStatus::cancelled)
       throw Interrupted("the search");
     const ModelOutputs outputs = scorer_.aligned(std::move(given));
+    const double* first = outputs.predictions.data();
     const std::scoped_lock lock(mutex_);
     finish(i, {.status = CandidateStatus::scored,
                .score = scorer_.score(job.fold, outputs),
                .fit_status = report.status,
-               .squared_error_part = scorer_.squared_error_part(job.fold, outputs.predictions)});
+               .squared_error_part = scorer_.squared_error_part(job.fold, outputs.predictions),
+               .predictions = {first, first + (scorer_.pools() ? outputs.predictions.size() : 0)}});
   };
   const auto fail = [&](Index i, const Error& error) {
     const std::scoped_lock lock(mutex_);
@@ -190,6 +192,8 @@ KMLP_INLINE void Evaluator::record(const Job& job, const std::vector<Outcome>& o
     put_bytes(bytes, outcome.error);
     put_bytes(bytes, outcome.error_kind);
     put_bytes(bytes, outcome.squared_error_part);
+    put_bytes(bytes, std::ssize(outcome.predictions));
+    for (const double prediction : outcome.predictions) put_bytes(bytes, prediction);
     if (outcome.error_kind == out_of_memory) is_finished = false;
   }
   checkpoint_.add(job.key, bytes, is_finished);
@@ -204,6 +208,8 @@ KMLP_INLINE std::vector<Evaluator::Outcome> Evaluator::recorded(const Job& job) 
   for (Outcome& outcome : outcomes) {
     outcome = {in.take<CandidateStatus>(), in.take<double>(), in.take<FitStatus>(),
                in.take<std::string>(),     in.take<int>(),    in.take<double>()};
+    for (auto count = in.take<Index>(); count > 0; --count)
+      outcome.predictions.push_back(in.take<double>());
   }
   return outcomes;
 }
@@ -221,6 +227,7 @@ KMLP_INLINE void Evaluator::conclude(Candidate& candidate, const std::vector<Out
                                      double effort) {
   Candidate result{.parameters = candidate.parameters, .status = CandidateStatus::scored};
   double squared_error = 0;
+  std::vector<double> predictions;
   for (const Outcome& outcome : outcomes) {
     if (outcome.status == CandidateStatus::failed) {
       candidate = {
@@ -232,8 +239,10 @@ KMLP_INLINE void Evaluator::conclude(Candidate& candidate, const std::vector<Out
     result.fit_status = std::max(result.fit_status, outcome.fit_status);
     result.scores.push_back(outcome.score);
     squared_error += outcome.squared_error_part;
+    predictions.insert(predictions.end(), outcome.predictions.begin(), outcome.predictions.end());
   }
   if (result.status == CandidateStatus::unfinished) return;
+  if (scorer_.pools()) result.scores = scorer_.shares_of_pooled(predictions);
   const ColumnSummary summary = scorer_.summarize(result.scores);
   result.mean = summary.mean;
   result.deviation = summary.deviation;

@@ -22,6 +22,13 @@ class FoldScorer {
   /// The score of aligned `outputs` on the fold's test rows, or NaN if the fold does not count.
   [[nodiscard]] double score(Index fold, const ModelOutputs& outputs) const;
 
+  /// Whether a fold cannot be scored alone, so that `shares_of_pooled` must replace all scores.
+  [[nodiscard]] bool pools() const { return pools_; }
+
+  /// Jackknife pseudo-values: for each fold, what it adds to the score of all these predictions
+  /// together, in the metric's units. Their mean is that score.
+  [[nodiscard]] std::vector<double> shares_of_pooled(const MatrixView<double>& predicted) const;
+
   /// The mean and the deviation of one score for each fold.
   [[nodiscard]] ColumnSummary summarize(const std::vector<double>& scores) const;
 
@@ -36,6 +43,7 @@ class FoldScorer {
   [[nodiscard]] std::vector<ColumnSummary> summarize_targets(const std::vector<Index>& rows) const;
   [[nodiscard]] bool leaves_r2_undefined(Index fold) const;
   [[nodiscard]] bool leaves_ranking_undefined(Index fold) const;
+  [[nodiscard]] std::size_t count_classes(const std::vector<Index>& rows) const;
 
   Metric metric_;
   const std::vector<Fold>& folds_;
@@ -46,6 +54,7 @@ class FoldScorer {
   std::vector<double> test_weights_;  ///< The total of each fold, or 0 if it does not count.
   double total_weight_ = 0;
   bool are_weights_equal_ = true;
+  bool pools_ = false;
   /// The targets of all test rows, if R^2 must take its variance from them. Otherwise empty.
   std::vector<ColumnSummary> common_targets_;
 };

@@ -31,6 +31,11 @@ KMLP_INLINE FoldScorer::FoldScorer(Task task, Metric metric, const std::vector<F
     test_weights_[fold] = 0;
     are_weights_equal_ = false;
   }
+  if (metric_.needs_every_class && !classes_.empty()) {
+    const std::size_t all = count_classes(test_rows_);
+    for (Index fold = 0; fold < std::ssize(folds); ++fold)
+      pools_ = pools_ || (test_weights_[fold] > 0 && count_classes(folds[fold].test) < all);
+  }
   if (*std::max_element(test_weights_.begin(), test_weights_.end()) == 0) {
     throw InvalidData("the metric ", metric_.name,
                       " is undefined, since no fold tests rows both of the class and of the rest; "
@@ -80,6 +85,37 @@ KMLP_INLINE bool FoldScorer::leaves_ranking_undefined(Index fold) const {
   }
 }
 
+KMLP_INLINE std::size_t FoldScorer::count_classes(const std::vector<Index>& rows) const {
+  std::vector<double> labels;
+  for (const Index row : rows) {
+    if (weights_[row] > 0) labels.push_back(targets_(row, 0));
+  }
+  return sorted_distinct(std::move(labels)).size();
+}
+
+KMLP_INLINE std::vector<double> FoldScorer::shares_of_pooled(
+    const MatrixView<double>& predicted) const {
+  const RowMatrix<double> truth = take_rows(targets_, test_rows_);
+  const ModelOutputs outputs{copy_of(predicted), classes_};
+  std::vector<double> weights;
+  for (const Index row : test_rows_) weights.push_back(weights_[row]);
+  const double whole = metric_(truth, outputs, weights);
+
+  // With J folds, and s_j the score without fold j: share_j = whole + (J - 1) (mean(s) - s_j)
+  std::vector<double> shares;
+  double counted = 0;
+  Index first = 0;
+  for (std::size_t fold = 0; fold < folds_.size(); first += std::ssize(folds_[fold++].test)) {
+    std::vector<double> others = weights;
+    std::fill_n(others.begin() + first, folds_[fold].test.size(), 0.0);
+    shares.push_back(test_weights_[fold] == 0 ? std::nan("") : metric_(truth, outputs, others));
+    if (test_weights_[fold] > 0) ++counted;
+  }
+  const double mean = summarize(shares).mean;
+  for (double& share : shares) share = whole + (counted - 1) * (mean - share);
+  return shares;
+}
+
 KMLP_INLINE ModelOutputs FoldScorer::aligned(ModelOutputs outputs) const {
   if (classes_.empty()) return outputs;
   return with_classes(std::move(outputs), classes_);
@@ -92,6 +128,7 @@ KMLP_INLINE double FoldScorer::score(Index fold, const ModelOutputs& outputs) co
     throw InvalidData("the model gave ", predicted.rows(), " predictions for ", rows.size(),
                       " rows");
   if (test_weights_[fold] == 0) return std::nan("");
+  if (pools_) return 0;
   if (common_targets_.empty() || predicted.cols() != targets_.cols()) {
     const double score = metric_(take_rows(targets_, rows), outputs, weights_.subset(rows));
     if (!is_finite(score)) throw NumericalError("the metric gave ", score);

@@ -38,6 +38,7 @@ struct SvcTrainer {
     *out = fitted_values.voting.label(values.data());
   }
 
+  static bool scores_by_margin(const Options& options) { return !options.probabilities; }
   static ClassScorer class_scorer(const FittedValues& fitted_values) {
     return {fitted_values.voting.classes, fitted_values.voting.pairs()};
   }
