@@ -9,7 +9,7 @@ set(layers
     "detail/model"
     "detail/gram"
     "extend"
-    "neural svm regression decomposition preprocessing"
+    "neural svm classification clustering regression decomposition preprocessing"
     "ensemble detail/uncertainty"
     "io"
     "selection"

@@ -1,12 +1,21 @@
 #pragma once
 // The whole library. Each of these headers also works alone.
+#include <kmlp/classification/gaussian_process_classifier.hpp>
+#include <kmlp/classification/kernel_fisher.hpp>
+#include <kmlp/classification/kernel_neighbors.hpp>
+#include <kmlp/classification/kernel_quadratic_bayes.hpp>
+#include <kmlp/classification/kernel_ridge_classifier.hpp>
+#include <kmlp/clustering/kernel_kmeans.hpp>
 #include <kmlp/core/memory.hpp>
 #include <kmlp/decomposition/kernel_cca.hpp>
 #include <kmlp/decomposition/kernel_pca.hpp>
+#include <kmlp/decomposition/kernel_sammon.hpp>
 #include <kmlp/decomposition/nystroem.hpp>
 #include <kmlp/ensemble/auto_model.hpp>
 #include <kmlp/ensemble/ensemble.hpp>
 #include <kmlp/extend/expansion_model.hpp>
+#include <kmlp/extend/minimize.hpp>
+#include <kmlp/extend/random.hpp>
 #include <kmlp/io/batches.hpp>
 #include <kmlp/io/csv.hpp>
 #include <kmlp/io/data_file.hpp>
@@ -17,6 +26,7 @@
 #include <kmlp/kernels/check_kernel.hpp>
 #include <kmlp/kernels/combination.hpp>
 #include <kmlp/kernels/function_kernel.hpp>
+#include <kmlp/kernels/kernel_formula.hpp>
 #include <kmlp/kernels/normalized.hpp>
 #include <kmlp/kernels/per_feature.hpp>
 #include <kmlp/kernels/spectrum.hpp>
@@ -33,6 +43,7 @@
 #include <kmlp/regression/nystroem_ridge.hpp>
 #include <kmlp/regression/rbf_network.hpp>
 #include <kmlp/regression/recursive_feature_machine.hpp>
+#include <kmlp/regression/sparse_gaussian_process.hpp>
 #include <kmlp/selection/baseline.hpp>
 #include <kmlp/selection/calibrated.hpp>
 #include <kmlp/selection/compare.hpp>

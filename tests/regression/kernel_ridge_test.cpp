@@ -1,5 +1,5 @@
+#include <kmlp/detail/gram/ridge_system.hpp>
 #include <kmlp/kmlp.hpp>
-#include <kmlp/regression/detail/ridge_system.hpp>
 
 #include "support/data.hpp"
 #include "support/kernels.hpp"

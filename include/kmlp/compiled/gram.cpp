@@ -6,7 +6,6 @@
 #include <kmlp/detail/gram/samples.ipp>
 #include <kmlp/detail/gram/solution.ipp>
 #include <kmlp/detail/gram/source.ipp>
-#include <kmlp/extend/detail/training_set.ipp>
 
 namespace kmlp::detail {
 
@@ -32,7 +31,5 @@ template class FoldTask<float>;
 template class FoldTask<double>;
 template double mean_diagonal(const BlockKernel<float>&, const AnySamples<float>&);
 template double mean_diagonal(const BlockKernel<double>&, const AnySamples<double>&);
-template class PublicTask<float>;
-template class PublicTask<double>;
 
 }  // namespace kmlp::detail

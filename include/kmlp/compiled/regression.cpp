@@ -1,11 +1,8 @@
 #include <kmlp/regression/detail/nystroem_ridge_trainer.ipp>
 #include <kmlp/regression/detail/rbf_network_trainer.ipp>
-#include <kmlp/regression/detail/ridge_trainer.ipp>
 
 namespace kmlp::detail {
 
-template struct RidgeTrainer<float>;
-template struct RidgeTrainer<double>;
 template struct RbfNetworkTrainer<float>;
 template struct RbfNetworkTrainer<double>;
 template struct NystroemRidgeTrainer<float, Task::regression>;

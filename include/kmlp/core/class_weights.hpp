@@ -1,4 +1,5 @@
 #pragma once
+#include <array>
 #include <kmlp/core/error.hpp>
 #include <kmlp/core/weights.hpp>
 #include <kmlp/detail/util/labels.hpp>
@@ -11,6 +12,9 @@ enum class ClassWeighting {
   given,     ///< As `class_weights` says, and 1 for the classes that it leaves out.
   balanced,  ///< Every class gets the same total weight, which `class_weights` then multiplies.
 };
+[[nodiscard]] constexpr auto enumerator_names(ClassWeighting /*any*/) {
+  return std::array{"given", "balanced"};
+}
 
 /// `weights`, scaled so that every class has the same total and the sum stays. As sample weights,
 /// they balance any classifier.

@@ -10,6 +10,21 @@
 #include <vector>
 
 namespace kmlp {
+namespace detail {
+
+/// For a field that a model file has only if it is not empty.
+void visit_unless_empty(auto& visit, std::string_view name, auto& field) {
+  if constexpr (requires { visit.has(name); }) {
+    if (visit.has(name)) visit(name, field);
+  } else {
+    if (!field.empty()) visit(name, field);
+  }
+}
+
+[[nodiscard]] RowMatrix<double> side_by_side(const ColumnVector<double>& first,
+                                             const RowMatrix<double>& more);
+
+}  // namespace detail
 
 /// A column of the user's table: one feature, or one 0/1 feature for each of its categories.
 struct Column {
@@ -37,6 +52,8 @@ struct Schema {
       file_columns{};             ///< All that the file had, for reading one without a header.
   int first_index = 1;            ///< Of the features in a LIBSVM file.
   std::optional<int> positive{};  ///< The class of interest, which the command's metrics are about.
+  std::vector<std::string> more_targets{};  ///< The names of the targets after the first.
+  std::string text{};                       ///< The name of the column of `texts`.
 
   [[nodiscard]] Index width() const {
     Index features = 0;
@@ -57,6 +74,8 @@ struct Schema {
     visit("file_columns", self.file_columns);
     visit("first_index", self.first_index);
     visit("positive", self.positive);
+    detail::visit_unless_empty(visit, "more_targets", self.more_targets);
+    detail::visit_unless_empty(visit, "text", self.text);
   }
 };
 
@@ -68,8 +87,18 @@ struct BasicDataset {
   Schema schema{};
   /// A number for each row, or none. Folds keep the rows with the same number together.
   std::vector<double> groups{};
+  /// The targets after the first, for a model with several outputs or the second view of a CCA.
+  RowMatrix<double> more_targets{};
+  /// A text for each row, if `CsvOptions::text` asked for them. They are the samples of a kernel on
+  /// strings.
+  std::vector<std::string> texts{};
 
   [[nodiscard]] Index rows() const { return features.rows(); }
+
+  /// A column for each target.
+  [[nodiscard]] RowMatrix<double> all_targets() const {
+    return detail::side_by_side(targets, more_targets);
+  }
 };
 
 using Dataset = BasicDataset<RowMatrix<double>>;
@@ -96,6 +125,9 @@ void check_groups(const std::vector<double>& groups, Index rows);
 /// The groups of the given rows, or none if there are none.
 [[nodiscard]] std::vector<double> groups_of(const std::vector<double>& groups,
                                             std::span<const Index> rows);
+
+[[nodiscard]] std::vector<std::string> texts_of(const std::vector<std::string>& texts,
+                                                std::span<const Index> rows);
 
 template <class Scalar>
 [[nodiscard]] RowMatrix<Scalar> take_rows(const MatrixView<Scalar>& matrix,
@@ -158,6 +190,9 @@ template <class Features>
   if (data.targets.size() > 0) {
     part.targets = detail::take_rows(MatrixView<double>(data.targets), rows);
   }
+  if (data.more_targets.size() > 0)
+    part.more_targets = detail::take_rows(MatrixView<double>(data.more_targets), rows);
+  if (!data.texts.empty()) part.texts = detail::texts_of(data.texts, rows);
   data.weights.validate(data.rows());
   part.weights = data.weights.subset(rows);
   detail::check_groups(data.groups, data.rows());
@@ -176,6 +211,7 @@ template <class Features>
 [[nodiscard]] Task guess_task(const BasicDataset<Features>& data) {
   if (data.targets.size() == 0) throw InvalidData("the data has no target to learn");
   if (!data.schema.labels.empty()) return Task::classification;
+  if (data.more_targets.size() > 0) return Task::regression;
   return detail::task_of_numbers(data.targets, data.rows());
 }
 

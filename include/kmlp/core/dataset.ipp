@@ -11,6 +11,28 @@ KMLP_INLINE RowMatrix<double> copy_of(const MatrixView<double>& values) {
   return copy;
 }
 
+KMLP_INLINE RowMatrix<double> side_by_side(const ColumnVector<double>& first,
+                                           const RowMatrix<double>& more) {
+  if (more.cols() > 0 && more.rows() != first.size())
+    throw InvalidData("targets has ", first.size(), " rows, but more_targets has ", more.rows());
+  RowMatrix<double> all(first.size(), 1 + more.cols());
+  for (Index row = 0; row < all.rows(); ++row) {
+    all(row, 0) = first[row];
+    for (Index col = 0; col < more.cols(); ++col) all(row, 1 + col) = more(row, col);
+  }
+  return all;
+}
+
+KMLP_INLINE std::vector<std::string> texts_of(const std::vector<std::string>& texts,
+                                              std::span<const Index> rows) {
+  std::vector<std::string> taken;
+  for (const Index row : rows) {
+    check_row(row, std::ssize(texts));
+    taken.push_back(texts[row]);
+  }
+  return taken;
+}
+
 KMLP_INLINE RowMatrix<double> filled_matrix(Index rows, Index cols, double value) {
   RowMatrix<double> matrix(rows, cols);
   std::fill_n(matrix.data(), matrix.size(), value);
@@ -164,8 +186,13 @@ KMLP_INLINE std::string Schema::label_text(int label) const {
 }
 
 KMLP_INLINE Dataset conform(const Dataset& data, const Schema& schema) {
-  Dataset result{detail::conformed_features(data, schema), data.targets, data.weights, schema,
-                 data.groups};
+  Dataset result{detail::conformed_features(data, schema),
+                 data.targets,
+                 data.weights,
+                 schema,
+                 data.groups,
+                 data.more_targets,
+                 data.texts};
   result.schema.labels = data.schema.labels;
   result.schema.spellings = data.schema.spellings;
   detail::conform_labels(result, schema);

@@ -22,6 +22,9 @@ struct Parameter {
   std::optional<double> value{};  ///< Unset until a fit has chosen it.
   bool is_chosen = false;         ///< Whether the setting leaves it to the data.
   bool is_integer = false;
+  /// Of an enum: the name of each value, from 0. One of your own is listed if its namespace has a
+  /// function `enumerator_names(value)` that returns them.
+  std::vector<std::string> choices{};
 };
 
 namespace detail {

@@ -28,7 +28,8 @@ KMLP_INLINE std::vector<Parameter> describe_parameters(const ParameterList& sett
                                                        const ParameterList& used) {
   std::vector<Parameter> all;
   for (const ParameterRef& setting : settings) {
-    Parameter parameter{setting.path, setting.value, !setting.value, setting.is_integer};
+    Parameter parameter{setting.path, setting.value, !setting.value, setting.is_integer,
+                        setting.choices};
     const ParameterRef* chosen = used.find(setting.path);
     if (chosen != nullptr && chosen->value && chosen->value != setting.value) {
       parameter.value = chosen->value;

@@ -36,7 +36,14 @@ concept RealScalar = std::same_as<T, float> || std::same_as<T, double>;
 enum class Noise { excluded, included };
 
 /// What a model predicts, which decides how it is split into folds and scored.
-enum class Task { classification, regression, novelty_detection, transformation };
+enum class Task {
+  classification,
+  regression,
+  novelty_detection,
+  transformation,
+  clustering,
+  correlation,  ///< A transformation that is learned from a second view, in the place of targets.
+};
 
 namespace detail {
 
@@ -46,7 +53,7 @@ template <class Scalar>
 using Wide = std::common_type_t<Scalar, double>;
 
 [[nodiscard]] constexpr bool has_targets(Task task) {
-  return task == Task::classification || task == Task::regression;
+  return task == Task::classification || task == Task::regression || task == Task::correlation;
 }
 }  // namespace detail
 

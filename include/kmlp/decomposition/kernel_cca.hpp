@@ -1,4 +1,5 @@
 #pragma once
+#include <array>
 #include <kmlp/core/model.hpp>
 #include <kmlp/decomposition/detail/cca_trainer.hpp>
 #include <kmlp/detail/gram/expansion.hpp>
@@ -16,6 +17,9 @@ enum class CCARegularization {
   ridge,    ///< K^2 + kappa K (Hardoon, Szedmak and Shawe-Taylor, 2004).
   squared,  ///< (K + kappa I)^2 (Bach and Jordan, 2002, whose n kappa / 2 is this kappa).
 };
+[[nodiscard]] constexpr auto enumerator_names(CCARegularization /*any*/) {
+  return std::array{"ridge", "squared"};
+}
 
 struct KernelCCAOptions {
   int components = 2;  ///< At most so many pairs.
@@ -46,11 +50,12 @@ struct KernelCCAOptions {
 ///     RowMatrix<double> u = cca.transform(X);
 ///     RowMatrix<double> v = cca.transform_second(T);
 ///
-/// As a step of a `Pipeline`, its second view is the targets.
+/// In a `Dataset` or a `Pipeline`, its second view is the targets. `standardized(cca)` scales both.
 template <class Kernel, class SecondKernel = Kernel, class ScalarType = double>
 class KernelCCA : public extend::ModelBase<KernelCCA<Kernel, SecondKernel, ScalarType>> {
   using First = detail::KernelExpansion<Kernel, ScalarType>;
   using Second = detail::KernelExpansion<SecondKernel, ScalarType>;
+  using Base = extend::ModelBase<KernelCCA>;
   using Trainer = detail::CcaTrainer<ScalarType>;
 
  public:
@@ -58,6 +63,7 @@ class KernelCCA : public extend::ModelBase<KernelCCA<Kernel, SecondKernel, Scala
   using Options = KernelCCAOptions;
   using Samples = typename First::Samples;
   using SecondSamples = typename Second::Samples;
+  static constexpr Task task = Task::correlation;
   static constexpr std::string_view name = "KernelCCA";
 
   /// Without kernels, each fit chooses their scales from the data.
@@ -71,6 +77,11 @@ class KernelCCA : public extend::ModelBase<KernelCCA<Kernel, SecondKernel, Scala
             const Options& options = {})
       : setting_(std::move(kernel)), second_setting_(std::move(second_kernel)), options_(options) {}
   KMLP_ASSIGN_THROUGH_COPY(KernelCCA, Kernel, SecondKernel);
+
+  /// These also take a `Dataset`.
+  using Base::fit;
+  using Base::predict;
+  using Base::transform;
 
   /// Row i of both views is the same sample. There is no partial result, so cancellation or the
   /// time limit throws `Interrupted`.
@@ -102,6 +113,11 @@ class KernelCCA : public extend::ModelBase<KernelCCA<Kernel, SecondKernel, Scala
     return views().first.values(samples, options_.threads);
   }
 
+  /// `transform`, by the name that a pipeline or an `AnyModel` calls.
+  [[nodiscard]] RowMatrix<Scalar> predict(const Samples& samples) const {
+    return transform(samples);
+  }
+
   /// The same for the second view.
   [[nodiscard]] RowMatrix<Scalar> transform_second(const SecondSamples& samples) const {
     return views().second.values(samples, options_.threads);
@@ -118,6 +134,13 @@ class KernelCCA : public extend::ModelBase<KernelCCA<Kernel, SecondKernel, Scala
   [[nodiscard]] const std::vector<double>& correlations() const {
     this->require_fitted();
     return correlations_;
+  }
+
+  /// The number of columns in the first view.
+  [[nodiscard]] Index feature_count() const
+    requires(!detail::OnObjects<Kernel>)
+  {
+    return views().first.landmarks().features();
   }
 
   [[nodiscard]] const Options& options() const { return options_; }

@@ -51,6 +51,7 @@ class KernelPCA : public extend::ExpansionModel<KernelPCA<Kernel, Scalar>, Kerne
   /// These also take a `Dataset`.
   using Base::fit;
   using Base::predict;
+  using Base::transform;
 
   /// There is no partial result, so cancellation or the time limit throws `Interrupted`.
   FitReport fit(const Samples& samples, const FitControl& control = {}) {
@@ -60,12 +61,6 @@ class KernelPCA : public extend::ExpansionModel<KernelPCA<Kernel, Scalar>, Kerne
   /// A row for each sample, and a column for each component.
   [[nodiscard]] RowMatrix<Scalar> transform(const Samples& samples) const {
     return this->outputs(samples);
-  }
-
-  /// The same, with the columns of `data` matched by name to those of training.
-  template <class Features>
-  [[nodiscard]] RowMatrix<Scalar> transform(const BasicDataset<Features>& data) const {
-    return transform(detail::conformed_features(data, this->schema()));
   }
 
   /// The same for one sample.

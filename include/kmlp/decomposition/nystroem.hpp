@@ -1,4 +1,5 @@
 #pragma once
+#include <array>
 #include <cstdint>
 #include <kmlp/decomposition/detail/nystroem_trainer.hpp>
 #include <kmlp/extend/expansion_model.hpp>
@@ -12,6 +13,9 @@ enum class LandmarkFeatures {
   whitened,  ///< K^-1/2 k(x), whose dot products approximate the kernel: Nyström features.
   raw,       ///< k(x), the kernel values themselves.
 };
+[[nodiscard]] constexpr auto enumerator_names(LandmarkFeatures /*any*/) {
+  return std::array{"whitened", "raw"};
+}
 
 struct NystroemOptions {
   int centres = 256;  ///< The landmarks: so many random training rows, or all if there are fewer.

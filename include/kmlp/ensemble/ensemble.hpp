@@ -1,4 +1,5 @@
 #pragma once
+#include <array>
 #include <cstdint>
 #include <kmlp/core/parameters.hpp>
 #include <kmlp/ensemble/detail/ensemble_engine.hpp>
@@ -16,6 +17,9 @@ enum class EnsembleMethod {
   stack,    ///< The weights with the least squared error of the out-of-fold predictions.
   average,  ///< Equal weights, which need no folds.
 };
+[[nodiscard]] constexpr auto enumerator_names(EnsembleMethod /*any*/) {
+  return std::array{"stack", "average"};
+}
 
 struct EnsembleOptions {
   EnsembleMethod method = EnsembleMethod::stack;
@@ -84,7 +88,7 @@ class Ensemble : public extend::ModelBase<Ensemble<First, Rest...>> {
 
   /// The same on a `Dataset`, whose schema the members' scalers also see.
   FitReport fit(const Dataset& data, const FitControl& control = {}) try {
-    return fit_all(data.features, data.targets, detail::control_for(data, task, control),
+    return fit_all(data.features, data.all_targets(), detail::control_for(data, task, control),
                    data.schema);
   } catch (const Error& error) {
     detail::rethrow_with_labels(error, data.schema);

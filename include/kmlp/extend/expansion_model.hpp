@@ -3,6 +3,7 @@
 #include <kmlp/detail/gram/expansion.hpp>
 #include <kmlp/detail/gram/fold_task.hpp>
 #include <kmlp/detail/gram/kernel_gram.hpp>
+#include <kmlp/extend/detail/kernel_learner.hpp>
 #include <kmlp/extend/detail/training_set.hpp>
 #include <kmlp/extend/model_base.hpp>
 #include <kmlp/extend/search_space.hpp>
@@ -46,6 +47,8 @@ class ExpansionModel : public ModelBase<Derived> {
                 "kmlp: this type is no kernel: it lacks a const member value(w, x) that takes two "
                 "samples and returns a number, or it cannot be copied");
   using Algorithm = detail::DualTrainer<TrainerType, ScalarType>;
+  static constexpr bool has_coefficients = !requires { requires Algorithm::keeps_samples_only; };
+  static constexpr bool learns_kernel = requires { requires Algorithm::learns_kernel; };
 
  public:
   using Scalar = ScalarType;
@@ -60,6 +63,7 @@ class ExpansionModel : public ModelBase<Derived> {
   static constexpr bool takes_kernel_matrix = std::same_as<Kernel, Precomputed>;
   /// Whether the fits of a search share their kernel matrix.
   static constexpr bool shares_work =
+      !learns_kernel &&
       requires(const typename Algorithm::FittedValues& fitted, std::span<double> outputs,
                double* prediction) { Algorithm::decide(fitted, outputs, prediction); };
 
@@ -108,12 +112,16 @@ class ExpansionModel : public ModelBase<Derived> {
   [[nodiscard]] const std::vector<Index>& support_rows() const { return solution().rows; }
 
   /// b, for each output.
-  [[nodiscard]] ColumnVector<double> intercepts() const {
+  [[nodiscard]] ColumnVector<double> intercepts() const
+    requires has_coefficients
+  {
     return VectorView<double>(solution().intercepts).vector();
   }
 
   /// The same, of a model with one output. Throws `InvalidParameter` if there are more.
-  [[nodiscard]] double intercept() const {
+  [[nodiscard]] double intercept() const
+    requires has_coefficients
+  {
     if (output_count() != 1)
       throw InvalidParameter("the model has ", output_count(), " outputs; call intercepts()");
     return solution().intercepts[0];
@@ -122,7 +130,7 @@ class ExpansionModel : public ModelBase<Derived> {
   /// With the `Linear` kernel, w = sum_i c_i x_i: a row for each output. Throws `InvalidParameter`
   /// with any other.
   [[nodiscard]] RowMatrix<double> linear_weights() const
-    requires detail::OnFeatures<Kernel>
+    requires detail::OnFeatures<Kernel> && has_coefficients
   {
     return expansion().linear_weights();
   }
@@ -130,7 +138,7 @@ class ExpansionModel : public ModelBase<Derived> {
   /// df_o/dx_k at one sample: a row for each output, which in a classifier is a column of
   /// `decision_function`, and a column for each feature.
   [[nodiscard]] RowMatrix<Scalar> input_gradient(const VectorView<Scalar>& x) const
-    requires detail::HasInputGradient<Kernel, Scalar>
+    requires detail::HasInputGradient<Kernel, Scalar> && has_coefficients
   {
     return expansion().input_gradient(x);
   }
@@ -195,6 +203,32 @@ class ExpansionModel : public ModelBase<Derived> {
     return label_for(values);
   }
 
+  /// For a prediction that is no sum over the kept rows. `predict` gets the kernel's values for a
+  /// block of samples, on several threads, and returns a row of so many `columns` for each.
+  [[nodiscard]] RowMatrix<double> from_kernel_rows(const Samples& samples, Index columns,
+                                                   const auto& predict) const {
+    RowMatrix<double> result(samples.rows(), columns);
+    const auto take = [&](Index first, RowMatrix<double> values, ColumnVector<double> diagonal) {
+      const Index rows = values.rows();
+      const RowMatrix<double> part = predict(KernelRows{std::move(values), std::move(diagonal)});
+      detail::check_room(rows * columns, part.size());
+      detail::check_predictions(part.data(), part.size());
+      std::copy_n(part.data(), part.size(), &result(first, 0));
+    };
+    expansion().for_each_block(samples, options_.threads, take);
+    return result;
+  }
+
+  /// One sample, checked, in a form that a call for many takes. It borrows `x`.
+  [[nodiscard]] auto as_samples(const OneSample& x) const {
+    if constexpr (detail::OnObjects<Kernel>) {
+      return std::span(&x, 1);
+    } else {
+      detail::check_vector("x", x, feature_count());
+      return Eigen::Map<const RowMatrix<Scalar>>(x.data(), 1, x.size());
+    }
+  }
+
   // The rest of the protected part is for the library's own models, and may change.
 
   [[nodiscard]] const detail::KernelExpansion<Kernel, Scalar>& expansion() const {
@@ -221,10 +255,23 @@ class ExpansionModel : public ModelBase<Derived> {
     detail::DualFit<FittedValues> fit = [&] {
       detail::ThreadTeam team(options_.threads);
       typename Algorithm::WarmStart warm_start;
-      return Algorithm::train(
-          options_, {gram, targets, weights, team, monitor, start, 1, gram.features()}, warm_start);
+      const detail::DualTask<Scalar> task{gram,    targets, weights, team,
+                                          monitor, start,   1,       gram.features()};
+      if constexpr (learns_kernel) {
+        detail::PublicTask<Scalar> data(task, warm_start);
+        const auto adjustable = detail::make_adjustable(kernel);
+        detail::KernelLearner<Scalar> learner(
+            *adjustable, x, data,
+            [this](const std::string& path) { return setting_.leaves_open(path); });
+        return Algorithm::train_on(options_, data, &learner);
+      } else {
+        return Algorithm::train(options_, task, warm_start);
+      }
     }();
-    auto landmarks = gram.landmarks(fit.solution.rows);
+    auto landmarks = learns_kernel
+                         ? detail::Landmarks<Scalar>::make(
+                               detail::make_block_kernel<Scalar>(kernel), x, fit.solution.rows)
+                         : gram.landmarks(fit.solution.rows);
     fit.report.seconds = monitor.seconds();
     return keep(std::move(kernel), std::move(landmarks), std::move(fit));
   }
@@ -272,7 +319,10 @@ class ExpansionModel : public ModelBase<Derived> {
 
   void parameters_used(auto&& visit) const {
     visit("kernel", kernel());
-    FittedValues::fields(fitted_values_, visit);
+    // Lists of numbers can be long, and are never settings.
+    FittedValues::fields(fitted_values_, [&]<class T>(std::string_view name, const T& value) {
+      if constexpr (!detail::NumberList<T>) visit(name, value);
+    });
   }
 
   void forget() {
@@ -299,7 +349,31 @@ class ExpansionModel : public ModelBase<Derived> {
     in("findings", fitted_values_);
     in.require(Algorithm::accepts(fitted_values_, expansion_->solution()),
                "has parts that do not fit together");
+    if constexpr (requires(const TrainingSet& kept) { Algorithm::restore(fitted_values_, kept); })
+      restore();
     this->load_fit(in);
+  }
+
+  /// Shows the trainer the kernel matrix of the samples that were loaded.
+  void restore() {
+    const detail::Landmarks<Scalar>& kept = expansion_->landmarks();
+    const Samples samples = [&] {
+      if constexpr (detail::OnObjects<Kernel>) {
+        return Samples(expansion_->samples());
+      } else {
+        return kept.is_sparse() ? Samples(kept.sparse_samples(), /*may_be_dense*/ false)
+                                : Samples::owning(kept.dense_samples());
+      }
+    }();
+    const detail::KernelGram<Scalar> gram(kept.kernel(), samples);
+    const MatrixView<double> no_targets(std::span<const double>{});
+    const FitControl control;
+    const detail::Monitor monitor(control);
+    detail::ThreadTeam team(options_.threads);
+    typename Algorithm::WarmStart unused;
+    Algorithm::restore(fitted_values_,
+                       detail::PublicTask<Scalar>(
+                           {gram, no_targets, control.sample_weights, team, monitor}, unused));
   }
 
   /// The widths that suit the data, and the trainer's own axes.

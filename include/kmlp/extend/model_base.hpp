@@ -53,8 +53,12 @@ class ModelBase {
     Schema schema = data.schema;
     if constexpr (!detail::has_targets(Derived::task)) {
       self().fit(data.features, weighted);
-    } else {
+    } else if (data.more_targets.size() == 0) {
       self().fit(data.features, data.targets, weighted);
+    } else if constexpr (takes_several_targets<Features>()) {
+      self().fit(data.features, data.all_targets(), weighted);
+    } else {
+      detail::throw_one_target_only(Derived::name);
     }
     schema_ = std::move(schema);
     return report();
@@ -75,6 +79,8 @@ class ModelBase {
     const FitControl weighted = detail::control_for(data, Derived::task, control);
     const auto learn = [&](const Dataset& rows) {
       try {
+        if (rows.more_targets.size() > 0)
+          return self().partial_fit(rows.features, rows.all_targets(), weighted);
         return self().partial_fit(rows.features, rows.targets, weighted);
       } catch (const Error& error) {
         detail::rethrow_with_labels(error, rows.schema);
@@ -102,6 +108,10 @@ class ModelBase {
   [[nodiscard]] auto predict_std(const BasicDataset<Features>& data,
                                  Noise noise = Noise::excluded) const {
     return self().predict_std(detail::conformed_features(data, schema_), noise);
+  }
+  template <class Features>
+  [[nodiscard]] auto transform(const BasicDataset<Features>& data) const {
+    return self().transform(detail::conformed_features(data, schema_));
   }
   template <class Features>
   [[nodiscard]] auto predict_interval(const BasicDataset<Features>& data) const {
@@ -141,6 +151,14 @@ class ModelBase {
 
  private:
   friend detail::Access;
+
+  /// A `VectorView` refuses a matrix by itself, but a vector of Eigen's would not.
+  template <class Features>
+  [[nodiscard]] static constexpr bool takes_several_targets() {
+    return requires(Derived& model, const Features& x, const MatrixView<double>& y) {
+      model.fit(x, y, FitControl{});
+    };
+  }
 
   Derived& self() { return static_cast<Derived&>(*this); }
   [[nodiscard]] const Derived& self() const { return static_cast<const Derived&>(*this); }

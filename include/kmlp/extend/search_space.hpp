@@ -51,4 +51,10 @@ struct ProblemScale {
   double target_deviation = 1;  ///< The standard deviation of the targets in regression, else 1.
 };
 
+/// The usual axis of a ridge penalty: 4^-6 to 4^2 times the mean of k(x, x).
+[[nodiscard]] inline SearchAxis lambda_axis(const ProblemScale& scale) {
+  return {
+      .parameter = "lambda", .centre = scale.kernel_size, .lowest_power = -6, .highest_power = 2};
+}
+
 }  // namespace kmlp::extend

@@ -3,6 +3,10 @@
 #include <functional>
 #include <kmlp/core/control.hpp>
 #include <kmlp/core/views.hpp>
+#include <kmlp/extend/learned_kernel.hpp>
+#include <kmlp/extend/workers.hpp>
+#include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -16,6 +20,19 @@ struct Expansion {
   std::vector<Index> rows{};         ///< The training rows that are the x_i.
   RowMatrix<double> coefficients{};  ///< c: a row for each of `rows`, and a column for each output.
   std::vector<double> intercepts{};  ///< b: one for each output. Empty means 0 for all.
+};
+
+/// Some columns of the kernel matrix, laid out to meet many rows.
+class KernelColumns {
+ public:
+  KernelColumns() = default;
+  KernelColumns(const KernelColumns&) = delete;
+  KernelColumns& operator=(const KernelColumns&) = delete;
+  virtual ~KernelColumns() = default;
+
+  /// sums[c] += sum_r weights[r] K(rows[r], column c). It needs no memory for those values.
+  virtual void add_rows(std::span<const Index> rows, std::span<const double> weights,
+                        std::span<double> sums) const = 0;
 };
 
 /// K_ij = k(x_i, x_j) for the training rows. Its values are computed when they are asked for, on
@@ -33,6 +50,13 @@ class KernelMatrix {
   /// K_ii.
   [[nodiscard]] virtual double diagonal(Index row) const = 0;
 
+  /// The relative error of a value: the machine epsilon of the model's scalar type.
+  [[nodiscard]] virtual double rounding() const = 0;
+
+  /// The result must not outlive this matrix.
+  [[nodiscard]] virtual std::unique_ptr<const KernelColumns> columns(
+      std::span<const Index> chosen) const = 0;
+
   /// The submatrix of these rows and columns. Throws `OutOfMemory` if it cannot fit.
   [[nodiscard]] virtual RowMatrix<double> block(std::span<const Index> rows,
                                                 std::span<const Index> columns) const = 0;
@@ -43,15 +67,30 @@ class KernelMatrix {
                                                    std::span<const Index> rows) const = 0;
 };
 
+struct RidgeSolution {
+  Expansion expansion{};
+  double lambda = 0;  ///< As given or chosen.
+  FitReport report{};
+};
+
+/// The kernel's values for some new samples x.
+struct KernelRows {
+  RowMatrix<double> values{};       ///< k(x, x_i): a column for each row that the model keeps.
+  ColumnVector<double> diagonal{};  ///< k(x, x), or 0 with `Precomputed`.
+};
+
 /// The data of one fit. All of it has been checked: the numbers are finite, and the sizes agree.
-class TrainingSet {
+class TrainingSet : public Workers {
  public:
-  TrainingSet() = default;
   TrainingSet(const TrainingSet&) = delete;
   TrainingSet& operator=(const TrainingSet&) = delete;
   virtual ~TrainingSet() = default;
 
   [[nodiscard]] virtual const KernelMatrix& kernel_matrix() const = 0;
+
+  /// The same, for a solver that reads its values many times. They are kept if that is faster than
+  /// computing them again, and if they fit in a quarter of the memory.
+  [[nodiscard]] virtual const KernelMatrix& kernel_matrix_for_reuse() const = 0;
 
   /// A row for each row of the kernel matrix; none if the model's task has no targets.
   [[nodiscard]] virtual const MatrixView<double>& targets() const = 0;
@@ -65,8 +104,20 @@ class TrainingSet {
   /// cancelled or its time is up. Call it between steps, from the thread that runs `train`.
   virtual void report_progress(double fraction) const = 0;
 
-  /// Runs `task(0)` .. `task(count - 1)` on the threads of the fit.
-  virtual void for_each(Index count, const std::function<void(Index)>& task) const = 0;
+  /// `KernelRidge`'s solution for these `targets`, which have a row for each row of the kernel
+  /// matrix. An unset lambda has the least leave-one-out error. It reports the progress of the
+  /// whole fit.
+  [[nodiscard]] virtual RidgeSolution solve_ridge(const RowMatrix<double>& targets,
+                                                  std::optional<double> lambda,
+                                                  bool intercept) const = 0;
+
+  /// The same with `gram`, a matrix of the `rows()`, in the place of the kernel's.
+  [[nodiscard]] virtual RidgeSolution solve_ridge(const RowMatrix<double>& targets,
+                                                  std::optional<double> lambda, bool intercept,
+                                                  const RowMatrix<double>& gram) const = 0;
+
+ protected:
+  using Workers::Workers;
 };
 
 /// The fitted values of a model that keeps nothing but its expansion.
@@ -95,11 +146,22 @@ struct TrainingResult {
 ///         The default grid of the options. `tune` adds that of the kernel.
 ///     bool accepts(const FittedValues&, const Expansion&);
 ///         Whether the numbers in a file belong together. If not, loading throws `FileError`.
+///     void restore(FittedValues&, const TrainingSet& kept);
+///         After loading, computes what the file leaves out, such as a factor. `kept` has the
+///         kernel matrix of the expansion's rows, in their order, and no targets.
+///     constexpr bool keeps_samples_only = true;
+///         The expansion has rows but no coefficients, and the model predicts `from_kernel_rows`.
+///
+/// A trainer that learns the kernel's parameters takes a `LearnedKernel&` after the training set.
 template <class T>
 concept Trainer = requires(const typename T::Options& options, const TrainingSet& data) {
   options.validate();
   { options.threads } -> std::convertible_to<int>;
-  { T::train(options, data).expansion } -> std::convertible_to<Expansion>;
+  requires requires {
+    { T::train(options, data).expansion } -> std::convertible_to<Expansion>;
+  } || requires(LearnedKernel& kernel) {
+    { T::train(options, data, kernel).expansion } -> std::convertible_to<Expansion>;
+  };
 };
 
 }  // namespace kmlp::extend

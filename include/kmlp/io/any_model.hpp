@@ -33,8 +33,8 @@ template <class Reader>
 }  // namespace detail
 
 /// A fitted model or pipeline of any type, for prediction. `load<AnyModel>` opens every file whose
-/// kernels an `AnyKernel` can hold, behind any scalers, and a Gaussian process with a factor and
-/// lengths around one. Copies share the model, which never changes.
+/// kernels an `AnyKernel` or a `KernelFormula` can hold, behind any scalers, and a Gaussian process
+/// with what its default has around one. Copies share the model, which never changes.
 ///
 ///     const auto model = load<AnyModel>("model.kmlp");
 ///     const RowMatrix<double> predictions = model.predict(X);
@@ -99,6 +99,16 @@ class AnyModel {
   /// Of a `Conformal`: the lower and the upper end for each sample.
   [[nodiscard]] RowMatrix<double> predict_interval(const Samples& samples) const {
     return held().predict_interval(samples);
+  }
+
+  /// Of a `KernelCCA`, whose `predict` takes the first view.
+  [[nodiscard]] RowMatrix<double> transform_second(const MatrixView<double>& second) const {
+    return held().transform_second(second);
+  }
+
+  /// Of a `KernelPCA`. `pre_images(predict(X)).samples` denoises X.
+  [[nodiscard]] PreImages<double> pre_images(const MatrixView<double>& projections) const {
+    return held().pre_images(projections);
   }
 
   /// These four match columns by name, as `predict` does.

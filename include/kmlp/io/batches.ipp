@@ -98,6 +98,8 @@ KMLP_INLINE BatchSource csv_batches(const std::filesystem::path& path, CsvOption
   options.validate();
   if (!options.groups.empty() || options.dropped)
     throw InvalidParameter("batches take neither the option groups nor dropped");
+  if (!options.more_targets.empty() || options.text)
+    throw InvalidParameter("batches take neither several targets nor a column of text");
   const std::size_t size = detail::batch_bytes(batches);
   const bool from_1252 = detail::is_windows_1252(path, options, size);
   if (!options.schema || options.schema->columns.empty()) {

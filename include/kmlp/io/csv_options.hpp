@@ -42,6 +42,11 @@ struct CsvOptions {
   std::string groups{};
   /// Told each row that is left out, by its position among the file's rows of data, from 0.
   std::function<void(Index)> dropped{};
+  /// Columns of numbers to predict besides `target`. They go into `Dataset::more_targets`.
+  std::vector<std::string> more_targets{};
+  /// A column that goes into `Dataset::texts` as it is, for a kernel on strings. No features are
+  /// then read. Empty: the only column that has no other role.
+  std::optional<std::string> text{};
 
   void validate() const {
     if (decimal && decimal != '.' && decimal != ',')
@@ -53,6 +58,11 @@ struct CsvOptions {
 };
 
 namespace detail {
+
+/// Whether the columns are those of a model or a training set.
+[[nodiscard]] inline bool follows_schema(const CsvOptions& options) {
+  return options.schema && (!options.schema->columns.empty() || !options.schema->text.empty());
+}
 
 template <class... Parts>
 void notify(const CsvOptions& options, const Parts&... parts) {

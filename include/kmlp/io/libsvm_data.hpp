@@ -33,7 +33,7 @@ struct LibsvmOptions {
 
 namespace detail {
 [[nodiscard]] std::string format_libsvm(const SparseRows<double>& features,
-                                        const ColumnVector<double>& targets,
+                                        const VectorView<double>& targets,
                                         const SampleWeights& weights, const Schema& schema);
 }  // namespace detail
 
@@ -42,13 +42,13 @@ namespace detail {
 template <class Features>
 void write_libsvm(const BasicDataset<Features>& data, const std::filesystem::path& path) {
   replace_file(path, detail::format_libsvm(detail::SparseRows<double>::of(data.features),
-                                           data.targets, data.weights, data.schema));
+                                           data.all_targets(), data.weights, data.schema));
 }
 
 template <class Features>
 void write_libsvm(const BasicDataset<Features>& data, std::ostream& stream) {
   detail::write_all(stream, detail::format_libsvm(detail::SparseRows<double>::of(data.features),
-                                                  data.targets, data.weights, data.schema));
+                                                  data.all_targets(), data.weights, data.schema));
 }
 
 }  // namespace kmlp

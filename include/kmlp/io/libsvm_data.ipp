@@ -29,7 +29,7 @@ KMLP_INLINE SparseDataset read_sparse_libsvm(std::istream& stream, const LibsvmO
 }
 
 KMLP_INLINE std::string detail::format_libsvm(const SparseRows<double>& features,
-                                              const ColumnVector<double>& targets,
+                                              const VectorView<double>& targets,
                                               const SampleWeights& weights, const Schema& schema) {
   check_finite("X", FeatureView<double>(features, /*may_be_dense*/ false));
   check_targets<double>(targets, features.rows());

@@ -38,6 +38,10 @@ struct ModelSummary {
   bool is_calibrated = false;              ///< Whether it is a `Calibrated`, which may have
   std::optional<double> threshold{};       ///< a threshold
   std::optional<int> positive_class{};     ///< for this class.
+  std::optional<double> total_variance{};  ///< Of a kernel PCA: the sum of all its eigenvalues.
+  std::vector<double> cluster_sizes{};     ///< Of a k-means.
+  std::vector<double> correlations{};      ///< Of a CCA, which also has
+  std::string second_kernel{};             ///< this kernel.
 };
 
 }  // namespace kmlp

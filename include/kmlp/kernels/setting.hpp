@@ -81,12 +81,6 @@ class KernelSetting {
   detail::KernelChoice choice_;
 };
 
-}  // namespace extend
-
-namespace detail {
-
-using extend::KernelSetting;
-
 /// The kernel type that a constructor's argument stands for, for deduction guides.
 template <class Argument>
 struct KernelOf {
@@ -98,6 +92,14 @@ struct KernelOf<FromData<Kernel>> {
 };
 template <class Argument>
 using KernelFor = typename KernelOf<Argument>::Type;
+
+}  // namespace extend
+
+namespace detail {
+
+using extend::KernelSetting;
+
+using extend::KernelFor;
 
 }  // namespace detail
 }  // namespace kmlp

@@ -72,7 +72,7 @@ template <Model M, class Features>
       communicator, [&](const auto&) { return detail::control_for(data, M::task, control); });
   try {
     return cross_validate(communicator, detail::with_schema(model, data.schema), data.features,
-                          data.targets, options, weighted);
+                          data.all_targets(), options, weighted);
   } catch (const Error& error) {
     detail::rethrow_with_labels(error, data.schema);
   }

@@ -1,4 +1,5 @@
 #pragma once
+#include <array>
 #include <cstdint>
 #include <kmlp/core/class_weights.hpp>
 #include <kmlp/core/error.hpp>
@@ -11,11 +12,17 @@ namespace kmlp {
 /// The function that follows the kernel in each unit of a layer. `softmax` is for the outputs only,
 /// and makes the loss the cross-entropy; with the others it is |t - y|^2 / 2.
 enum class Activation { logistic, tanh, identity, relu, softmax };
+[[nodiscard]] constexpr auto enumerator_names(Activation /*any*/) {
+  return std::array{"logistic", "tanh", "identity", "relu", "softmax"};
+}
 
 enum class Initialization {
   from_data,    ///< As suits each kernel: on data points, or across the data's spread.
   unit_length,  ///< Random weight vectors of length 1, as in the paper.
 };
+[[nodiscard]] constexpr auto enumerator_names(Initialization /*any*/) {
+  return std::array{"from_data", "unit_length"};
+}
 
 /// How backpropagation changes the width of an input kernel of the distance, such as RBF's gamma.
 enum class Widths {
@@ -24,14 +31,23 @@ enum class Widths {
   per_layer,             ///< All units learn one width, which can go far from its start.
   fixed,
 };
+[[nodiscard]] constexpr auto enumerator_names(Widths /*any*/) {
+  return std::array{"per_unit", "per_unit_and_feature", "per_layer", "fixed"};
+}
 
 enum class Schedule {
   falling,  ///< In `fit`, linearly to 0; in streaming, as 1 / sqrt(1 + patterns seen / 10000).
   constant,
 };
+[[nodiscard]] constexpr auto enumerator_names(Schedule /*any*/) {
+  return std::array{"falling", "constant"};
+}
 
 /// The order in which an epoch visits the rows.
 enum class PatternOrder { shuffled, given };
+[[nodiscard]] constexpr auto enumerator_names(PatternOrder /*any*/) {
+  return std::array{"shuffled", "given"};
+}
 
 struct KernelMLPOptions {
   /// Unset: 4 sqrt(rows), from 128 to 512; with `unit_length`, 2 (d + 1) for d features.

@@ -16,7 +16,7 @@
 namespace kmlp {
 
 struct PipelineOptions {
-  TargetScaling target_scaling = TargetScaling::none;  ///< For regression only.
+  TargetScaling target_scaling = TargetScaling::none;  ///< For regression, or a CCA's second view.
 
   static void fields(auto& self, auto&& visit) { visit("target_scaling", self.target_scaling); }
 };
@@ -55,8 +55,8 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
   Pipeline()
     requires std::default_initializable<Step> && std::default_initializable<Final>
       : parts_() {
-    if (std::same_as<Step, StandardScaler> && Regressor<Final>)
-      options_.target_scaling = TargetScaling::standard;
+    if (std::same_as<Step, StandardScaler>)
+      options_.target_scaling = detail::usual_target_scaling(task);
   }
   Pipeline(Step transformer, Final model, const Options& options = {})
       : parts_{std::move(transformer), std::move(model)}, options_(options) {}
@@ -89,7 +89,7 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
   /// as they are.
   template <class Features = RowMatrix<double>>
   FitReport fit(const BasicDataset<Features>& data, const FitControl& control = {}) try {
-    return fit_all(data.features, data.targets, detail::control_for(data, task, control),
+    return fit_all(data.features, data.all_targets(), detail::control_for(data, task, control),
                    data.schema);
   } catch (const Error& error) {
     detail::rethrow_with_labels(error, data.schema);
@@ -123,8 +123,8 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
   {
     if (this->is_fitted()) return Base::partial_fit(data, control);
     try {
-      return fit_one_epoch(data.features, data.targets, detail::control_for(data, task, control),
-                           data.schema);
+      return fit_one_epoch(data.features, data.all_targets(),
+                           detail::control_for(data, task, control), data.schema);
     } catch (const Error& error) {
       detail::rethrow_with_labels(error, data.schema);
     }
@@ -212,9 +212,28 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
 
   /// A pipeline that ends in a transformer is itself one.
   [[nodiscard]] auto transform(const Samples& samples) const
-    requires(task == Task::transformation)
+    requires(task == Task::transformation || task == Task::correlation)
   {
     return predict(samples);
+  }
+
+  /// That of a `KernelCCA`, for its second view.
+  [[nodiscard]] auto transform_second(const MatrixView<double>& second) const
+    requires requires(const Final& m, const RowMatrix<double>& y) { m.transform_second(y); }
+  {
+    this->require_fitted();
+    return model().transform_second(parts_.units.to_model(second));
+  }
+
+  /// Those of a `KernelPCA` behind a scaler, with the samples in the user's units.
+  [[nodiscard]] auto pre_images(const MatrixView<double>& projections) const
+    requires detail::IsScaler<Step> && requires(const Final& m) { m.pre_images(projections); }
+  {
+    auto found = model().pre_images(projections);
+    using Found = typename decltype(found.samples)::Scalar;
+    found.samples =
+        detail::converted<Found>(transformer().inverse_transform(detail::copy_of(found.samples)));
+    return found;
   }
 
   /// The standard deviation of each prediction of a Gaussian process. Of logarithmic targets, this
@@ -353,6 +372,7 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     if (!scales_targets()) return;
     detail::check_targets(targets, samples.rows());
     units.fit(targets, control, options_.target_scaling);
+    units.scales_outputs = task == Task::regression;
   }
 
   FitReport fit_all(const Samples& samples, const MatrixView<double>& targets,
@@ -469,7 +489,7 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     fit_preprocessing(step, units, samples, targets, {weights});
     extend::SearchSpace space = detail::search_space_of(model(), step.transform(samples),
                                                         units.to_model(targets, weights), weights);
-    if constexpr (Model<Step>) {
+    if constexpr (requires { requires Model<Step> && Step::task != Task::correlation; }) {
       detail::add_transformer_axes(
           space, detail::search_space_of(transformer(), samples, targets, weights), tunable_steps);
     }
@@ -499,12 +519,13 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
   Options options_;
 };
 
-/// `model` behind a `StandardScaler`. A regression model also gets its targets standardised.
+/// `model` behind a `StandardScaler`. A regression model also gets its targets standardised, and a
+/// `KernelCCA` its second view.
 template <Model Final>
 [[nodiscard]] Pipeline<StandardScaler, Final> standardized(Final model) {
   return {StandardScaler{},
           std::move(model),
-          {.target_scaling = Regressor<Final> ? TargetScaling::standard : TargetScaling::none}};
+          {.target_scaling = detail::usual_target_scaling(Final::task)}};
 }
 
 /// The same for a regressor, which learns the logarithm of its targets.

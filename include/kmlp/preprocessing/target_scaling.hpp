@@ -1,4 +1,5 @@
 #pragma once
+#include <kmlp/core/types.hpp>
 
 namespace kmlp {
 
@@ -11,4 +12,12 @@ enum class TargetScaling {
   logarithmic,
 };
 
+namespace detail {
+
+[[nodiscard]] constexpr TargetScaling usual_target_scaling(Task task) {
+  return task == Task::regression || task == Task::correlation ? TargetScaling::standard
+                                                               : TargetScaling::none;
+}
+
+}  // namespace detail
 }  // namespace kmlp

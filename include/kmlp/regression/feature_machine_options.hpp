@@ -1,4 +1,5 @@
 #pragma once
+#include <array>
 #include <cstdint>
 #include <kmlp/core/error.hpp>
 #include <kmlp/core/types.hpp>
@@ -10,6 +11,9 @@ enum class MetricShape {
   diagonal,  ///< A scale for each feature.
   full,      ///< Also their linear combinations.
 };
+[[nodiscard]] constexpr auto enumerator_names(MetricShape /*any*/) {
+  return std::array{"diagonal", "full"};
+}
 
 struct RecursiveFeatureMachineOptions {
   /// Unset: both are learned, and the better one is kept; with over 500 features, `diagonal`.

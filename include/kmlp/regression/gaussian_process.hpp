@@ -1,13 +1,14 @@
 #pragma once
+#include <array>
 #include <cstdint>
 #include <kmlp/core/model.hpp>
 #include <kmlp/detail/gram/expansion.hpp>
+#include <kmlp/detail/gram/gaussian_process_kernels.hpp>
 #include <kmlp/extend/model_base.hpp>
 #include <kmlp/kernels/combination.hpp>
 #include <kmlp/kernels/per_feature.hpp>
 #include <kmlp/kernels/rbf.hpp>
 #include <kmlp/regression/detail/evidence.hpp>
-#include <kmlp/regression/detail/gaussian_process_kernels.hpp>
 #include <kmlp/regression/detail/predictive.hpp>
 #include <memory>
 #include <optional>
@@ -24,6 +25,7 @@ enum class Learn {
           ///< an unset noise. With few rows for each length, a prior keeps the lengths alike.
   all,    ///< Given values are where learning starts, and there is no prior.
 };
+[[nodiscard]] constexpr auto enumerator_names(Learn /*any*/) { return std::array{"unset", "all"}; }
 
 struct GaussianProcessOptions {
   std::optional<double> noise{};  ///< The variance of an observation's error.

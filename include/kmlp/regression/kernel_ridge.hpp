@@ -99,7 +99,3 @@ template <class Kernel>
 KernelRidge(Kernel, KernelRidgeOptions = {}) -> KernelRidge<detail::KernelFor<Kernel>>;
 
 }  // namespace kmlp
-
-#ifndef KMLP_COMPILED
-#include <kmlp/regression/detail/ridge_trainer.ipp>
-#endif

@@ -63,6 +63,12 @@ struct ClassReport {
                                           const VectorView<double>& predicted,
                                           const SampleWeights& weights = {});
 
+/// How well two partitions of the rows agree, whatever their numbers: 1 if they are the same, and
+/// about 0 if they are independent (Hubert and Arabie, 1985). A weight of k counts as k rows.
+[[nodiscard]] double adjusted_rand_index(const VectorView<double>& truth,
+                                         const VectorView<double>& predicted,
+                                         const SampleWeights& weights = {});
+
 // `scores` and `probabilities` have a column for each class. Of two classes, one column may stand
 // for the larger label. The decision values of a multi-class SVC belong to pairs and not to
 // classes, so pass `outputs_of(model, X).class_scores` in their place.

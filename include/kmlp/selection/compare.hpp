@@ -103,7 +103,7 @@ template <class Features>
                                  const ComparisonOptions& options = {},
                                  const FitControl& control = {}) try {
   const Task task = contenders.empty() ? Task::classification : contenders[0].task();
-  return detail::run_comparison<double>(contenders, data.features, data.targets, data.schema,
+  return detail::run_comparison<double>(contenders, data.features, data.all_targets(), data.schema,
                                         options, detail::control_for(data, task, control));
 } catch (const Error& error) {
   detail::rethrow_with_labels(error, data.schema);

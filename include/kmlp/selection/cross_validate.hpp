@@ -107,8 +107,8 @@ template <Model M, class Features>
                                              const CrossValidationOptions& options = {},
                                              const FitControl& control = {}) {
   try {
-    return cross_validate(detail::with_schema(model, data.schema), data.features, data.targets,
-                          options, detail::control_for(data, M::task, control));
+    return cross_validate(detail::with_schema(model, data.schema), data.features,
+                          data.all_targets(), options, detail::control_for(data, M::task, control));
   } catch (const Error& error) {
     detail::rethrow_with_labels(error, data.schema);
   }

@@ -47,6 +47,7 @@ KMLP_INLINE std::vector<Fold> splits_for(Task task, const MatrixView<double>& ta
 KMLP_INLINE Metric metric_for(Task task, const std::optional<Metric>& metric) {
   if (metric && !metric->score && !metric->score_outputs)
     throw InvalidParameter("the metric has no score function");
+  if (!metric && task == Task::clustering) return Metric::adjusted_rand_index();
   return metric.value_or(task == Task::regression ? Metric::r2() : Metric::accuracy());
 }
 

@@ -57,7 +57,7 @@ KMLP_INLINE Importances importances_of(const Explained& model, const Dataset& da
   const auto score_of = [&](const RowMatrix<double>& features) {
     const ModelOutputs outputs = model.outputs(features, metric.needs);
     const std::scoped_lock lock(mutex);
-    return metric(data.targets, outputs, weights);
+    return metric(data.all_targets(), outputs, weights);
   };
   const Monitor monitor(control);
   const ThreadLimit limit(options.threads);

@@ -78,6 +78,7 @@ struct Metric {
   [[nodiscard]] static Metric mae();
   [[nodiscard]] static Metric balanced_accuracy();
   [[nodiscard]] static Metric matthews_correlation();
+  [[nodiscard]] static Metric adjusted_rand_index();
   /// These take their `classes` from the outputs. Their names also show the other options.
   [[nodiscard]] static Metric precision(const ClassMetricOptions& options = {});
   [[nodiscard]] static Metric recall(const ClassMetricOptions& options = {});

@@ -188,6 +188,11 @@ KMLP_INLINE Metric Metric::matthews_correlation() {
   return detail::label_metric<kmlp::matthews_correlation>("matthews_correlation");
 }
 
+KMLP_INLINE Metric Metric::adjusted_rand_index() {
+  return detail::label_metric<kmlp::adjusted_rand_index>("adjusted_rand_index",
+                                                         /*needs_every_class*/ false);
+}
+
 KMLP_INLINE Metric Metric::precision(const ClassMetricOptions& options) {
   return detail::class_metric("precision", Goal::maximize, detail::of_one_column<kmlp::precision>,
                               options);

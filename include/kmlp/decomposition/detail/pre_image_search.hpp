@@ -7,6 +7,7 @@
 
 namespace kmlp {
 class AnyKernel;
+class KernelFormula;
 }  // namespace kmlp
 
 namespace kmlp::detail {
@@ -34,6 +35,8 @@ double distance_to_point(const Kernel& kernel, const FeaturePoint& point,
 
 #ifdef KMLP_COMPILED
 extern template double distance_to_point(const AnyKernel&, const FeaturePoint&,
+                                         const ColumnVector<double>&, ColumnVector<double>&);
+extern template double distance_to_point(const KernelFormula&, const FeaturePoint&,
                                          const ColumnVector<double>&, ColumnVector<double>&);
 #endif
 

@@ -31,6 +31,7 @@ namespace kmlp::detail {
   extern template BlockKernelPtr<float> make_block_kernel<float>(const Kernel&); \
   extern template BlockKernelPtr<double> make_block_kernel<double>(const Kernel&);
 KMLP_FOR_EACH_COMPILED_KERNEL(KMLP_DECLARE)
+KMLP_DECLARE(KernelFormula)  // In compiled/kernel_formula.cpp.
 #undef KMLP_DECLARE
 
 }  // namespace kmlp::detail

@@ -10,6 +10,10 @@
 #include <utility>
 #include <vector>
 
+namespace kmlp {
+class KernelFormula;
+}  // namespace kmlp
+
 /// From a kernel policy to a `BlockKernel`. This is all of a dual model's arithmetic that is
 /// compiled for each type of kernel.
 namespace kmlp::detail {
@@ -206,6 +210,9 @@ template <class Scalar, class Kernel>
   if constexpr (requires { typename Kernel::Alternatives; }) {
     return kernel.visit([](const auto& held) { return make_block_kernel<Scalar>(held); });
   } else if constexpr (OnFeatures<Kernel>) {
+    if constexpr (std::same_as<Kernel, KernelFormula>) {
+      if (kernel.single() != nullptr) return make_block_kernel<Scalar>(*kernel.single());
+    }
     return owned(new FeatureKernel<Kernel, Scalar>(kernel));
   } else if constexpr (OnObjects<Kernel>) {
     return owned(new ObjectKernel<Kernel, Scalar>(kernel));

@@ -6,6 +6,7 @@
 
 namespace kmlp {
 class AnyKernel;
+class KernelFormula;
 }  // namespace kmlp
 
 /// A kernel's gradient without the kernel's type.
@@ -80,6 +81,8 @@ template <class Scalar, class Kernel>
 #ifdef KMLP_COMPILED
 extern template KernelGradient<float> make_kernel_gradient<float>(const AnyKernel&);
 extern template KernelGradient<double> make_kernel_gradient<double>(const AnyKernel&);
+extern template KernelGradient<float> make_kernel_gradient<float>(const KernelFormula&);
+extern template KernelGradient<double> make_kernel_gradient<double>(const KernelFormula&);
 #endif
 
 }  // namespace kmlp::detail

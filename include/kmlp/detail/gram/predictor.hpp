@@ -41,6 +41,11 @@ class Predictor {
   void evaluate(const AnySamples<Scalar>& samples, int threads,
                 FunctionRef<void(Index, double*)> take) const;
 
+  /// Calls `take(first row, values, diagonal)` for blocks of samples, from several threads. They
+  /// are the kernel's values against the landmarks, and k(x, x).
+  void for_each_block(const AnySamples<Scalar>& samples, int threads,
+                      FunctionRef<void(Index, RowMatrix<double>, ColumnVector<double>)> take) const;
+
   /// Writes the values of one sample after another.
   void write_values(const AnySamples<Scalar>& samples, int threads, Scalar* out) const;
 

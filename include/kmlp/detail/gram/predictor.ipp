@@ -173,6 +173,34 @@ void Predictor<Scalar>::evaluate(const AnySamples<Scalar>& samples, int threads,
 }
 
 template <class Scalar>
+void Predictor<Scalar>::for_each_block(
+    const AnySamples<Scalar>& samples, int threads,
+    FunctionRef<void(Index, RowMatrix<double>, ColumnVector<double>)> take) const {
+  constexpr Index rows_per_block = 128;
+  landmarks_->check(samples);
+  const bool has_diagonal = landmarks_->kind() != SampleKind::kernel_values;
+  ThreadTeam(threads).for_each_range(samples.rows(), rows_per_block, [&](Index first, Index last) {
+    const AnySamples<Scalar> own = samples.has_numbers()
+                                       ? in_own_form(samples.numbers(), first, last)
+                                       : samples.objects_between(first, last);
+    RowMatrix<double> values(last - first, landmarks_->size());
+    ColumnVector<Scalar> diagonal = ColumnVector<Scalar>::Zero(last - first);
+    if (has_diagonal) landmarks_->kernel()->diagonal(own, 0, own.rows(), diagonal.data());
+    const Queries<Scalar> queries(landmarks_->kind(), own, 0, own.rows());
+    RowMatrix<Scalar> tile(tile_rows, whole_panels<Scalar>(values.cols()));
+    for (Index top = 0; top < values.rows(); top += tile_rows) {
+      const Index height = std::min(tile_rows, values.rows() - top);
+      landmarks_->values(
+          {queries.all().subspan(top, height), 0, tile.cols(), tile.data(), tile.cols()});
+      for (Index i = 0; i < height; ++i)
+        std::copy_n(&tile(i, 0), values.cols(), &values(top + i, 0));
+    }
+    check_predictions(values.data(), values.size());
+    take(first, std::move(values), diagonal.template cast<double>());
+  });
+}
+
+template <class Scalar>
 void Predictor<Scalar>::write_values(const AnySamples<Scalar>& samples, int threads,
                                      Scalar* out) const {
   evaluate(samples, threads, [&](Index row, const double* sums) {
@@ -185,7 +213,7 @@ void Predictor<Scalar>::write_values(const AnySamples<Scalar>& samples, int thre
 template <class Scalar>
 void Predictor<Scalar>::to_own_width(const Scalar* x, Index size, Scalar* out) const {
   const Index features = landmarks_->features();
-  if (landmarks_->kind() == SampleKind::kernel_values) {
+  if (landmarks_->kind() == SampleKind::kernel_values || size == features) {
     if (size < features)
       throw InvalidData("the model needs at least ", features,
                         " kernel values for a sample, but got ", size);

@@ -65,6 +65,13 @@ class AnySamples {
     return static_cast<const std::byte*>(first_object_) + row * object_size_;
   }
 
+  [[nodiscard]] AnySamples objects_between(Index first, Index last) const {
+    AnySamples part = *this;
+    part.rows_ = last - first;
+    part.first_object_ = object(first);
+    return part;
+  }
+
   /// Throws `InvalidData` unless a kernel of that `kind` can be trained on these samples.
   void check_for_training(SampleKind kind) const;
 

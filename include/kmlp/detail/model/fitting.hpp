@@ -50,6 +50,8 @@ template <Model M>
 /// Throws `InvalidData` unless a `Dataset` with this schema and these sizes suits `task`.
 void check_dataset_targets(const Schema& schema, Index rows, Index targets, Task task);
 
+[[noreturn]] void throw_one_target_only(std::string_view model);
+
 /// `control` with the `weights` and `groups` of a `Dataset`. Only one of the two may have either.
 [[nodiscard]] FitControl with_dataset_rows(FitControl control, const SampleWeights& weights,
                                            const std::vector<double>& groups);
@@ -58,6 +60,8 @@ void check_dataset_targets(const Schema& schema, Index rows, Index targets, Task
 [[nodiscard]] FitControl control_for(const auto& data, Task task, const FitControl& control) {
   check_schema(data);
   check_dataset_targets(data.schema, data.rows(), data.targets.size(), task);
+  if (task == Task::classification && data.more_targets.size() > 0)
+    throw_one_target_only("a classifier");
   return with_dataset_rows(control, data.weights, data.groups);
 }
 

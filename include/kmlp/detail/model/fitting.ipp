@@ -10,10 +10,14 @@ namespace kmlp::detail {
 KMLP_INLINE void check_dataset_targets(const Schema& schema, Index rows, Index targets, Task task) {
   if (has_targets(task) && targets == 0 && rows > 0)
     throw InvalidData("the Dataset has no targets to learn");
-  if (task == Task::regression && !schema.labels.empty()) {
+  if ((task == Task::regression || task == Task::correlation) && !schema.labels.empty()) {
     throw InvalidData("the target ", in_quotes(schema.target),
                       " holds text labels; use a classifier, not a regression model");
   }
+}
+
+KMLP_INLINE void throw_one_target_only(std::string_view model) {
+  throw InvalidData(model, " learns one target, but the data has several");
 }
 
 KMLP_INLINE FitControl with_dataset_rows(FitControl control, const SampleWeights& weights,

@@ -79,6 +79,8 @@ KMLP_INLINE void Stream::check(const Dataset& batch, Index first_row) {
 KMLP_INLINE void Stream::check_batch(const Dataset& batch) {
   if (task_ == Task::regression && !source_.schema().labels.empty())
     throw InvalidData("the target holds text labels; use a classifier, not a regression model");
+  if (batch.more_targets.size() > 0)
+    throw InvalidData("a batch can have one target, but this has several");
   check_training_samples(MatrixView<double>(batch.features));
   if (has_targets(task_) || batch.targets.size() > 0)
     check_targets<double>(batch.targets, batch.rows());

@@ -27,10 +27,14 @@ inline constexpr bool is_vector = false;
 template <class T>
 inline constexpr bool is_vector<std::vector<T>> = true;
 
+/// An enum whose values count from 0, and have names.
 template <class T>
-inline constexpr bool is_number_setting = std::is_arithmetic_v<T>;
+concept NamedEnum = std::is_enum_v<T> && requires { enumerator_names(T{}); };
+
 template <class T>
-inline constexpr bool is_number_setting<std::optional<T>> = std::is_arithmetic_v<T>;
+inline constexpr bool is_number_setting = std::is_arithmetic_v<T> || NamedEnum<T>;
+template <class T>
+inline constexpr bool is_number_setting<std::optional<T>> = is_number_setting<T>;
 
 /// A `std::vector`, `std::array` or Eigen vector of numbers.
 template <class T>
@@ -62,6 +66,7 @@ struct ParameterRef {
   bool is_integer = false;
   double least = 0;  ///< The range of an integer's type.
   double most = 0;
+  std::vector<std::string> choices{};  ///< The names of an enum's values.
   Adapted adapted = Adapted::no;
   /// Within a `KernelSetting`: its list of pinned parameters, and the name to enter there.
   std::vector<std::string>* pinned = nullptr;
@@ -72,6 +77,8 @@ struct ParameterRef {
 
   /// Throws `InvalidParameter` if an integer cannot hold `number`.
   void set(double number) const;
+
+  void add_choice(const char* name);
 };
 
 /// It may be used to set values only if what was listed is not const.
@@ -144,13 +151,16 @@ class ParameterList {
     if (number) entry.value = static_cast<double>(*number);
     entry.address = &setting;
     entry.store = [](void* address, double value) {
-      *static_cast<Setting*>(address) = static_cast<Number>(value);
+      using Stored = std::conditional_t<NamedEnum<Number>, int, Number>;
+      *static_cast<Setting*>(address) = static_cast<Number>(static_cast<Stored>(value));
     };
     entry.is_real = std::same_as<Setting, double>;
     if constexpr (std::is_integral_v<Number>) {
       entry.is_integer = true;
       entry.least = static_cast<double>(std::numeric_limits<Number>::lowest());
       entry.most = static_cast<double>(std::numeric_limits<Number>::max());
+    } else if constexpr (NamedEnum<Number>) {
+      for (const char* name : enumerator_names(Number{})) entry.add_choice(name);
     }
   }
 

@@ -19,6 +19,12 @@ KMLP_INLINE void ParameterRef::set(double number) const {
   if (pinned != nullptr) pinned->push_back(name_in_kernel);
 }
 
+KMLP_INLINE void ParameterRef::add_choice(const char* name) {
+  is_integer = true;
+  most = static_cast<double>(choices.size());
+  choices.emplace_back(name);
+}
+
 KMLP_INLINE_DEFAULTED ParameterList::ParameterList() = default;
 KMLP_INLINE_DEFAULTED ParameterList::~ParameterList() = default;
 

@@ -77,6 +77,8 @@ template <class Range>
   return text;
 }
 
+[[nodiscard]] inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
 #ifndef __cpp_lib_to_chars
 /// For a standard library whose `std::from_chars` reads only integers, such as libc++ 19. These
 /// take the same texts as that function would, through `strtod_l` in the C locale.

@@ -1,4 +1,5 @@
 #pragma once
+#include <kmlp/detail/gram/ridge_fit.hpp>
 #include <kmlp/detail/gram/solution.hpp>
 #include <kmlp/extend/trainer.hpp>
 
@@ -7,29 +8,55 @@ namespace kmlp::detail {
 /// Checks what a user's trainer has returned for a matrix of `size` rows.
 [[nodiscard]] DualSolution to_solution(extend::Expansion expansion, Index size);
 
+/// A `GramSource` behind the public interface.
+template <class Scalar>
+class PublicMatrix;
+
 /// A `DualTask` behind the public interface.
 template <class Scalar>
-class PublicTask final : public extend::TrainingSet, private extend::KernelMatrix {
+class PublicTask final : public extend::TrainingSet {
  public:
-  explicit PublicTask(const DualTask<Scalar>& task);
+  PublicTask(const DualTask<Scalar>& task, RidgeWarmStart<Scalar>& warm_start);
   ~PublicTask() override;
 
-  [[nodiscard]] const extend::KernelMatrix& kernel_matrix() const override { return *this; }
+  [[nodiscard]] const extend::KernelMatrix& kernel_matrix() const override;
+  [[nodiscard]] const extend::KernelMatrix& kernel_matrix_for_reuse() const override;
   [[nodiscard]] const MatrixView<double>& targets() const override { return task_.targets; }
   [[nodiscard]] const SampleWeights& weights() const override { return task_.weights; }
   [[nodiscard]] const std::vector<Index>& rows() const override { return rows_; }
   void report_progress(double fraction) const override;
-  void for_each(Index count, const std::function<void(Index)>& task) const override;
+  [[nodiscard]] extend::RidgeSolution solve_ridge(const RowMatrix<double>& targets,
+                                                  std::optional<double> lambda,
+                                                  bool intercept) const override;
+  [[nodiscard]] extend::RidgeSolution solve_ridge(const RowMatrix<double>& targets,
+                                                  std::optional<double> lambda, bool intercept,
+                                                  const RowMatrix<double>& gram) const override;
+
+  /// Borrows `gram` in the place of the task's.
+  void use(const GramSource<Scalar>& gram);
 
  private:
-  [[nodiscard]] Index size() const override { return task_.gram.size(); }
-  [[nodiscard]] double diagonal(Index row) const override;
-  [[nodiscard]] RowMatrix<double> block(Rows rows, Rows columns) const override;
-  [[nodiscard]] RowMatrix<double> evaluate(const extend::Expansion& f, Rows rows) const override;
-
   const DualTask<Scalar>& task_;
+  RidgeWarmStart<Scalar>& warm_start_;
   std::vector<Index> rows_;
+  std::unique_ptr<PublicMatrix<Scalar>> matrix_;
+  mutable std::unique_ptr<GramSource<Scalar>> stored_;
+  mutable std::unique_ptr<PublicMatrix<Scalar>> stored_matrix_;
 };
+
+template <class T>
+concept LearnsKernel = requires(const typename T::Options& options, const extend::TrainingSet& data,
+                                extend::LearnedKernel& kernel) { T::train(options, data, kernel); };
+
+template <class T>
+[[nodiscard]] auto call_trainer(const typename T::Options& options, const extend::TrainingSet& data,
+                                [[maybe_unused]] extend::LearnedKernel* kernel) {
+  if constexpr (LearnsKernel<T>) {
+    return T::train(options, data, *kernel);
+  } else {
+    return T::train(options, data);
+  }
+}
 
 /// Gives an `extend::Trainer` the form of the library's own trainers. Those take a `DualTask`,
 /// whose matrix comes in tiles of the model's scalar type, and a `WarmStart`: what one fit of a
@@ -40,17 +67,24 @@ struct PublicTrainer : T {
                 "kmlp: a trainer needs a type Options, with threads and validate(), and a static "
                 "train(options, training_set) that returns an extend::TrainingResult");
   using Options = typename T::Options;
-  using FittedValues =
-      decltype(T::train(std::declval<const Options&>(), std::declval<const extend::TrainingSet&>())
-                   .fitted_values);
-  struct WarmStart {};
+  using FittedValues = decltype(call_trainer<T>(std::declval<const Options&>(),
+                                                std::declval<const extend::TrainingSet&>(), nullptr)
+                                    .fitted_values);
+  using WarmStart = RidgeWarmStart<Scalar>;
+  static constexpr bool learns_kernel = LearnsKernel<T>;
 
   static DualFit<FittedValues> train(const Options& options, const DualTask<Scalar>& task,
-                                     WarmStart& /*unused*/) {
-    const PublicTask<Scalar> data(task);
+                                     WarmStart& warm_start) {
+    return train_on(options, PublicTask<Scalar>(task, warm_start), nullptr);
+  }
+
+  static DualFit<FittedValues> train_on(const Options& options, const PublicTask<Scalar>& data,
+                                        extend::LearnedKernel* kernel) {
     data.report_progress(0);
-    auto result = T::train(options, data);
-    return {to_solution(std::move(result.expansion), task.gram.size()), result.report,
+    auto result = call_trainer<T>(options, data, kernel);
+    if constexpr (requires { requires T::keeps_samples_only; })
+      result.expansion.coefficients = filled_matrix(std::ssize(result.expansion.rows), 1, 0);
+    return {to_solution(std::move(result.expansion), data.kernel_matrix().size()), result.report,
             std::move(result.fitted_values)};
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 #include <kmlp/core/model.hpp>
+#include <kmlp/decomposition/pre_images.hpp>
 #include <kmlp/detail/model/fitting.hpp>
 #include <kmlp/detail/model/state.hpp>
 #include <kmlp/io/model_summary.hpp>
@@ -76,6 +77,14 @@ void summarize(const M& model, ModelSummary& summary) {
       summary.feature_scales.assign(scales.data(), scales.data() + scales.size());
     }
     if constexpr (requires { model.eigenvalues(); }) summary.eigenvalues = model.eigenvalues();
+    if constexpr (requires { summary.total_variance = model.total_variance(); })
+      summary.total_variance = model.total_variance();
+    if constexpr (requires { summary.correlations = model.correlations(); })
+      summary.correlations = model.correlations();
+    if constexpr (requires { summary.cluster_sizes = model.cluster_sizes(); })
+      summary.cluster_sizes = model.cluster_sizes();
+    if constexpr (requires { model.second_kernel(); })
+      summary.second_kernel = name_of(model.second_kernel());
     if constexpr (requires { model.jitter(); }) summary.jitter = model.jitter();
     if constexpr (requires { summary.feature_importances = model.feature_importances(); })
       summary.feature_importances = model.feature_importances();
@@ -110,6 +119,8 @@ struct HeldModel {
   [[nodiscard]] virtual RowMatrix<double> predict_interval(
       const FeatureView<double>& samples) const;
   [[nodiscard]] virtual RowMatrix<double> input_gradient(const VectorView<double>& x) const;
+  [[nodiscard]] virtual RowMatrix<double> transform_second(const MatrixView<double>& second) const;
+  [[nodiscard]] virtual PreImages<double> pre_images(const MatrixView<double>& projections) const;
   virtual void save(const StateWriter& out) const = 0;
 
   [[nodiscard]] static double only_output(const MatrixView<double>& outputs);
@@ -195,6 +206,21 @@ class Holder : public HeldModel {
   [[nodiscard]] RowMatrix<double> input_gradient(const VectorView<double>& x) const override {
     if constexpr (Differentiable<M>) return copy_of(model_.input_gradient(x));
     return HeldModel::input_gradient(x);
+  }
+
+  [[nodiscard]] RowMatrix<double> transform_second(
+      const MatrixView<double>& second) const override {
+    if constexpr (requires { model_.transform_second(second.matrix()); })
+      return copy_of(model_.transform_second(second.matrix()));
+    return HeldModel::transform_second(second);
+  }
+
+  [[nodiscard]] PreImages<double> pre_images(const MatrixView<double>& projections) const override {
+    if constexpr (requires { model_.pre_images(projections).statuses; }) {
+      auto found = model_.pre_images(projections);
+      return {copy_of(found.samples), std::move(found.distances), std::move(found.statuses)};
+    }
+    return HeldModel::pre_images(projections);
   }
 
   void save(const StateWriter& out) const override { out("", model_); }

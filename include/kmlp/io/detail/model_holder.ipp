@@ -27,6 +27,16 @@ KMLP_INLINE RowMatrix<double> HeldModel::input_gradient(const VectorView<double>
   throw_lacks("input gradient");
 }
 
+KMLP_INLINE RowMatrix<double> HeldModel::transform_second(
+    const MatrixView<double>& /*second*/) const {
+  throw_lacks("second view");
+}
+
+KMLP_INLINE PreImages<double> HeldModel::pre_images(
+    const MatrixView<double>& /*projections*/) const {
+  throw_lacks("pre-images");
+}
+
 KMLP_INLINE double HeldModel::only_output(const MatrixView<double>& outputs) {
   if (outputs.size() != 1)
     throw InvalidData("the model has ", outputs.size(), " outputs; call predict");

@@ -7,7 +7,7 @@
 namespace kmlp::detail {
 
 KMLP_INLINE void check_target_scaling(bool scales_targets, Task task) {
-  if (scales_targets && task != Task::regression)
+  if (scales_targets && usual_target_scaling(task) == TargetScaling::none)
     throw InvalidParameter("target_scaling applies to regression models only");
 }
 
@@ -122,7 +122,9 @@ KMLP_INLINE TargetUnits load_target_units(const StateReader& in, TargetScaling s
   if (scaling == TargetScaling::none) return units;
   in("target_scaler", units.scaler);
   in("log_shift", units.log_shift);
-  in.require(task == Task::regression, "scales the targets of no regressor");
+  units.scales_outputs = task == Task::regression;
+  in.require(usual_target_scaling(task) != TargetScaling::none,
+             "scales the targets of no regressor");
   in.require(units.scaling() == scaling, "has parts that do not fit together");
   return units;
 }

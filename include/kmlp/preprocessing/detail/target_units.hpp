@@ -13,6 +13,7 @@ namespace kmlp::detail {
 struct TargetUnits {
   StandardScaler scaler{};
   std::optional<double> log_shift{};  ///< If set, the scaler sees ln(y + log_shift).
+  bool scales_outputs = true;         ///< Not so where the targets are a CCA's second view.
 
   [[nodiscard]] TargetScaling scaling() const;
 
@@ -39,7 +40,7 @@ struct TargetUnits {
   /// outputs of one sample after another.
   template <class Result>
   Result to_user(Result result) const {  // NOLINT(*-nodiscard): a span is changed in place
-    if (!scaler.is_fitted()) return result;
+    if (!scaler.is_fitted() || !scales_outputs) return result;
     if constexpr (std::is_floating_point_v<Result>) {
       unscale(&result, 1, 1);
     } else if constexpr (requires { requires RealScalar<typename Result::value_type>; }) {

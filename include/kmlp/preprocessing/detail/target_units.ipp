@@ -78,7 +78,7 @@ KMLP_INLINE std::span<const double> TargetUnits::to_model(const VectorView<doubl
 }
 
 KMLP_INLINE void TargetUnits::gradient_to_user(RowMatrix<double>& gradient) const {
-  for (Index o = 0; scaler.is_fitted() && o < gradient.rows(); ++o) {
+  for (Index o = 0; scaler.is_fitted() && scales_outputs && o < gradient.rows(); ++o) {
     for (Index k = 0; k < gradient.cols(); ++k) gradient(o, k) *= scaler.columns().at(o).unit;
   }
 }

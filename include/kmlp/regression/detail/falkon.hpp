@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstdint>
 #include <kmlp/detail/gram/matrix.hpp>
+#include <kmlp/detail/gram/ridge_solver.hpp>
+#include <kmlp/detail/gram/rounding.hpp>
 #include <kmlp/detail/gram/solution.hpp>
 #include <kmlp/detail/linalg/cholesky.hpp>
 #include <kmlp/detail/linalg/conjugate_gradients.hpp>
@@ -12,8 +14,6 @@
 #include <kmlp/detail/util/heartbeat.hpp>
 #include <kmlp/detail/util/ranks.hpp>
 #include <kmlp/regression/detail/design_matrix.hpp>
-#include <kmlp/regression/detail/ridge_solver.hpp>
-#include <kmlp/regression/detail/rounding.hpp>
 #include <limits>
 #include <optional>
 #include <utility>

@@ -3,7 +3,7 @@
 #include <kmlp/detail/gram/kernel_adapter.hpp>
 #include <kmlp/detail/gram/solution.hpp>
 #include <kmlp/detail/util/labels.hpp>
-#include <kmlp/regression/detail/lambda_axes.hpp>
+#include <kmlp/extend/search_space.hpp>
 #include <optional>
 #include <span>
 #include <utility>
@@ -73,7 +73,7 @@ struct NystroemRidgeTrainer {
     return outputs_fit_classes(std::ssize(solution.intercepts), fitted_values.classes);
   }
   static std::vector<extend::SearchAxis> search_axes(const extend::ProblemScale& scale) {
-    return lambda_axes(scale);
+    return {extend::lambda_axis(scale)};
   }
 };
 

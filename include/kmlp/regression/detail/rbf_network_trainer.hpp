@@ -1,7 +1,7 @@
 #pragma once
 #include <algorithm>
 #include <kmlp/detail/gram/solution.hpp>
-#include <kmlp/regression/detail/lambda_axes.hpp>
+#include <kmlp/extend/search_space.hpp>
 #include <span>
 #include <vector>
 
@@ -35,7 +35,7 @@ struct RbfNetworkTrainer {
     return solution.is_one_group();
   }
   static std::vector<extend::SearchAxis> search_axes(const extend::ProblemScale& scale) {
-    return lambda_axes(scale);
+    return {extend::lambda_axis(scale)};
   }
 };
 

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <kmlp/detail/util/labels.hpp>
 #include <kmlp/selection/class_metrics.hpp>
+#include <map>
 
 // The metrics of class_metrics.hpp that need only the predicted labels.
 namespace kmlp {
@@ -156,6 +157,26 @@ KMLP_INLINE double matthews_correlation(const VectorView<double>& truth,
   constexpr double rounding = 1e-14;
   if (std::min(true_variance, predicted_variance) < rounding) return 0;
   return covariance / std::sqrt(true_variance * predicted_variance);
+}
+
+KMLP_INLINE double adjusted_rand_index(const VectorView<double>& truth,
+                                       const VectorView<double>& predicted,
+                                       const SampleWeights& weights) {
+  const std::vector<int> first = detail::scored_labels(truth, predicted.size(), weights);
+  const std::vector<int> second = detail::to_labels(predicted);
+  // The number of pairs of rows that have the same key.
+  const auto pairs = [&](bool by_first, bool by_second) {
+    std::map<std::pair<int, int>, double> sizes;
+    for (Index row = 0; row < truth.size(); ++row)
+      sizes[{by_first ? first[row] : 0, by_second ? second[row] : 0}] += weights[row];
+    double sum = 0;
+    for (const auto& [key, size] : sizes) sum += size * (size - 1) / 2;
+    return sum;
+  };
+  const double all = pairs(false, false);
+  const double expected = all == 0 ? 0 : pairs(true, false) * pairs(false, true) / all;
+  const double most = (pairs(true, false) + pairs(false, true)) / 2;
+  return most == expected ? 1 : (pairs(true, true) - expected) / (most - expected);
 }
 
 }  // namespace kmlp

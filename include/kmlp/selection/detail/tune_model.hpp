@@ -91,10 +91,10 @@ template <Model M, class Features>
     const auto refit = [&](M& winner) {
       static_cast<void>(winner.fit(data, refit_control(control)));
     };
-    return search_and_refit<M>(ranks, with_schema(model, data.schema), data.features, data.targets,
-                               options, weighted, refit);
+    return search_and_refit<M>(ranks, with_schema(model, data.schema), data.features,
+                               data.all_targets(), options, weighted, refit);
   } else {
-    return tune_on(ranks, model, data.features, data.targets, options, weighted);
+    return tune_on(ranks, model, data.features, data.all_targets(), options, weighted);
   }
 }
 

@@ -36,7 +36,8 @@ class Wrapper : public extend::ModelBase<Derived> {
   /// The same on a `Dataset`, with its weights and groups.
   template <class Features = RowMatrix<double>>
   FitReport fit(const BasicDataset<Features>& data, const FitControl& control = {}) try {
-    return fit_all(data.features, data.targets, control_for(data, task, control), data.schema);
+    return fit_all(data.features, data.all_targets(), control_for(data, task, control),
+                   data.schema);
   } catch (const Error& error) {
     rethrow_with_labels(error, data.schema);
   }

@@ -18,8 +18,6 @@ namespace kmlp::detail {
 /// since each further type costs compile time.
 using TextIndex = std::map<std::string, Index, std::less<>>;
 
-[[nodiscard]] inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 [[nodiscard]] inline std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;

@@ -231,6 +231,8 @@ inline void skip_line(std::string_view& text) {
     return !name.empty() && !looks_numeric(name) && position_of(row.cells, name) >= 0;
   };
   if (options.target && is_named(*options.target)) return true;
+  if (is_named(options.text.value_or("")) || (options.schema && is_named(options.schema->text)))
+    return true;
   return options.schema && !options.schema->columns.empty() &&
          is_named(options.schema->columns[0].name);
 }
@@ -263,8 +265,10 @@ inline void skip_line(std::string_view& text) {
     skip_line(text);
     ++line;
   }
-  if (options.schema && options.schema->columns.size() == 1 &&
-      trim(text.substr(0, text.find_first_of("\r\n"))) == options.schema->columns[0].name) {
+  if (follows_schema(options) && options.schema->columns.size() <= 1 &&
+      trim(text.substr(0, text.find_first_of("\r\n"))) == (options.schema->columns.empty()
+                                                               ? options.schema->text
+                                                               : options.schema->columns[0].name)) {
     delimiter = delimiter.value_or('\t');  // there is one column, so a comma is part of a cell
   }
   CsvLayout layout{.delimiter = delimiter ? *delimiter : find_delimiter(text, source, line)};

@@ -16,11 +16,15 @@ class CsvRoles {
     if (!options.weights.empty()) weights = claim(options.weights);
     if (!options.groups.empty()) groups = claim(options.groups);
     if (options.target && !options.target->empty()) target = claim(*options.target);
-    if (options.schema && !options.schema->columns.empty()) {
+    for (const std::string& name : options.more_targets) more_targets.push_back(claim(name));
+    if (options.text && !options.text->empty()) text = claim(*options.text);
+    if (follows_schema(options)) {
       follow(*options.schema);
     } else {
       take_the_rest();
     }
+    if (target < 0 && !more_targets.empty())
+      throw InvalidParameter("the option more_targets needs a target");
     for (const std::string& name : options.categorical) categorical_[find(name)] = 1;
   }
 
@@ -38,6 +42,8 @@ class CsvRoles {
   std::vector<std::string> names;  ///< Empty for a column that is no part of the table.
   std::vector<Index> features;
   Index target = -1;
+  std::vector<Index> more_targets;
+  Index text = -1;
   Index weights = -1;
   Index groups = -1;
 
@@ -97,17 +103,19 @@ class CsvRoles {
 
   /// The columns are those of the training file, those without its target, or its features alone.
   void name_by_position(const Schema& schema) {
-    if (schema.columns.empty()) return;
+    if (!follows_schema(options_)) return;
     std::vector<std::string> known = schema.file_columns;
     if (known.size() != shown_.size()) {
       known.clear();
       for (const std::string& name : schema.file_columns) {
-        if (name != schema.target) known.push_back(name);
+        if (name != schema.target && position_of(schema.more_targets, name) < 0)
+          known.push_back(name);
       }
     }
     if (known.size() != shown_.size()) {
       known.clear();
       for (const Column& column : schema.columns) known.push_back(column.name);
+      if (!schema.text.empty()) known.push_back(schema.text);
       if (schema.file_columns.empty() && known.size() + 1 == shown_.size())
         known.push_back(schema.target);
     }
@@ -165,13 +173,29 @@ class CsvRoles {
       target = features.back();
       features.pop_back();
     }
-    if (features.empty())
+    if (features.empty() && text < 0)
       throw FileError(source_, " has no column of features; is the option `delimiter` right?");
+    if (options_.text) keep_only_text();
+  }
+
+  void keep_only_text() {
+    std::vector<std::string> others;
+    for (const Index col : features) others.push_back(names[col]);
+    if (text < 0 && features.size() > 1)
+      throw FileError(source_, ": the text may be in any of the columns ", comma_list(others),
+                      "; name it in the option `text`");
+    if (text >= 0 && !features.empty())
+      notify(options_, "left out ", comma_list(others), ", since the kernel reads only the text");
+    if (text < 0) text = features[0];
+    features.clear();
   }
 
   void follow(const Schema& schema) {
     for (const Column& column : schema.columns) features.push_back(find(column.name, false));
+    if (!schema.text.empty() && text < 0) text = find(schema.text, false);
     if (!options_.target && !schema.target.empty()) target = look_up(schema.target);
+    if (target < 0 || !options_.more_targets.empty()) return;
+    for (const std::string& name : schema.more_targets) more_targets.push_back(find(name, false));
   }
 
   const CsvOptions& options_;

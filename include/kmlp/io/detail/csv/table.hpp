@@ -52,6 +52,11 @@ class CsvTable {
     data.features = one_hot(data.schema);
     if (roles_.weights >= 0) data.weights = values_of(features);
     data.groups = groups_of(groups_, kept_);
+    if (roles_.text >= 0) {
+      if (!follows_schema()) data.schema.text = roles_.names[roles_.text];
+      for (const Index row : kept_) data.texts.push_back(std::move(texts_[row]));
+    }
+    if (!roles_.more_targets.empty()) take_more_targets(data);
     if (roles_.target >= 0) {
       data.targets = values_of(width() - 1);
       data.schema.target = columns_.back().name();
@@ -64,12 +69,12 @@ class CsvTable {
  private:
   [[nodiscard]] Index width() const { return std::ssize(columns_); }
   [[nodiscard]] double& cell(Index row, Index col) { return cells_[row * width() + col]; }
+  [[nodiscard]] const double* row_of(Index row) const { return cells_.data() + row * width(); }
 
-  [[nodiscard]] bool follows_schema() const {
-    return options_.schema && !options_.schema->columns.empty();
-  }
+  [[nodiscard]] bool follows_schema() const { return detail::follows_schema(options_); }
 
-  /// Makes a reader for each feature, then for the weights, and then for the target.
+  /// Makes a reader for each feature, then for the weights, and last for the targets, the first of
+  /// which ends the row.
   void add_columns() {
     for (std::size_t i = 0; i < roles_.features.size(); ++i) {
       if (follows_schema()) {
@@ -80,6 +85,8 @@ class CsvTable {
     }
     if (roles_.weights >= 0) add_column(roles_.weights, ColumnType::numbers);
     if (roles_.target < 0) return;
+    for (const Index col : roles_.more_targets) add_column(col, ColumnType::numbers);
+    if (!roles_.more_targets.empty()) return add_column(roles_.target, ColumnType::numbers);
     if (follows_schema()) return add_column(roles_.target, options_.schema->labels);
     add_column(roles_.target,
                options_.task == Task::regression ? ColumnType::numbers : ColumnType::unknown);
@@ -129,8 +136,9 @@ class CsvTable {
                                "sum",   "mean",   "average"};
     const std::string_view first = rows.fields()[0];
     if (first.size() < 3 || first[0] < 'A' || rows_ < 2 || !rows.is_last() ||
-        roles_.is_categorical(0) || position_of(words, lower_case(first)) < 0 ||
-        (follows_schema() && position_of(options_.schema->columns[0].categories, first) >= 0)) {
+        roles_.is_categorical(0) || position_of(words, lower_case(first)) < 0 || roles_.text == 0 ||
+        (follows_schema() && !options_.schema->columns.empty() &&
+         position_of(options_.schema->columns[0].categories, first) >= 0)) {
       return false;
     }
     Index count = 0;
@@ -213,6 +221,7 @@ class CsvTable {
         cells_.push_back(columns_[i].read(fields[used_[i]], decimal_, rows_, rows.line()));
       if (roles_.target >= 0) spellings_.note(cells_.back(), fields[roles_.target]);
       if (roles_.groups >= 0) read_group(rows);
+      if (roles_.text >= 0) read_text(rows);
       ++rows_;
     }
     if (options_.schema && rows.passed_over() > 0)
@@ -230,6 +239,26 @@ class CsvTable {
     const Index number =
         group_numbers_.try_emplace(std::string(name), std::ssize(group_numbers_)).first->second;
     groups_.push_back(name.empty() ? no_value() : static_cast<double>(number));
+  }
+
+  /// An empty cell is missing, and `Missing::fill` takes it for the empty text.
+  void read_text(const CsvRecords& rows) {
+    texts_.emplace_back(rows.fields()[roles_.text]);
+    if (!texts_.back().empty() || options_.missing != Missing::error) return;
+    rows.fail(", column ", in_quotes(roles_.names[roles_.text]),
+              ": the cell is empty; correct it, or set the option `missing` to drop or fill");
+  }
+
+  void take_more_targets(Dataset& data) {
+    const Index count = std::ssize(roles_.more_targets);
+    const Index first = width() - 1 - count;
+    data.more_targets = RowMatrix<double>(std::ssize(kept_), count);
+    data.schema.more_targets.clear();
+    for (Index i = 0; i < count; ++i) {
+      data.schema.more_targets.push_back(columns_[first + i].name());
+      for (Index row = 0; row < std::ssize(kept_); ++row)
+        data.more_targets(row, i) = cell(kept_[row], first + i);
+    }
   }
 
   /// A text that only the first row has, above a few that repeat, may well be a column's name.
@@ -258,8 +287,9 @@ class CsvTable {
       const Index row = record - (next_broken - broken_rows_.begin());
       const bool is_broken = next_broken != broken_rows_.end() && *next_broken == record;
       if (is_broken) ++next_broken;
-      if (!is_broken && all_finite(&cell(row, 0) + first_needed, width() - first_needed) &&
-          (groups_.empty() || !is_nan(groups_[row]))) {
+      if (!is_broken && all_finite(row_of(row) + first_needed, width() - first_needed) &&
+          (groups_.empty() || !is_nan(groups_[row])) &&
+          (texts_.empty() || !texts_[row].empty() || options_.missing == Missing::fill)) {
         kept_.push_back(row);
       } else if (options_.dropped) {
         options_.dropped(record);
@@ -281,7 +311,7 @@ class CsvTable {
       tallies_[i].has_dates = columns_[i].has_dates();
     }
     for (const Index row : kept_) {
-      const double* value = &cell(row, 0);
+      const double* value = row_of(row);
       for (ColumnTally& tally : tallies_) {
         if (!is_nan(*value)) {
           ++tally.known;
@@ -328,7 +358,7 @@ class CsvTable {
     double* out = features.data();
     Index filled = 0;
     for (const Index row : kept_) {
-      const double* in = &cell(row, 0);
+      const double* in = row_of(row);
       for (const Column& column : schema.columns) {
         double value = *in++;
         if (is_nan(value)) {
@@ -358,6 +388,7 @@ class CsvTable {
   std::vector<Index> broken_rows_;  ///< The positions of the records that are no rows.
   std::vector<double> groups_;      ///< For each row, if there is such a column.
   TextIndex group_numbers_;
+  std::vector<std::string> texts_;  ///< For each row, if there is such a column.
   std::vector<Index> kept_;
   LabelSpellings spellings_;
   std::vector<ColumnTally> tallies_;

@@ -32,8 +32,8 @@ template <class Kernel>
 [[nodiscard]] Kernel import_kernel(const LibsvmModel& file) {
   const std::string name = from_libsvm_name(file.kernel);
   Kernel kernel{};
-  if constexpr (std::same_as<Kernel, AnyKernel>) {
-    kernel = Kernel::named(name);
+  if constexpr (std::convertible_to<AnyKernel, Kernel>) {
+    kernel = AnyKernel::named(name);
   } else if (name != type_name<Kernel>()) {
     throw_other_type("model.kernel", name, type_name<Kernel>());
   }

@@ -1,6 +1,7 @@
 #pragma once
 #include <kmlp/io/detail/held_pipeline.hpp>
 #include <kmlp/io/detail/libsvm/import.hpp>
+#include <kmlp/kernels/kernel_formula.hpp>
 
 namespace kmlp::detail {
 
@@ -15,7 +16,7 @@ template <class Kernel>
 
 template <class File>
 AnyModel import_any(const File& file, const LibsvmRange* range, const LoadOptions& load) {
-  auto machine = import_any_machine<AnyKernel>(file, load);
+  auto machine = import_any_machine<KernelFormula>(file, load);
   if (range == nullptr) return machine;
   std::unique_ptr<HeldModel> held(new HeldPipeline<decltype(machine)>(
       import_scaler(*range), machine, import_target_units(*range, machine.task()), {},

@@ -1,8 +1,8 @@
 #pragma once
 #include <kmlp/detail/gram/kernel_gram.hpp>
+#include <kmlp/detail/gram/ridge_solver.hpp>
 #include <kmlp/detail/util/heartbeat.hpp>
 #include <kmlp/regression/detail/rfm/feature_machine.hpp>
-#include <kmlp/regression/detail/ridge_solver.hpp>
 #include <utility>
 
 namespace kmlp::detail {

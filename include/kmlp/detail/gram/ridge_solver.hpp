@@ -2,15 +2,15 @@
 #include <algorithm>
 #include <cmath>
 #include <kmlp/core/control.hpp>
+#include <kmlp/detail/gram/linear_ridge.hpp>
 #include <kmlp/detail/gram/matrix.hpp>
+#include <kmlp/detail/gram/ridge_system.hpp>
 #include <kmlp/detail/gram/solution.hpp>
 #include <kmlp/detail/linalg/cholesky.hpp>
 #include <kmlp/detail/linalg/indefinite.hpp>
 #include <kmlp/detail/linalg/tridiagonal.hpp>
 #include <kmlp/detail/util/heartbeat.hpp>
 #include <kmlp/detail/util/random.hpp>
-#include <kmlp/regression/detail/linear_ridge.hpp>
-#include <kmlp/regression/detail/ridge_system.hpp>
 #include <limits>
 #include <memory>
 #include <mutex>

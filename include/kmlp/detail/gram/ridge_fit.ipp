@@ -1,9 +1,8 @@
 #pragma once
 #include <algorithm>
-#include <kmlp/regression/detail/ridge_solver.hpp>
-#include <kmlp/regression/detail/ridge_trainer.hpp>
-#include <kmlp/regression/detail/rounding.hpp>
-#include <kmlp/regression/kernel_ridge.hpp>
+#include <kmlp/detail/gram/ridge_fit.hpp>
+#include <kmlp/detail/gram/ridge_solver.hpp>
+#include <kmlp/detail/gram/rounding.hpp>
 #include <utility>
 
 namespace kmlp::detail {
@@ -39,23 +38,25 @@ template <class Scalar>
 }
 
 template <class Scalar>
-auto RidgeTrainer<Scalar>::train(const Options& options, const DualTask<Scalar>& task,
-                                 WarmStart& warm_start) -> DualFit<FittedValues> {
-  if (options.leave_one_out && task.weights.positive_rows(task.gram.size()).size() < 2)
+DualFit<RidgeFittedValues> fit_ridge(const DualTask<Scalar>& task,
+                                     std::optional<double> given_lambda, bool intercept,
+                                     bool leave_one_out, RidgeWarmStart<Scalar>& warm_start) {
+  if (leave_one_out && task.weights.positive_rows(task.gram.size()).size() < 2)
     throw InvalidData("leave_one_out needs at least two rows");
-  RidgeSolver<Scalar> solver(task, options.intercept);
-  const double lambda = options.lambda ? *options.lambda : solver.choose_lambda();
+  RidgeSolver<Scalar> solver(task, intercept);
+  const double lambda = given_lambda ? *given_lambda : solver.choose_lambda();
   const bool is_alone = task.fits == 1;
-  RidgeFit fit = is_alone ? solver.fit(lambda, options.leave_one_out)
+  RidgeFit fit = is_alone ? solver.fit(lambda, leave_one_out)
                           : solver.fit_among(task.fits, lambda, warm_start);
 
   const FitStatus status = is_swamped_by_rounding(fit.solution, task) ? FitStatus::precision_limit
                                                                       : FitStatus::converged;
-  DualFit<FittedValues> result{.report = {.status = fit.status.value_or(status),
-                                          .iterations = 1,
-                                          .objective = ridge_objective(fit.solution, task, lambda)},
-                               .fitted_values = {lambda}};
-  if (is_alone && options.leave_one_out) result.fitted_values.left_out = all_left_out(fit, task);
+  DualFit<RidgeFittedValues> result{
+      .report = {.status = fit.status.value_or(status),
+                 .iterations = 1,
+                 .objective = ridge_objective(fit.solution, task, lambda)},
+      .fitted_values = {lambda}};
+  if (is_alone && leave_one_out) result.fitted_values.left_out = all_left_out(fit, task);
   result.solution = std::move(fit.solution);
   return result;
 }

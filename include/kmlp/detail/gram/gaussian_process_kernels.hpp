@@ -1,7 +1,7 @@
 #pragma once
 
-/// The kernels of Gaussian processes whose loops the compiled library holds: the default one, the
-/// one of an `AnyModel`, and `AnyKernel`. A program compiles the loops of any other itself.
+/// The kernels of Gaussian processes whose loops the compiled library holds: the default ones,
+/// those of an `AnyModel`, and `AnyKernel`. A program compiles the loops of any other itself.
 #ifdef KMLP_COMPILED
 #include <kmlp/detail/gram/parameter_gradient.hpp>
 #include <kmlp/kernels/any_kernel.hpp>
@@ -17,6 +17,11 @@ extern template BlockKernelPtr<double> make_block_kernel<double>(
 extern template std::unique_ptr<AdjustableKernel> make_adjustable(Scaled<PerFeature<RBF>>&);
 extern template std::unique_ptr<AdjustableKernel> make_adjustable(Scaled<PerFeature<AnyKernel>>&);
 extern template std::unique_ptr<AdjustableKernel> make_adjustable(AnyKernel&);
+extern template std::unique_ptr<AdjustableKernel> make_adjustable(KernelFormula&);
+extern template BlockKernelPtr<double> make_block_kernel<double>(const Scaled<RBF>&);
+extern template BlockKernelPtr<double> make_block_kernel<double>(const Scaled<AnyKernel>&);
+extern template std::unique_ptr<AdjustableKernel> make_adjustable(Scaled<RBF>&);
+extern template std::unique_ptr<AdjustableKernel> make_adjustable(Scaled<AnyKernel>&);
 
 }  // namespace kmlp::detail
 #endif

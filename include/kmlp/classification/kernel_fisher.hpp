@@ -1,0 +1,145 @@
+#pragma once
+#include <kmlp/extend/classes.hpp>
+#include <kmlp/extend/expansion_model.hpp>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace kmlp {
+
+struct KernelFisherOptions {
+  /// It is added to the diagonal of the within-class scatter. Unset: the least leave-one-out error.
+  std::optional<double> mu{};
+  int threads = 0;  ///< 0 means all cores.
+
+  void validate() const {
+    if (mu) require_positive("mu", *mu);
+    require_at_least("threads", threads, 0);
+  }
+
+  static void fields(auto& self, auto&& visit) {
+    visit("mu", self.mu);
+    visit("threads", self.threads);
+  }
+};
+
+namespace detail {
+
+/// `Real` is always `double`, so that only a program which uses the model compiles its solver.
+template <class Real>
+struct FisherTrainer {
+  using Options = KernelFisherOptions;
+
+  /// The expansion gives the decision values s, and the projections are z = A (s - origin).
+  struct Fitted {
+    double mu = 0;
+    std::vector<int> classes{};
+    std::vector<double> ratios{};
+    RowMatrix<Real> a{};
+    ColumnVector<Real> origin{};
+
+    [[nodiscard]] RowMatrix<Real> project(RowMatrix<Real> s) const;
+
+    static void fields(auto& self, auto&& visit) {
+      visit("mu", self.mu);
+      visit("classes", self.classes);
+      visit("ratios", self.ratios);
+      visit("projection", self.a);
+      visit("origin", self.origin);
+    }
+  };
+
+  static extend::TrainingResult<Fitted> train(const Options& options,
+                                              const extend::TrainingSet& data);
+
+  static void decide(const Fitted& fitted, std::span<double> outputs, double* label) {
+    *label = extend::winning_class(fitted.classes, outputs);
+  }
+  static bool accepts(const Fitted& fitted, const extend::Expansion& f) {
+    const Index outputs = f.coefficients.cols();
+    return extend::are_valid_classes(fitted.classes, outputs) && fitted.a.cols() == outputs &&
+           fitted.origin.size() == outputs;
+  }
+  static std::vector<extend::SearchAxis> search_axes(const extend::ProblemScale& /*scale*/) {
+    return {};  // Each fit finds mu for less than a search would take.
+  }
+};
+
+}  // namespace detail
+
+/// Kernel Fisher discriminant analysis (Mika et al., 1999). It finds the directions in feature
+/// space along which the classes' means lie furthest apart, compared with the spread within them.
+/// It projects on those, and classifies there as linear discriminant analysis does.
+///
+///     KernelFisher<RBF> model;
+///     model.fit(X, labels);
+///     RowMatrix<double> map = model.transform(X);   // one column fewer than there are classes
+///
+/// Time grows with rows^3 and memory with rows^2. From its base it also has `options`, `kernel`,
+/// `report` and the other accessors of an expansion.
+template <class Kernel, class Scalar = double>
+class KernelFisher : public extend::ExpansionModel<KernelFisher<Kernel, Scalar>, Kernel, Scalar,
+                                                   detail::FisherTrainer<double>> {
+  using Base = extend::ExpansionModel<KernelFisher, Kernel, Scalar, detail::FisherTrainer<double>>;
+
+ public:
+  using typename Base::OneSample;
+  using typename Base::Samples;
+  static constexpr Task task = Task::classification;
+  static constexpr std::string_view name = "KernelFisher";
+
+  /// Takes nothing, the options, or a kernel and the options.
+  using Base::Base;
+
+  /// These also take a `Dataset`.
+  using Base::decision_function;
+  using Base::fit;
+  using Base::predict;
+  using Base::transform;
+
+  /// There is no partial result, so cancellation or the time limit throws `Interrupted`.
+  FitReport fit(const Samples& samples, const VectorView<double>& labels,
+                const FitControl& control = {}) {
+    return this->train(samples, labels, control);
+  }
+
+  /// For each sample, or for one, the class whose projected mean is nearest, allowing for its size.
+  [[nodiscard]] ColumnVector<int> predict(const Samples& samples) const {
+    return this->labels(samples);
+  }
+  [[nodiscard]] int predict_one(const OneSample& x) const { return this->label_of_one(x); }
+
+  /// The log posterior of each class, up to a constant for each sample. With two classes there is
+  /// one column, the log odds of the larger label.
+  [[nodiscard]] RowMatrix<Scalar> decision_function(const Samples& samples) const {
+    return this->outputs(samples);
+  }
+
+  /// A column for each direction, the most telling first. The training rows have the mean 0, and
+  /// the regularised variance 1 within the classes. The largest label's mean is not negative.
+  [[nodiscard]] RowMatrix<Scalar> transform(const Samples& samples) const {
+    const RowMatrix<double> s = this->outputs(samples).template cast<double>();
+    return this->fitted_values().project(s).template cast<Scalar>();
+  }
+
+  /// For each direction, the scatter between the classes over the regularised one within them.
+  [[nodiscard]] const std::vector<double>& fisher_ratios() const {
+    return this->fitted_values().ratios;
+  }
+
+  /// The labels in rising order.
+  [[nodiscard]] const std::vector<int>& classes() const { return this->fitted_values().classes; }
+
+  /// The regularisation that the fit used, whether given or chosen.
+  [[nodiscard]] double mu() const { return this->fitted_values().mu; }
+};
+
+template <class Kernel>
+KernelFisher(Kernel, KernelFisherOptions = {}) -> KernelFisher<extend::KernelFor<Kernel>>;
+
+}  // namespace kmlp
+
+#ifndef KMLP_COMPILED
+#include <kmlp/classification/detail/fisher.ipp>
+#endif
