@@ -85,12 +85,14 @@ kmlp_take_tests(neural "neural/")
 kmlp_take_tests(study "study/")
 kmlp_take_tests(dual "svm/|selection/|preprocessing/")
 kmlp_take_tests(methods "regression/|decomposition/|extend/")
+kmlp_take_tests(further "methods/")
 kmlp_take_tests(ensemble "ensemble/")
 kmlp_take_tests(files "io/|release/")
 
 kmlp_add_tests(test_neural ${neural})
 kmlp_add_tests(test_dual ${dual})
 kmlp_add_tests(test_methods ${methods})
+kmlp_add_tests(test_further_methods ${further})
 kmlp_add_tests(test_ensemble ${ensemble})
 kmlp_add_tests(test_study ${study})
 kmlp_add_tests(test_files ${files})
@@ -99,6 +101,7 @@ kmlp_add_tests(test_foundation ${unassigned})
 # Linking these files shows that kmlp::compiled defines all that the public headers declare.
 target_sources(test_ensemble PRIVATE api/feature_learning_names.cpp)
 target_sources(test_study PRIVATE api/study_names.cpp)
+target_sources(test_further_methods PRIVATE api/further_names.cpp)
 target_sources(test_files PRIVATE api/public_names.cpp)
 
 # The linker redirects the C allocation functions to a counter. The sanitizers have their own.

@@ -73,16 +73,16 @@ TEST_CASE("The heap can make an allocation of Eigen's fail") {
 
 TEST_CASE("A failed allocation leaves every model as it was") {
   for_every_model([]<class M>(const std::string& name, M first) {
-    const Dataset few = problem_for(task_of_any_model<M>(), 9, 1);
-    const Dataset more = problem_for(task_of_any_model<M>(), 15, 2);
+    const Dataset few = problem_for(M::task, 9, 1);
+    const Dataset more = problem_for(M::task, 15, 2);
     M other = first;
-    fit_any_model(first, few);
-    fit_any_model(other, more);
+    first.fit(few);
+    other.fit(more);
     const std::string file = to_bytes(other);
 
     std::unique_ptr<M> model;
     const FallibleModel subject = fallible(model, first, few.features);
-    check_each_failure(name + "::fit", subject, [&] { fit_any_model(*model, more); });
+    check_each_failure(name + "::fit", subject, [&] { model->fit(more); });
     check_each_failure(name + "::operator=", subject, [&] { *model = other; });
     check_each_failure("loading " + name, subject, [&] { *model = from_bytes<M>(file); });
     check_each_failure("using " + name, subject, [&] { subject.outputs(); });

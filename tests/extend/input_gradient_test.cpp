@@ -9,7 +9,7 @@ namespace kmlp::test {
 TEST_CASE("The input gradient of every expansion follows central differences") {
   const auto check = []<class M>(M model) {
     INFO(M::name);
-    fit_any_model(model, problem_for(task_of_any_model<M>(), 40, 1));
+    model.fit(problem_for(M::task, 40, 1));
     check_input_gradient(model, Matrix{{0.3, -0.2, 0.6}});
   };
   check(SVC<RBF>());

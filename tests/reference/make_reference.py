@@ -13,6 +13,7 @@ import numpy as np
 
 from common import REFERENCE, Table, Tables
 from decomposition import kernel_cca, kernel_pca
+from methods import further_methods
 from metrics import class_metrics
 from regression import gaussian_processes, kernel_ridge
 from svm import one_against_one, single_machines
@@ -90,6 +91,7 @@ def main() -> int:
         | kernel_pca()
         | kernel_cca()
         | class_metrics()
+        | further_methods()
     )
     if folder is None:
         return 0 if check(tables) else 1

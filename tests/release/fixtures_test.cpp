@@ -104,4 +104,18 @@ TEST_CASE("Saved models that learn their own features predict as they did") {
   }
 }
 
+TEST_CASE("Saved further methods, formulas and wrappers predict as they did") {
+  const release::Problems problems = release::make_problems();
+  for (const std::string name :
+       {"fisher", "ridge_classifier", "neighbors", "quadratic_bayes", "gp_classifier", "sparse_gp",
+        "kmeans", "sammon", "cca", "formula", "calibrated", "conformal"}) {
+    INFO(name);
+    // A new row's place in a Sammon map is found only to a tolerance.
+    ReleasedModel("further-methods/" + name, name == "sammon" ? 1e-4 : 1e-7)
+        .check_as_any_model(problems.regression.queries);
+  }
+  ReleasedModel("further-methods/text", 1e-9)
+      .check_as_any_model(text_rows(release::spelled(problems.regression.queries)));
+}
+
 }  // namespace kmlp::test

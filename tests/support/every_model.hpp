@@ -23,35 +23,16 @@ inline Dataset problem_for(Task task, Index rows, std::uint64_t seed) {
   return data;
 }
 
-template <class M>
-constexpr Task task_of_any_model() {
-  if constexpr (requires { M::task; }) {
-    return M::task;
-  } else {
-    return Task::transformation;
-  }
-}
-
-/// Kernel CCA takes the targets for its second view.
-template <class M>
-void fit_any_model(M& model, const Dataset& data) {
-  if constexpr (M::name == "KernelCCA") {
-    model.fit(data.features, data.targets, {.sample_weights = data.weights});
-  } else {
-    model.fit(data);
-  }
-}
-
 /// The most telling output that the model has, as one list.
 template <class M>
 std::vector<double> outputs_of_any_model(const M& model, const RowMatrix<double>& x) {
   const auto outputs = [&] {
-    if constexpr (task_of_any_model<M>() == Task::transformation) {
-      return model.transform(x);
-    } else if constexpr (task_of_any_model<M>() == Task::regression) {
-      return model.predict(x);
-    } else {
+    if constexpr (M::name == "KernelNeighbors") {
+      return model.predict_proba(x);
+    } else if constexpr (Classifier<M> || M::task == Task::novelty_detection) {
       return model.decision_function(x);
+    } else {
+      return model.predict(x);
     }
   }();
   return {outputs.data(), outputs.data() + outputs.size()};
@@ -82,6 +63,14 @@ void for_every_model(const auto& visit) {
                                                        .linear_map = true,
                                                        .linear_path = true}));
   visit("RecursiveFeatureMachine", RecursiveFeatureMachine<RBF>({.rounds = 1, .lambda = 0.1}));
+  visit("KernelFisher", KernelFisher<RBF>({.mu = 0.1}));
+  visit("KernelRidgeClassifier", KernelRidgeClassifier<RBF>({.lambda = 0.1}));
+  visit("KernelNeighbors", KernelNeighbors<RBF>());
+  visit("KernelQuadraticBayes", KernelQuadraticBayes<RBF>({.noise = 0.1}));
+  visit("GaussianProcessClassifier", GaussianProcessClassifier<>({.max_iterations = 0}));
+  visit("SparseGaussianProcess", SparseGaussianProcess<>({.inducing = 5, .max_iterations = 1}));
+  visit("KernelKMeans", KernelKMeans<RBF>({.clusters = 2, .starts = 2}));
+  visit("KernelSammon", KernelSammon<RBF>({.max_iterations = 2}));
   visit("Pipeline", standardized(KernelMLP<RBF>({.hidden_units = 4, .epochs = 3})));
 }
 
