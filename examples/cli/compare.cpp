@@ -7,6 +7,7 @@
 #include "figures.hpp"
 #include "models.hpp"
 #include "notes.hpp"
+#include "parameters.hpp"
 #include "problem.hpp"
 #include "support/charts.hpp"
 #include "trainable.hpp"
@@ -29,13 +30,15 @@ void settle_models(Settings& s) {
     throw InvalidParameter("--paper, --accurate and --hidden-kernel apply only to --model mlp");
   for (const std::string& name : s.models) {
     const ModelKind& kind = model_named(name);
-    if (kind.task == Task::transformation || kind.task == Task::novelty_detection)
+    if (kind.task && kind.task != Task::classification && kind.task != Task::regression)
       throw InvalidParameter("compare takes classifiers or regressors, but not --model ", name);
     if (kind.task && s.csv.task.value_or(*kind.task) != kind.task)
       throw InvalidParameter("--model ", name, " is for ", name_of(*kind.task));
     if (kind.task) s.csv.task = kind.task;
     if (s.model.empty() || !kind.takes_sparse_rows) s.model = name;
   }
+  if (s.csv.text && s.kernels.empty()) s.kernels = {"spectrum", "weighted-degree"};
+  settle_text(s);
 }
 
 /// Each model with each kernel. One model alone is compared with itself, on the paper's kernels.
@@ -54,8 +57,9 @@ std::vector<Settings> entrants(const Settings& s, const Problem& problem) {
       Settings own = s;
       own.model = model;
       own.kernel = model == "auto" ? "" : kernel;
+      own.kernels.clear();
       if (model == "auto") own.scale = own.precision = "";
-      if (model == "gp") own.precision = "";
+      if (model_named(model).is_always_double) own.precision = "";
       if (model != "mlp") {
         own.paper = own.accurate = false;
         own.hidden_kernel = "";
@@ -66,35 +70,17 @@ std::vector<Settings> entrants(const Settings& s, const Problem& problem) {
   return all;
 }
 
-/// Leaves `own` only the parameters and grids that its model has, and adds their paths to `used`.
-void keep_what_applies(Settings& own, const Problem& problem, std::set<std::string>& used) {
-  Settings plain = own;
-  plain.parameters.clear();
-  plain.grid.clear();
-  std::set<std::string> known;
-  for (const Parameter& parameter : problem.learner(plain)->parameters())
-    known.insert(parameter.path);
-  const auto is_foreign = [&](const std::string& path) {
-    if (known.contains(path)) used.insert(path);
-    return !known.contains(path);
-  };
-  std::erase_if(own.parameters, [&](const auto& setting) { return is_foreign(setting.first); });
-  std::erase_if(own.grid, [&](const std::string& text) {
-    return is_foreign(path_of(text.substr(0, text.find('='))));
-  });
-}
-
 std::vector<Contender> contenders(const Settings& s, const Problem& problem) {
   const bool needs_probabilities =
       problem.scorer().metric() && problem.scorer().metric()->needs.probabilities;
   std::vector<Contender> all;
-  std::set<std::string> used{"tolerance", "cache_mb"};
+  std::set<std::string> used;
   for (Settings& own : entrants(s, problem)) {
     own.calibrate |=
         needs_probabilities && !own.probabilities &&
         (own.paper || model_named(own.model).probabilities <= Probabilities::on_request);
-    keep_what_applies(own, problem, used);
-    const bool tunes = std::exchange(own.nested, true) && own.model != "auto";
+    keep_what_applies(own, problem.known_parameters(own), used);
+    const bool tunes = own.nested && own.model != "auto";
     settle_model(own);
     const TunablePtr bare = problem.learner(own);
     const LearnerPtr learner =
@@ -106,23 +92,20 @@ std::vector<Contender> contenders(const Settings& s, const Problem& problem) {
       all.emplace_back(name, Trainable<Task::classification>(learner, problem.data().schema));
     }
   }
-  if (s.favours_rare_classes()) {  // The library's baseline would not be held to the same.
+  if (s.favours_rare_classes() &&
+      !s.csv.text) {  // The library's baseline would not be held to the same.
     Settings plain = s;
     plain.model = "svc";
     plain.kernel = "linear";
     plain.parameters.clear();
+    plain.kernels = plain.assignments = plain.grid = plain.ranges = {};
     plain.paper = false;
     plain.calibrate |= needs_probabilities;
     const LearnerPtr learner = problem.wrapped(problem.learner(plain), plain);
     all.emplace_back("linear baseline",
                      Trainable<Task::classification>(learner, problem.data().schema));
   }
-  Parameters given = s.parameters;
-  for (const Choices& choices : parse_grid(s)) given[choices.parameter] = 0;
-  for (const auto& [path, value] : given) {
-    if (!used.contains(path))
-      throw InvalidParameter("--", flag_of(path), " applies to none of the models");
-  }
+  require_all_used(s, used, "models");
   return all;
 }
 
@@ -145,7 +128,11 @@ Json describe_ranking(const Comparison& comparison, const Settings& s) {
     FitStatus status = FitStatus::converged;
     for (const FitReport& report : model.cv.reports) status = std::max(status, report.status);
     const bool has_run_its_epochs =
-        model.name.starts_with("mlp") && status == FitStatus::iteration_limit;
+        std::ranges::any_of(all_models(),
+                            [&](const ModelKind& kind) {
+                              return kind.runs_epochs && model.name.starts_with(kind.name);
+                            }) &&
+        status == FitStatus::iteration_limit;
     if (status != FitStatus::converged && !has_run_its_epochs)
       note(s, model.name + " " + std::string(describe(status)));
   }
@@ -155,7 +142,7 @@ Json describe_ranking(const Comparison& comparison, const Settings& s) {
 }  // namespace
 
 Exit compare_models(Settings settings) {
-  if (!settings.nested && !settings.grid.empty()) throw InvalidParameter("--grid needs --tune");
+  check_search_is_wanted(settings);
   settle_models(settings);
   const Problem problem(settings);
   const std::vector<Contender> all = contenders(settings, problem);
@@ -163,12 +150,13 @@ Exit compare_models(Settings settings) {
 
   // Small data gets fewer than the usual ten folds, so that R^2 has five rows in each.
   constexpr Index usual_folds = 10;
-  ComparisonOptions options{.folds = settings.folds,
-                            .repeats = settings.repeats,
-                            .seed = settings.seed,
-                            .metric = problem.fold_options().metric,
-                            .linear_baseline = !settings.favours_rare_classes(),
-                            .threads = settings.threads};
+  ComparisonOptions options{
+      .folds = settings.folds,
+      .repeats = settings.repeats,
+      .seed = settings.seed,
+      .metric = problem.fold_options().metric,
+      .linear_baseline = !settings.favours_rare_classes() && !settings.csv.text,
+      .threads = settings.threads};
   if (problem.rows().count < 5 * usual_folds) options.folds = problem.fold_options().folds;
   const Comparison comparison = problem.rows().with_dataset([&](const auto& data) {
     return compare(all, data, options, ProgressLine(settings).control());

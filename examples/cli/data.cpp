@@ -8,6 +8,7 @@
 #include <kmlp/io/detail/limits.hpp>
 #include <kmlp/io/libsvm_model.hpp>
 #include <kmlp/io/sample_rows.hpp>
+#include <kmlp/kernels/kernel_formula.hpp>
 #include <set>
 #include <sstream>
 
@@ -37,6 +38,12 @@ Dataset read_table(const DataFile& file, CsvOptions options, const Settings& set
   Dataset data = file.read_csv(options);
   for (const std::string& text : notes) note(settings, text);
   return data;
+}
+
+Rows rows_of(Dataset table) {
+  if (table.schema.text.empty()) return {std::move(table)};
+  const SparseRowMatrix<double> bytes = text_rows(table.texts);
+  return {std::move(table), bytes};
 }
 
 /// For a model without column names, the number of columns tells whether there is a target.
@@ -115,7 +122,7 @@ Rows read_sparse(const Input& model, const DataFile& file, const Settings& setti
 LibsvmOptions training_options(const DataFile& file, const Settings& settings) {
   const CsvOptions& csv = settings.csv;
   if (csv.target || !csv.weights.empty() || !csv.ignore.empty() || !csv.categorical.empty() ||
-      !csv.groups.empty()) {
+      !csv.groups.empty() || csv.text) {
     throw InvalidParameter(file.name(), " is a LIBSVM file, which has no columns to name");
   }
   return {.first_index = settings.first_index.value_or(1)};
@@ -136,9 +143,10 @@ Rows read_libsvm_rows(const DataFile& file, Settings& s) {
     return rows;
   }
   if (is_wide && cells > 1e8)
-    throw InvalidData(file.name(),
-                      " is too wide to be made dense, as scaling, mlp and gp need; use --scale "
-                      "none and another model");
+    throw InvalidData(
+        file.name(),
+        " is too wide to be made dense, as scaling, the networks and gp need; use --scale "
+        "none and another model");
   detail::check_dense_width(rows.width(), rows.table.schema.first_index, file.name());
   if (cells * sizeof(double) >= 0.9 * usable_memory()) {
     throw OutOfMemory("a dense matrix of ", rows.count, " x ", rows.width(), " needs ",
@@ -171,7 +179,8 @@ bool should_stream(const Settings& s) {
         "--stream makes no folds, so leave the column of --groups out with --ignore");
   std::error_code unknown;
   const auto size = static_cast<double>(std::filesystem::file_size(s.data, unknown));
-  if (s.stream || !can || s.command != "train" || unknown || 4 * size < usable_memory())
+  if (s.stream || !can || s.csv.text || !s.csv.more_targets.empty() || s.command != "train" ||
+      unknown || 4 * size < usable_memory())
     return s.stream;
   return !s.model.empty() ||
          !is_libsvm(start_of(s.data), s);  // batches are dense, and it may be wide
@@ -209,16 +218,17 @@ Rows read_training_data(Settings& settings) {
   if (should_stream(settings)) return read_in_batches(settings);
   const DataFile file = open_data(settings.data);
   if (is_libsvm(file, settings)) return read_libsvm_rows(file, settings);
-  return {read_table(file, settings.csv, settings)};
+  return rows_of(read_table(file, settings.csv, settings));
 }
 
 Rows read_data_for(const Input& input, const DataFile& file, const Settings& settings) {
   const Schema& schema = input.schema;
-  if (is_libsvm(file, settings)) return read_sparse(input, file, settings);
-  if (schema.columns.empty()) return {conform(read_by_position(input, file, settings), schema)};
+  if (schema.text.empty() && is_libsvm(file, settings)) return read_sparse(input, file, settings);
+  if (schema.text.empty() && schema.columns.empty())
+    return {conform(read_by_position(input, file, settings), schema)};
   CsvOptions options = settings.csv;
   options.schema = schema;
-  return {read_table(file, options, settings)};
+  return rows_of(read_table(file, options, settings));
 }
 
 Rows read_test_data(const Rows& training, Task task, const Settings& s) {
@@ -226,7 +236,8 @@ Rows read_test_data(const Rows& training, Task task, const Settings& s) {
   const Input input{training.table.schema, training.width()};
   Settings settings = s;
   settings.csv.target.reset();  // the schema names the columns now
-  settings.csv.ignore = settings.csv.categorical = {};
+  settings.csv.text.reset();
+  settings.csv.ignore = settings.csv.categorical = settings.csv.more_targets = {};
   settings.csv.groups.clear();
   std::optional<Rows> test;
   try {
@@ -236,7 +247,8 @@ Rows read_test_data(const Rows& training, Task task, const Settings& s) {
     test = read_data_for(input, file, settings);
     note(s, file.name() + " has no usable weights, so its rows count equally");
   }
-  if (test->table.targets.size() == 0 && task != Task::novelty_detection)
+  if (test->table.targets.size() == 0 && task != Task::novelty_detection &&
+      task != Task::clustering)
     throw FileError(file.name(), " lacks the target, which --test needs");
   return *test;
 }

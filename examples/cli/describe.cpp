@@ -5,6 +5,8 @@
 #include <numbers>
 #include <set>
 
+#include "models.hpp"
+
 namespace cli {
 
 using namespace kmlp;
@@ -41,20 +43,14 @@ Json importances_by_column(const AnyModel& model) {
   return result;
 }
 
-/// `value_of(j)` for each feature j, by its name. That of a category is "column=category".
+/// /// `value_of(j)` for each feature j, by its name.
 Json by_feature(const AnyModel& model, const auto& value_of) {
-  std::vector<std::string> names;
-  for (const Column& column : model.schema().columns) {
-    if (column.categories.empty()) names.push_back(column.name);
-    for (const std::string& category : column.categories)
-      names.push_back(column.name + "=" + category);
-  }
+  const std::vector<std::string> names = feature_names(model);
   // Appending to the list of members takes no search, which matters with very many features.
   Json::object_t result;
   std::set<std::string> taken;
   for (Index j = 0; j < model.feature_count(); ++j) {
-    std::string name =
-        j < std::ssize(names) ? names[j] : std::to_string(j + model.schema().first_index);
+    std::string name = names[j];
     while (!taken.insert(name).second) name += '\'';
     result.emplace_back(name, value_of(j));
   }
@@ -82,6 +78,8 @@ std::string name_of_output(const AnyModel& model, Index output, Index outputs) {
   if (std::ssize(pairs) == outputs)
     return schema.label_text(pairs[output].first) + " against " +
            schema.label_text(pairs[output].second);
+  if (outputs == 1 + std::ssize(schema.more_targets) && outputs > 1)
+    return output == 0 ? schema.target : schema.more_targets[output - 1];
   if (model.task() != Task::classification) return "output " + std::to_string(output + 1);
   return schema.label_text(model.classes()[outputs == 1 ? 1 : output]);
 }
@@ -146,7 +144,8 @@ double length_scale(const ModelSummary& summary) {
 void describe_distances(const AnyModel& model, Json& result) {
   const ModelSummary& summary = model.summary();
   if (!summary.steps.empty() && summary.steps[0] == "RankScaler") return;  // Ranks have no units.
-  if (summary.name == "GaussianProcess")
+  if (summary.jitter &&
+      summary.kernel.find(' ') == std::string::npos)  // A formula has spaces, and no lengths.
     result["lengths"] = in_own_units(model, length_scale(summary));
   const auto period = value_at(summary, "kernel.period");
   const bool is_scaled = !summary.feature_units.empty() || result.contains("lengths");
@@ -167,27 +166,64 @@ std::string name_of_scaling(const ModelSummary& summary) {
   if (summary.steps[0] == "MinMaxScaler") return "minmax";
   if (summary.steps[0] == "RobustScaler") return "robust";
   if (summary.steps[0] == "RankScaler") return "rank";
-  bool keeps_units = summary.kernel == "periodic" || summary.log_shift;
+  const bool has_period = summary.kernel.find("periodic") != std::string::npos;
+  bool keeps_units = has_period || summary.log_shift;
   for (const double unit : summary.feature_units) keeps_units = keeps_units && unit == 1;
-  return !keeps_units ? "standard" : summary.kernel == "periodic" ? "centred" : "none";
+  return !keeps_units ? "standard" : has_period ? "centred" : "none";
 }
 
 }  // namespace
 
 std::string name_of(Task task) {
-  return task == Task::classification   ? "classification"
-         : task == Task::regression     ? "regression"
-         : task == Task::transformation ? "transformation"
-                                        : "novelty detection";
+  const std::map<Task, std::string> names{{Task::classification, "classification"},
+                                          {Task::regression, "regression"},
+                                          {Task::novelty_detection, "novelty detection"},
+                                          {Task::transformation, "transformation"},
+                                          {Task::clustering, "clustering"},
+                                          {Task::correlation, "correlation"}};
+  return names.at(task);
 }
 
-Json describe_parameters(const Parameters& parameters) {
+std::vector<std::string> feature_names(const AnyModel& model) {
+  std::vector<std::string> names;
+  for (const Column& column : model.schema().columns) {
+    if (column.categories.empty()) names.push_back(column.name);
+    for (const std::string& category : column.categories)
+      names.push_back(column.name + "=" + category);
+  }
+  while (std::ssize(names) < model.feature_count())
+    names.push_back(std::to_string(std::ssize(names) + model.schema().first_index));
+  return names;
+}
+
+Json describe_parameters(const Parameters& parameters, const std::vector<Parameter>& known) {
   Json object = Json::object();
   for (const auto& [path, value] : parameters) {
     const bool is_whole = value == std::trunc(value) && std::abs(value) < 1e15;
-    object[flag_of(path)] = is_whole ? Json(std::llround(value)) : Json(value);
+    Json& shown = object[flag_of(path)] = is_whole ? Json(std::llround(value)) : Json(value);
+    const auto own = std::ranges::find(known, path, &Parameter::path);
+    if (own != known.end() && !own->choices.empty())
+      shown = own->choices.at(static_cast<std::size_t>(value));
   }
   return object;
+}
+
+Json describe_correlations(const AnyModel& model, const Dataset& rows,
+                           const RowMatrix<double>& projections) {
+  Json result = Json::object();
+  if (model.task() != Task::correlation) return result;
+  const RowMatrix<double> second = model.transform_second(rows.all_targets());
+  ColumnVector<double> w(rows.rows());
+  for (Index row = 0; row < w.size(); ++row) w[row] = rows.weights[row];
+  w /= w.sum();
+  for (Index pair = 0; pair < second.cols(); ++pair) {
+    // r = cov(u, v) / sqrt(var(u) var(v))
+    const ColumnVector<double> u = projections.col(pair).array() - w.dot(projections.col(pair));
+    const ColumnVector<double> v = second.col(pair).array() - w.dot(second.col(pair));
+    result["correlations"].push_back(w.dot(u.cwiseProduct(v)) /
+                                     std::sqrt(w.dot(u.cwiseAbs2()) * w.dot(v.cwiseAbs2())));
+  }
+  return result;
 }
 
 Json describe_model(const AnyModel& model) {
@@ -203,6 +239,18 @@ Json describe_model(const AnyModel& model) {
                                                  {"KernelMLP", "mlp"},
                                                  {"KernelMLPClassifier", "mlp"},
                                                  {"GaussianProcess", "gp"},
+                                                 {"GaussianProcessClassifier", "gp"},
+                                                 {"SparseGaussianProcess", "sparse-gp"},
+                                                 {"KernelRidgeClassifier", "ridge"},
+                                                 {"RBFNetwork", "rbf-network"},
+                                                 {"KernelAdaline", "adaline"},
+                                                 {"KernelPerceptron", "perceptron"},
+                                                 {"KernelFisher", "fisher"},
+                                                 {"KernelNeighbors", "neighbors"},
+                                                 {"KernelQuadraticBayes", "quadratic-bayes"},
+                                                 {"KernelKMeans", "kmeans"},
+                                                 {"KernelSammon", "sammon"},
+                                                 {"KernelCCA", "cca"},
                                                  {"KernelPCA", "kpca"},
                                                  {"RecursiveFeatureMachine", "rfm"},
                                                  {"RecursiveFeatureMachineClassifier", "rfm"},
@@ -215,8 +263,9 @@ Json describe_model(const AnyModel& model) {
 
   // A LIBSVM file holds only the kernel's parameters.
   const std::set<std::string> telling{
-      "c",      "epsilon",       "nu",           "lambda", "hidden_units",
-      "epochs", "learning_rate", "weight_decay", "noise"};
+      "c",         "epsilon",       "nu",           "lambda", "hidden_units",
+      "epochs",    "learning_rate", "weight_decay", "noise",  "mu",
+      "neighbors", "kappa"};
   Parameters shown;
   Json chosen = Json::array();
   for (const Parameter& parameter : summary.parameters) {
@@ -228,20 +277,27 @@ Json describe_model(const AnyModel& model) {
     shown[parameter.path] = *parameter.value;
     if (parameter.is_chosen) chosen.push_back(flag_of(parameter.path));
   }
-  result["parameters"] = describe_parameters(shown);
+  result["parameters"] = describe_parameters(shown, summary.parameters);
   result["chosen_from_data"] = chosen;
   describe_distances(model, result);
   if (summary.jitter) result["jitter"] = *summary.jitter;
   if (!summary.eigenvalues.empty()) result["eigenvalues"] = summary.eigenvalues;
+  for (const double eigenvalue : summary.eigenvalues) {
+    if (summary.total_variance)
+      result["variance_shares"].push_back(eigenvalue / *summary.total_variance);
+  }
+  if (!summary.cluster_sizes.empty()) result["cluster_sizes"] = summary.cluster_sizes;
+  if (summary.name == "KernelSammon") result["stress"] = model.report().objective;
+  if (!summary.correlations.empty()) result["regularised_correlations"] = summary.correlations;
   result["scale"] = name_of_scaling(summary);
   result["precision"] = summary.scalar;
-  result["features"] = summary.features;
+  if (model.schema().text.empty()) result["features"] = summary.features;
   result.update(describe_columns(model.schema()));
   if (summary.task == Task::classification) {
     for (const int label : model.classes())
       result["classes"].push_back(model.schema().label_text(label));
   }
-  if (summary.support_vectors && summary.task != Task::transformation)
+  if (summary.support_vectors && has_score(summary.task))
     result["support_vectors"] = *summary.support_vectors;
   for (const EnsembleMember& member : summary.members)
     result["members"][unused_key(result["members"], member.name)] = member.weight;
@@ -264,6 +320,8 @@ void drop_choices_of_auto(Json& result) {
 Json describe_columns(const Schema& schema) {
   Json result = Json::object();
   if (!schema.target.empty()) result["target"] = schema.target;
+  if (!schema.more_targets.empty()) result["more_targets"] = schema.more_targets;
+  if (!schema.text.empty()) result["text"] = schema.text;
   for (const Column& column : schema.columns) {
     if (!column.categories.empty()) result["one_hot_columns"].push_back(column.name);
   }
@@ -274,8 +332,11 @@ Json describe_what_was_learned(const AnyModel& model, const Settings& settings) 
   constexpr std::size_t most_pairs = 50;
   const ModelSummary& summary = model.summary();
   Json result = Json::object();
+  const bool has_slopes =
+      summary.name != "KernelNeighbors" && summary.name != "KernelQuadraticBayes";
   const bool is_linear = summary.kernel == "linear" && summary.hidden_kernel.empty() &&
-                         summary.support_vectors && summary.task != Task::transformation;
+                         has_slopes && (summary.support_vectors || summary.jitter) &&
+                         has_score(summary.task);
   if (is_linear && summary.pairs.size() <= most_pairs) result = describe_weights(model, settings);
   const std::vector<double>& scales = summary.feature_scales;
   if (std::ssize(scales) == summary.features &&
@@ -284,8 +345,9 @@ Json describe_what_was_learned(const AnyModel& model, const Settings& settings) 
   return result;
 }
 
-Json describe_search(const SearchReport& search, const Settings& settings) {
-  Json result{{"best", describe_parameters(search.best_parameters())},
+Json describe_search(const SearchReport& search, const std::vector<Parameter>& known,
+                     const Settings& settings) {
+  Json result{{"best", describe_parameters(search.best_parameters(), known)},
               {"best_cv_score", search.best_score()},
               {"searched_by", search.metric},
               {"at_edge", Json::array()}};
@@ -296,7 +358,7 @@ Json describe_search(const SearchReport& search, const Settings& settings) {
   std::vector<std::string> errors;
   for (const Candidate& candidate : search.candidates) {
     constexpr std::array statuses{"scored", "failed", "unfinished"};
-    all.push_back({{"parameters", describe_parameters(candidate.parameters)},
+    all.push_back({{"parameters", describe_parameters(candidate.parameters, known)},
                    {"status", statuses.at(static_cast<int>(candidate.status))},
                    {"mean", candidate.mean},
                    {"deviation", candidate.deviation},

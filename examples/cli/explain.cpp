@@ -4,7 +4,9 @@
 #include "commands.hpp"
 #include "data.hpp"
 #include "figures.hpp"
+#include "models.hpp"
 #include "notes.hpp"
+#include "prediction_table.hpp"
 #include "scorer.hpp"
 #include "support/charts.hpp"
 #include "text.hpp"
@@ -16,14 +18,15 @@ using namespace kmlp;
 
 /// A row for each point, with the mean of each output.
 Json describe_dependence(const PartialDependence& found, const Schema& schema) {
+  const std::vector<std::string> names =
+      names_for_targets("prediction", schema, found.means.cols());
   Json rows = Json::object();
   for (Index point = 0; point < found.means.rows(); ++point) {
     Json& row =
         rows[found.categories.empty() ? text_of(found.values[point]) : found.categories[point]];
     for (Index output = 0; output < found.means.cols(); ++output) {
-      const std::string name = !found.classes.empty() ? schema.label_text(found.classes[output])
-                               : output == 0          ? "prediction"
-                                                      : "prediction_" + text_of(output + 1);
+      const std::string name =
+          found.classes.empty() ? names[output] : schema.label_text(found.classes[output]);
       row[name] = found.means(point, output);
     }
   }
@@ -36,6 +39,8 @@ Exit explain(const Settings& settings) {
   constexpr Index most_features = 5000;
   constexpr std::size_t usual_curves = 3;
   const AnyModel model = load_model(settings);
+  if (!model.schema().text.empty())
+    throw InvalidParameter("explain takes a model of columns, but this one reads text");
   Rows rows =
       read_data_for({model.schema(), model.feature_count(), model.summary().takes_any_width},
                     open_data(settings.data), settings);
@@ -43,6 +48,8 @@ Exit explain(const Settings& settings) {
     throw InvalidData("the data has ", rows.width(), " features, and explain takes at most ",
                       most_features, "; kmlp info shows a linear model's weights");
   }
+  if (model.task() == Task::clustering)
+    throw InvalidParameter("explain takes no clustering, whose numbers have no mean");
   Dataset& data = rows.table;
   if (rows.sparse) data.features = RowMatrix<double>(*rows.sparse);
   if (data.targets.size() == 0 && settings.columns.empty()) {
@@ -56,7 +63,7 @@ Exit explain(const Settings& settings) {
   Json result{{"rows", data.rows()}};
   std::vector<plot::Panel> panels;
   std::vector<std::string> columns = settings.columns;
-  if (data.targets.size() > 0 && model.task() != Task::transformation) {
+  if (data.targets.size() > 0 && has_score(model.task())) {
     const Importances found = permutation_importance(
         model, data, {scorer.metric(), settings.shuffles, settings.seed, settings.threads},
         ProgressLine(settings).control());

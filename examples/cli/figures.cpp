@@ -25,6 +25,17 @@ plot::Values counting(std::size_t size) {
   return numbers;
 }
 
+/// The part of a search over kernels that is about the winner's.
+SearchReport of_winning_kernel(const SearchReport& search) {
+  SearchReport part{.metric = search.metric};
+  for (const Candidate& candidate : search.candidates) {
+    if (candidate.parameters.at("kernel") != search.best_parameters().at("kernel")) continue;
+    if (&candidate == &search.candidates[search.winner]) part.winner = std::ssize(part.candidates);
+    part.candidates.emplace_back(candidate).parameters.erase("kernel");
+  }
+  return part;
+}
+
 /// The candidates must differ in the parameter `path` alone.
 plot::Panel validation_curve(const SearchReport& search, const std::string& path) {
   std::map<double, const Candidate*> by_value;
@@ -83,6 +94,16 @@ plot::Panel fitted_curve(const AnyModel& model, const Dataset& data) {
 void draw_outcome(std::vector<plot::Panel>& panels, Task task, const Dataset& data,
                   const ModelOutputs& outputs, std::optional<int> positive,
                   const std::string& rows) {
+  if (data.more_targets.size() > 0) {
+    for (Index i = 0; i < outputs.predictions.cols(); ++i) {
+      const Dataset one{data.features,
+                        data.all_targets().col(i),
+                        data.weights,
+                        {.target = i == 0 ? data.schema.target : data.schema.more_targets[i - 1]}};
+      panels.push_back(plot::predicted_against_true(one, {outputs.predictions.col(i)}, rows));
+    }
+    return;
+  }
   if (task == Task::regression) {
     panels.push_back(plot::predicted_against_true(data, outputs, rows));
     panels.push_back(plot::residuals(data, outputs, rows));
@@ -96,26 +117,30 @@ void draw_outcome(std::vector<plot::Panel>& panels, Task task, const Dataset& da
     panels.push_back(plot::reliability(data, outputs, positive, rows));
 }
 
-plot::Panel projections(const Dataset& data, const RowMatrix<double>& values) {
+plot::Panel projections(const Dataset& data, const RowMatrix<double>& values,
+                        const std::string& title) {
   const bool has_classes = data.targets.size() > 0 && guess_task(data) == Task::classification;
-  std::map<int, std::array<plot::Values, 2>> groups;
-  for (Index row = 0; row < data.rows(); row += 1 + data.rows() / 5000) {
-    auto& [x, y] = groups[has_classes ? static_cast<int>(data.targets[row]) : 0];
-    x.push_back(values(row, 0));
-    y.push_back(values.cols() > 1 ? values(row, 1) : 0);
-  }
-  plot::Panel panel({.title = "Kernel principal components",
-                     .x_label = "component 1",
-                     .y_label = "component 2",
-                     .is_map = true});
-  std::size_t number = 0;
-  for (const auto& [label, points] : groups) {
-    panel.points(points[0], points[1],
-                 {.colour = plot::class_colour(number++),
-                  .label = has_classes ? data.schema.label_text(label) : "",
-                  .size = 2});
-  }
-  return panel;
+  return plot::scatter(
+      {.title = title, .x_label = "component 1", .y_label = "component 2", .is_map = true}, values,
+      has_classes ? data.targets : ColumnVector<double>(), data.schema);
+}
+
+plot::Panel clusters(const Dataset& data, const RowMatrix<double>& numbers) {
+  const std::vector<Column>& columns = data.schema.columns;
+  const auto name = [&](std::size_t i) {
+    return i < columns.size() && columns[0].categories.empty() ? columns[i].name
+                                                               : "feature " + std::to_string(i + 1);
+  };
+  return plot::scatter({.title = "Clusters", .x_label = name(0), .y_label = name(1)}, data.features,
+                       numbers);
+}
+
+plot::Panel first_canonical_pair(const RowMatrix<double>& first, const RowMatrix<double>& second) {
+  RowMatrix<double> pair(first.rows(), 2);
+  pair << first.col(0), second.col(0);
+  return plot::scatter(
+      {.title = "The first canonical pair", .x_label = "first view", .y_label = "second view"},
+      pair);
 }
 
 plot::Panel sorted_decisions(const RowMatrix<double>& values, const std::string& rows) {
@@ -129,6 +154,8 @@ plot::Panel sorted_decisions(const RowMatrix<double>& values, const std::string&
 }
 
 plot::Panel search_chart(const SearchReport& search, const std::optional<Metric>& metric) {
+  if (search.best_parameters().contains("kernel"))
+    return search_chart(of_winning_kernel(search), metric);
   struct Axis {
     std::string path;
     std::set<double> values;

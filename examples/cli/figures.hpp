@@ -21,7 +21,13 @@ void draw_outcome(std::vector<plot::Panel>& panels, kmlp::Task task, const kmlp:
                                            const std::string& rows);
 /// The first two components, in a colour for each class if the target has classes.
 [[nodiscard]] plot::Panel projections(const kmlp::Dataset& data,
-                                      const kmlp::RowMatrix<double>& values);
+                                      const kmlp::RowMatrix<double>& values,
+                                      const std::string& title);
+/// The rows by their first two features, in the colours of the clusters with these `numbers`.
+[[nodiscard]] plot::Panel clusters(const kmlp::Dataset& data,
+                                   const kmlp::RowMatrix<double>& numbers);
+[[nodiscard]] plot::Panel first_canonical_pair(const kmlp::RowMatrix<double>& first,
+                                               const kmlp::RowMatrix<double>& second);
 /// The validation curve if only one parameter varies. Otherwise a heat map of the two with the
 /// most values, in which each cell shows its best candidate.
 [[nodiscard]] plot::Panel search_chart(const kmlp::SearchReport& search,

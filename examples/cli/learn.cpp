@@ -103,7 +103,7 @@ class Job {
       static_cast<void>(model.predict(rows_.features()));
       result_.update({{"fit_seconds", fit_seconds}, {"predict_seconds", prediction.seconds()}});
     }
-    result_.update(describe_search(search, s_));
+    result_.update(describe_search(search, bare_->parameters(), s_));
   }
 
   /// A search keeps no predictions, so tables and charts take one more run of the winner's folds.
@@ -131,8 +131,8 @@ class Job {
                     {"objective", model.report().objective}});
     if (has_run_its_epochs()) judge_network(model);
     if (s_.plot.empty()) return model;
-    if (s_.model == "mlp") panels_.push_back(learning_curve(model.summary()));
-    if (task_ == Task::regression && data_.features.cols() == 1)
+    if (model_named(s_.model).runs_epochs) panels_.push_back(learning_curve(model.summary()));
+    if (task_ == Task::regression && data_.features.cols() == 1 && data_.more_targets.size() == 0)
       panels_.push_back(fitted_curve(model, data_));
     return model;
   }
@@ -150,12 +150,21 @@ class Job {
     const double predict_seconds = watch.seconds();
     if (task_ != Task::transformation) result_["scored_on"] = which;
     result_.update(scorer_.report(rows, outputs));
+    result_.update(describe_correlations(model, rows, outputs.predictions));
     result_.update({{"fit_seconds", fit_seconds}, {"predict_seconds", predict_seconds}});
     if (s_.probabilities && !model.summary().is_calibrated)
       note_timid_probabilities(model, scored, s_);
     if (s_.plot.empty()) return;
     if (task_ == Task::transformation) {
-      panels_.push_back(projections(rows, outputs.predictions));
+      panels_.push_back(
+          projections(rows, outputs.predictions,
+                      s_.model == "sammon" ? "Sammon map" : "Kernel principal components"));
+    } else if (task_ == Task::clustering) {
+      if (scored.sparse) throw InvalidParameter("--plot draws clusters only on a table of numbers");
+      panels_.push_back(clusters(rows, outputs.predictions));
+    } else if (task_ == Task::correlation) {
+      panels_.push_back(
+          first_canonical_pair(outputs.predictions, model.transform_second(rows.all_targets())));
     } else if (task_ == Task::novelty_detection) {
       panels_.push_back(sorted_decisions(model.decision_function(scored.features()), which));
     } else {
@@ -181,7 +190,8 @@ class Job {
     PredictionTable table(
         task_, data_.schema,
         {cv.predictions, cv.classes, {}, cv.probabilities, cv.standard_deviations, cv.intervals});
-    table.add({{"truth"}, data_.targets, task_ == Task::classification});
+    table.add({names_for_targets("truth", data_.schema, 1 + data_.more_targets.cols()),
+               data_.all_targets(), task_ == Task::classification});
     Columns folds{{"fold"}, RowMatrix<double>::Constant(data_.rows(), 1, std::nan(""))};
     const std::size_t per_repeat = cv.folds.size() / static_cast<std::size_t>(s_.repeats);
     for (std::size_t i = 0; i < cv.folds.size(); ++i) {
@@ -240,7 +250,7 @@ class Job {
   }
 
   [[nodiscard]] bool has_run_its_epochs() const {
-    return s_.model == "mlp" && status_ == FitStatus::iteration_limit;
+    return model_named(s_.model).runs_epochs && status_ == FitStatus::iteration_limit;
   }
 
   /// A network's plan is to run its epochs. That is a failure only if it ends no better than a
@@ -285,8 +295,8 @@ class Job {
 }  // namespace
 
 Exit learn(Settings settings) {
+  check_search_is_wanted(settings);
   settle_model(settings);
-  static_cast<void>(parse_grid(settings));  // A mistake in it is found before the data is read.
   return Job(std::move(settings)).run();
 }
 

@@ -3,6 +3,7 @@
 #include <kmlp/selection/tune.hpp>
 
 #include "learner.hpp"
+#include "models.hpp"
 
 namespace cli {
 
@@ -28,7 +29,7 @@ class LearnerOf final : public TunableLearner {
 
   [[nodiscard]] kmlp::SearchReport search(const Rows& rows, const kmlp::SearchOptions& options,
                                           const kmlp::FitControl& control) const override {
-    if constexpr (Model::task != kmlp::Task::transformation) {
+    if constexpr (has_score(Model::task)) {
       return rows.with_dataset<takes_sparse_rows>([&](const auto& data) {
         const auto result = kmlp::tune(model_, data, options, control);
         return static_cast<const kmlp::SearchReport&>(result);

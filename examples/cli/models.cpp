@@ -19,7 +19,7 @@ Parameters parameters_for(const std::vector<Parameter>& known, const Settings& s
                        [&](const Parameter& p) { return p.path == path; });
   };
   Parameters values = settings.parameters;
-  values["threads"] = settings.threads;
+  if (has("threads")) values["threads"] = settings.threads;
   if (settings.probabilities && has("probabilities")) values["probabilities"] = 1;
   // A direct solve is exact and keeps no cache, so these two do no harm.
   for (const char* harmless : {"tolerance", "cache_mb"}) {
@@ -57,9 +57,10 @@ M with_settings(const M& given, const Settings& s) {
 template <Model M>
 TunablePtr scaled(const M& model, const Settings& s) {
   if (s.scale == "none" && !s.log_target) return LearnerOf<M>::make(model);
-  const TargetScaling scaling = s.log_target   ? TargetScaling::logarithmic
-                                : Regressor<M> ? TargetScaling::standard
-                                               : TargetScaling::none;
+  const bool has_numbers = Regressor<M> || M::task == Task::correlation;
+  const TargetScaling scaling = s.log_target  ? TargetScaling::logarithmic
+                                : has_numbers ? TargetScaling::standard
+                                              : TargetScaling::none;
   return LearnerOf<Pipeline<AnyScaler, M>>::make(scaler_for(s), model, PipelineOptions{scaling});
 }
 
@@ -71,41 +72,48 @@ TunablePtr configured(const M& given, const Settings& s) {
 /// The options with the seed and the class weighting of the command line.
 template <class Options>
 Options seeded(Options options, const Settings& s) {
-  options.seed = s.seed;
+  if constexpr (requires { options.seed; }) options.seed = s.seed;
   if constexpr (requires { options.class_weighting; }) {
     if (s.balanced) options.class_weighting = ClassWeighting::balanced;
   }
   return options;
 }
 
-FromData<AnyKernel> kernel_named(const std::string& name) {
-  return from_data(AnyKernel::named(name));
+/// `Kernel` is `KernelFormula`, or `AnyKernel` for a model that takes no formula.
+template <class Kernel = KernelFormula>
+FromData<Kernel> kernel_named(const std::string& name) {
+  const KernelFormula formula = KernelFormula::parse(name);
+  if constexpr (std::same_as<Kernel, KernelFormula>) {
+    return from_data(formula);
+  } else {
+    if (formula.single() != nullptr) return from_data(*formula.single());
+    throw InvalidParameter("the networks and rfm take one kernel on numbers, but not \"", name,
+                           "\"");
+  }
 }
 
-/// A model with one kernel, in the precision that was asked for.
-template <template <class, class> class M>
+/// A model with one kernel, in the precision and with the seed that were asked for.
+template <template <class, class> class M, class Kernel = KernelFormula>
 TunablePtr kernel_model(const Settings& s, Task /*task*/) {
-  if (s.precision == "float") return configured(M<AnyKernel, float>(kernel_named(s.kernel)), s);
-  return configured(M<AnyKernel, double>(kernel_named(s.kernel)), s);
+  const auto kernel = kernel_named<Kernel>(s.kernel);
+  const auto options = seeded(typename M<Kernel, double>::Options{}, s);
+  if (s.precision == "float") return configured(M<Kernel, float>(kernel, options), s);
+  return configured(M<Kernel, double>(kernel, options), s);
 }
 
-/// The same, for a model that takes the seed of the command line.
-template <template <class, class> class M>
-TunablePtr seeded_model(const Settings& s, Task /*task*/) {
-  const auto kernel = kernel_named(s.kernel);
-  const auto options = seeded(typename M<AnyKernel, double>::Options{}, s);
-  if (s.precision == "float") return configured(M<AnyKernel, float>(kernel, options), s);
-  return configured(M<AnyKernel, double>(kernel, options), s);
+/// The one of two such models that suits the task.
+template <template <class, class> class Regression, template <class, class> class Classification,
+          class Kernel = KernelFormula>
+TunablePtr for_either_task(const Settings& s, Task task) {
+  return task == Task::classification ? kernel_model<Classification, Kernel>(s, task)
+                                      : kernel_model<Regression, Kernel>(s, task);
 }
 
-TunablePtr nystroem(const Settings& s, Task task) {
-  if (task == Task::classification) return seeded_model<NystroemRidgeClassifier>(s, task);
-  return seeded_model<NystroemRidge>(s, task);
-}
+template <class Kernel, class Scalar>
+using SameKernelCCA = KernelCCA<Kernel, Kernel, Scalar>;
 
-TunablePtr feature_machine(const Settings& s, Task task) {
-  if (task == Task::classification) return seeded_model<RecursiveFeatureMachineClassifier>(s, task);
-  return seeded_model<RecursiveFeatureMachine>(s, task);
+TunablePtr quadratic_bayes(const Settings& s, Task /*task*/) {
+  return configured(KernelQuadraticBayes(kernel_named(s.kernel)), s);
 }
 
 TunablePtr automatic(const Settings& s, Task task) {
@@ -118,7 +126,7 @@ TunablePtr automatic(const Settings& s, Task task) {
 /// The paper's polynomial is (w.x + 1)^degree, so its gamma does not come from the data.
 extend::KernelSetting<AnyKernel> layer_kernel(const std::string& name, const Settings& s) {
   if (s.paper && name == "polynomial") return Polynomial{.gamma = 1, .coef0 = 1};
-  return kernel_named(name);
+  return kernel_named<AnyKernel>(name);
 }
 
 template <class Scalar>
@@ -143,25 +151,47 @@ TunablePtr network(const Settings& s, Task task) {
   return s.precision == "float" ? network_in<float>(s, task) : network_in<double>(s, task);
 }
 
+/// A Gaussian process learns a factor on its kernel, and in regression a length for each feature.
+/// A formula has factors of its own.
+using KernelWithLengths = Scaled<PerFeature<AnyKernel>>;
+
 /// What the command line gives is not learned. A given width holds for all features alike.
-TunablePtr gaussian_process(const Settings& s, Task /*task*/) {
-  using Kernel = Scaled<PerFeature<AnyKernel>>;
-  const Kernel kernel(1, {AnyKernel::named(s.kernel)});
+TunablePtr gaussian_process_regression(const Settings& s) {
   GaussianProcessOptions options{.seed = s.seed};
-  for (const std::string& text : s.grid)
-    options.fixed.push_back(path_of(text.substr(0, text.find('='))));
-  for (const auto& [path, value] : s.parameters) options.fixed.push_back(path);
+  options.fixed = s.given_paths();
   std::erase_if(options.fixed, [](const std::string& path) {
     return path != "noise" && !path.starts_with("kernel.");
   });
+  const KernelFormula formula = KernelFormula::parse(s.kernel);
+  if (formula.single() == nullptr)
+    return configured(GaussianProcess(from_data(formula), options), s);
+  const KernelWithLengths kernel(1, {*formula.single()});
   const auto is_width = [](const std::string& path) {
     return path == "kernel.gamma" || path == "kernel.length" || path == "kernel.period";
   };
   if (std::none_of(options.fixed.begin(), options.fixed.end(), is_width))
-    return configured(GaussianProcess<Kernel>(from_data(kernel), options), s);
+    return configured(GaussianProcess(from_data(kernel), options), s);
   options.fixed.emplace_back("lengths");
   options.learn = Learn::all;
-  return configured(GaussianProcess<Kernel>(kernel, options), s);
+  return configured(GaussianProcess(kernel, options), s);
+}
+
+TunablePtr gaussian_process(const Settings& s, Task task) {
+  if (task == Task::regression) return gaussian_process_regression(s);
+  const KernelFormula formula = KernelFormula::parse(s.kernel);
+  if (formula.single() == nullptr)
+    return configured(GaussianProcessClassifier(from_data(formula)), s);
+  return configured(GaussianProcessClassifier(from_data(Scaled<AnyKernel>(1, *formula.single()))),
+                    s);
+}
+
+TunablePtr sparse_gaussian_process(const Settings& s, Task /*task*/) {
+  const KernelFormula formula = KernelFormula::parse(s.kernel);
+  const SparseGaussianProcessOptions options{.seed = s.seed};
+  if (formula.single() == nullptr)
+    return configured(SparseGaussianProcess(from_data(formula), options), s);
+  return configured(
+      SparseGaussianProcess(from_data(KernelWithLengths(1, {*formula.single()})), options), s);
 }
 
 constexpr std::array models{
@@ -170,39 +200,88 @@ constexpr std::array models{
               .takes_sparse_rows = false,
               .probabilities = Probabilities::calibrated,
               .kernel = "",
-              .scale = "none"},
+              .scale = "none",
+              .takes_several_targets = true},
     ModelKind{.name = "mlp",
               .make = network,
               .takes_sparse_rows = false,
               .takes_batches = true,
               .probabilities = Probabilities::uncalibrated,
-              .has_class_weights = true},
-    ModelKind{.name = "rfm",
-              .make = feature_machine,
+              .has_class_weights = true,
+              .takes_several_targets = true,
+              .runs_epochs = true},
+    ModelKind{.name = "adaline",
+              .task = Task::regression,
+              .make = kernel_model<KernelAdaline, AnyKernel>,
               .takes_sparse_rows = false,
-              .probabilities = Probabilities::calibrated,
-              .kernel = "laplacian-l1",
-              .scale = "robust"},
+              .takes_several_targets = true,
+              .runs_epochs = true},
+    ModelKind{.name = "perceptron",
+              .task = Task::classification,
+              .make = kernel_model<KernelPerceptron, AnyKernel>,
+              .takes_sparse_rows = false,
+              .runs_epochs = true},
+    ModelKind{
+        .name = "rfm",
+        .make =
+            for_either_task<RecursiveFeatureMachine, RecursiveFeatureMachineClassifier, AnyKernel>,
+        .takes_sparse_rows = false,
+        .probabilities = Probabilities::calibrated,
+        .kernel = "laplacian-l1",
+        .scale = "robust",
+        .takes_several_targets = true},
     ModelKind{.name = "svc",
               .task = Task::classification,
-              .make = seeded_model<SVC>,
+              .make = kernel_model<SVC>,
               .probabilities = Probabilities::on_request,
               .has_class_weights = true},
     ModelKind{"svr", Task::regression, kernel_model<SVR>},
     ModelKind{.name = "nu-svc",
               .task = Task::classification,
-              .make = seeded_model<NuSVC>,
+              .make = kernel_model<NuSVC>,
               .probabilities = Probabilities::on_request,
               .has_class_weights = true},
     ModelKind{"nu-svr", Task::regression, kernel_model<NuSVR>},
     ModelKind{"one-class", Task::novelty_detection, kernel_model<OneClassSVM>},
-    ModelKind{"ridge", Task::regression, kernel_model<KernelRidge>},
-    ModelKind{.name = "nystroem", .make = nystroem, .takes_batches = true},
-    ModelKind{.name = "gp",
+    ModelKind{.name = "ridge",
+              .make = for_either_task<KernelRidge, KernelRidgeClassifier>,
+              .takes_several_targets = true,
+              .regresses_on_numbers = true},
+    ModelKind{.name = "nystroem",
+              .make = for_either_task<NystroemRidge, NystroemRidgeClassifier>,
+              .takes_batches = true,
+              .takes_several_targets = true},
+    ModelKind{.name = "rbf-network",
               .task = Task::regression,
+              .make = kernel_model<RBFNetwork>,
+              .takes_several_targets = true},
+    ModelKind{.name = "gp",
               .make = gaussian_process,
-              .takes_sparse_rows = false},
-    ModelKind{"kpca", Task::transformation, kernel_model<KernelPCA>}};
+              .takes_sparse_rows = false,
+              .probabilities = Probabilities::calibrated,
+              .regresses_on_numbers = true,
+              .is_always_double = true},
+    ModelKind{.name = "sparse-gp",
+              .task = Task::regression,
+              .make = sparse_gaussian_process,
+              .takes_sparse_rows = false,
+              .is_always_double = true},
+    ModelKind{"fisher", Task::classification, kernel_model<KernelFisher>},
+    ModelKind{.name = "neighbors",
+              .task = Task::classification,
+              .make = kernel_model<KernelNeighbors>,
+              .probabilities = Probabilities::uncalibrated},
+    ModelKind{.name = "quadratic-bayes",
+              .task = Task::classification,
+              .make = quadratic_bayes,
+              .is_always_double = true},
+    ModelKind{"kmeans", Task::clustering, kernel_model<KernelKMeans>},
+    ModelKind{"kpca", Task::transformation, kernel_model<KernelPCA>},
+    ModelKind{"sammon", Task::transformation, kernel_model<KernelSammon>},
+    ModelKind{.name = "cca",
+              .task = Task::correlation,
+              .make = kernel_model<SameKernelCCA>,
+              .takes_several_targets = true}};
 
 }  // namespace
 

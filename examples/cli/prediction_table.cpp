@@ -11,15 +11,30 @@ namespace cli {
 
 using namespace kmlp;
 
+std::vector<std::string> numbered(const std::string& stem, Index count) {
+  std::vector<std::string> names;
+  for (Index number = 1; number <= count; ++number) names.push_back(stem + text_of(number));
+  return names;
+}
+
+std::vector<std::string> names_for_targets(const std::string& stem, const Schema& schema,
+                                           Index count) {
+  std::vector<std::string> names = numbered(stem + "_", count);
+  names[0] = stem;
+  if (count == 1 || count != 1 + std::ssize(schema.more_targets)) return names;
+  for (Index i = 0; i < count; ++i)
+    names[i] = stem + "_" + (i == 0 ? schema.target : schema.more_targets[i - 1]);
+  return names;
+}
+
 PredictionTable::PredictionTable(Task task, const Schema& schema, const ModelOutputs& outputs)
     : schema_(schema) {
-  Columns predictions{{}, outputs.predictions, task == Task::classification};
-  for (Index output = 1; output <= outputs.predictions.cols(); ++output) {
-    predictions.names.push_back(task == Task::transformation ? "component_" + text_of(output)
-                                : output == 1                ? "prediction"
-                                                             : "prediction_" + text_of(output));
-  }
-  add(std::move(predictions));
+  const Index count = outputs.predictions.cols();
+  const bool projects = task == Task::transformation || task == Task::correlation;
+  add({projects
+           ? numbered("component_", count)
+           : names_for_targets(task == Task::clustering ? "cluster" : "prediction", schema, count),
+       outputs.predictions, task == Task::classification});
   if (outputs.standard_deviations.cols() > 0) add({{"std"}, outputs.standard_deviations});
   if (outputs.intervals.cols() > 0) add({{"lower", "upper"}, outputs.intervals});
   if (outputs.probabilities.cols() == 0) return;

@@ -37,4 +37,12 @@ class PredictionTable {
   std::set<std::string> names_;
 };
 
+/// `stem` with the numbers from 1 to `count`.
+[[nodiscard]] std::vector<std::string> numbered(const std::string& stem, kmlp::Index count);
+
+/// `stem` alone for one target, and else with the name or the number of each.
+[[nodiscard]] std::vector<std::string> names_for_targets(const std::string& stem,
+                                                         const kmlp::Schema& schema,
+                                                         kmlp::Index count);
+
 }  // namespace cli

@@ -1,11 +1,13 @@
 #include "problem.hpp"
 
+#include <kmlp/kernels/kernel_formula.hpp>
 #include <set>
-#include <sstream>
 
 #include "data.hpp"
 #include "describe.hpp"
+#include "kernel_search.hpp"
 #include "models.hpp"
+#include "parameters.hpp"
 #include "text.hpp"
 #include "wrappers.hpp"
 
@@ -43,12 +45,51 @@ void check_options_fit_task(const Settings& s, Task task) {
   only_for(Task::classification, s.calibrate || s.balanced,
            "--calibrate and --class-weighting apply");
   if (s.probabilities && task != Task::classification &&
-      (s.paper || model_named(s.model).probabilities == Probabilities::none))
+      (s.paper || model_named(s.model).regresses_on_numbers ||
+       model_named(s.model).probabilities == Probabilities::none))
     throw InvalidParameter("--probabilities does not apply to --model ", s.model);
   only_for(Task::classification, s.sets_threshold(), "a threshold applies");
 }
 
+void settle_several_targets(Settings& s) {
+  if (s.model.empty() && s.command != "compare") s.model = "ridge";
+  if (s.csv.task == Task::classification || s.interval)
+    throw InvalidParameter("several targets take neither --task classification nor --interval");
+  if (s.model.empty() || model_named(s.model).takes_several_targets) return;
+  std::string others;
+  for (const ModelKind& kind : all_models()) {
+    if (kind.takes_several_targets) others += (others.empty() ? "" : ", ") + std::string(kind.name);
+  }
+  throw InvalidParameter("--model ", s.model, " learns one target; for several, use ", others);
+}
+
+/// The task that --task or the model gives, or else the one that the target suggests.
+Task task_for(const Settings& s, const Dataset& data) {
+  if (s.csv.task) return *s.csv.task;
+  const Task suggested = guess_task(data);
+  if (data.more_targets.size() > 0) return suggested;
+  if (s.model.empty() || s.command == "compare" || !model_named(s.model).regresses_on_numbers) {
+    note(s, "the values of " + target_of(data) + " suggest " + name_of(suggested) +
+                "; see --target and --task");
+    return suggested;
+  }
+  if (!data.schema.labels.empty()) return Task::classification;
+  if (suggested == Task::classification) {
+    note(s, "the values of " + target_of(data) + " look like classes, but --model " + s.model +
+                " takes numbers for a quantity; to classify, give --task classification");
+  }
+  return Task::regression;
+}
+
 }  // namespace
+
+void check_search_is_wanted(const Settings& s) {
+  if (s.command == "tune" || s.nested) return;
+  if (!s.grid.empty()) throw InvalidParameter("--grid needs --tune");
+  if (!s.ranges.empty() || s.trials || s.method != SearchMethod::automatic ||
+      (!s.kernels.empty() && s.command != "compare"))
+    throw InvalidParameter("--range, --method, --trials and --kernels need --tune");
+}
 
 void settle_model(Settings& s) {
   const bool asks_for_network = s.paper || s.accurate || !s.hidden_kernel.empty();
@@ -62,45 +103,58 @@ void settle_model(Settings& s) {
   if (s.data == "-" && s.test == "-")
     throw InvalidParameter("DATA and --test cannot both be standard input");
   require_at_least("--time-limit", std::min(s.time_limit, 1.0), 0);
-  if (s.model == "gp" && s.precision == "float")
-    throw InvalidParameter("--model gp always computes in double");
-  if (s.model == "kpca" && (s.command != "train" || !s.test.empty()))
-    throw InvalidParameter("--model kpca has no score, so it takes neither cv, tune nor --test");
-  if (s.command != "tune" && !s.nested && !s.grid.empty())
-    throw InvalidParameter("--grid needs --tune");
-  if (s.model.empty() || !model_named(s.model).task) return;
-  const Task task = *model_named(s.model).task;
+  settle_text(s);
+  if (!s.csv.more_targets.empty()) settle_several_targets(s);
+  if (s.model.empty()) return;
+  const ModelKind& kind = model_named(s.model);
+  if (kind.is_always_double && s.precision == "float")
+    throw InvalidParameter("--model ", s.model, " always computes in double");
+  if (!kind.task) return;
+  const Task task = *kind.task;
+  if (task == Task::transformation && (s.command != "train" || !s.test.empty()))
+    throw InvalidParameter("--model ", s.model,
+                           " has no score, so it takes neither cv, tune nor --test");
+  if (!has_score(task) && s.command != "train")
+    throw InvalidParameter("--model ", s.model,
+                           " takes neither cv nor tune; kmlp train --test scores it on other rows");
   if (s.csv.task.value_or(task) != task)
     throw InvalidParameter("--model ", s.model, " is for ", name_of(task));
   s.csv.task = task;
 }
 
-std::vector<Choices> parse_grid(const Settings& settings) {
-  std::vector<Choices> grid;
-  for (const std::string& text : settings.grid) {
-    const std::size_t equals = text.find('=');
-    Choices& choices = grid.emplace_back(Choices{path_of(text.substr(0, equals))});
-    if (settings.parameters.contains(choices.parameter))
-      throw InvalidParameter("--", flag_of(choices.parameter), " is both fixed and in the grid");
-    std::istringstream values(equals == std::string::npos ? "?" : text.substr(equals + 1));
-    for (std::string value; std::getline(values, value, ',');) {
-      const auto number = number_of(value);
-      if (!number) throw InvalidParameter("--grid takes the form c=1,10, but got \"", text, "\"");
-      choices.values.push_back(*number);
-    }
+void settle_text(Settings& s) {
+  if (s.csv.text && s.kernel.empty() && s.kernels.empty()) s.kernel = "spectrum";
+  std::set<bool> take_text;
+  if (!s.kernel.empty()) take_text.insert(KernelFormula::parse(s.kernel).takes_text());
+  for (const std::string& kernel : s.kernels)
+    take_text.insert(KernelFormula::parse(kernel).takes_text());
+  if (take_text.size() > 1)
+    throw InvalidParameter("the kernels must all take text, or all take numbers");
+  if (!take_text.contains(true)) {
+    if (s.csv.text) throw InvalidParameter("--text needs --kernel spectrum or weighted-degree");
+    return;
   }
-  return grid;
+  if (!s.model.empty() && !model_named(s.model).takes_sparse_rows)
+    throw InvalidParameter("--model ", s.model, " takes no kernel on text");
+  if (!(s.scale.empty() || s.scale == "none") || s.log_target || s.stream)
+    throw InvalidParameter("a kernel on text takes neither --scale, --log-target nor --stream");
+  s.scale = "none";
+  if (!s.csv.text) s.csv.text = "";
 }
 
 Problem::Problem(Settings& settings)
     : s_(settings),
       rows_(read_training_data(settings)),
-      task_(s_.csv.task ? *s_.csv.task : guess_task(data())),
+      task_(task_for(s_, data())),
       scorer_(s_, task_, data()) {
-  if (s_.model.empty()) settings.model = task_ == Task::classification ? "svc" : "svr";
-  if (!s_.csv.task) {
-    note(s_, "the values of " + target_of(data()) + " suggest " + name_of(task_) +
-                 "; see --target and --task");
+  if (s_.model.empty())
+    settings.model = task_ == Task::classification    ? "svc"
+                     : data().more_targets.size() > 0 ? "ridge"
+                                                      : "svr";
+  if (!has_score(task_) && !s_.csv.target && !data().schema.target.empty()) {
+    note(s_, "took the last column, \"" + data().schema.target + "\", for " +
+                 (task_ == Task::correlation ? "the second view; see --target"
+                                             : "a target, and so for no feature; see --no-target"));
   }
   check_options_fit_task(s_, task_);
   if (task_ == Task::classification) rows_.table.schema.positive = scorer_.positive();
@@ -121,10 +175,38 @@ Problem::Problem(Settings& settings)
 
 TunablePtr Problem::learner(Settings& settings) const {
   const ModelKind& kind = model_named(settings.model);
-  if (settings.kernel.empty()) settings.kernel = kind.kernel;
   if (settings.scale.empty()) settings.scale = kind.scale;
+  if (!settings.kernels.empty()) return search_among_kernels(settings);
+  if (settings.kernel.empty()) settings.kernel = kind.kernel;
+  resolve_parameters(settings, known_parameters(settings));
   TunablePtr model = kind.make(settings, task_);
   return settings.balanced && !kind.has_class_weights ? balanced(std::move(model)) : model;
+}
+
+std::vector<Parameter> Problem::known_parameters(Settings settings) const {
+  const ModelKind& kind = model_named(settings.model);
+  if (settings.scale.empty()) settings.scale = kind.scale;
+  if (settings.kernel.empty()) settings.kernel = kind.kernel;
+  settings.parameters.clear();
+  settings.assignments = settings.grid = settings.ranges = {};
+  return kind.make(settings, task_)->parameters();
+}
+
+TunablePtr Problem::search_among_kernels(Settings& settings) const {
+  std::vector<KernelCandidate> candidates;
+  std::set<std::string> used;
+  for (const std::string& kernel : settings.kernels) {
+    Settings own = settings;
+    own.kernel = kernel;
+    own.kernels.clear();
+    keep_what_applies(own, known_parameters(own), used);
+    TunablePtr model = learner(own);
+    candidates.push_back({kernel, std::move(model), search_options(own)});
+    settings.kernel += (settings.kernel.empty() ? "" : ", ") + kernel;
+  }
+  require_all_used(settings, used, "kernels");
+  settings.grid = settings.ranges = {};  // Each candidate has its own.
+  return among_kernels(std::move(candidates));
 }
 
 LearnerPtr Problem::wrapped(LearnerPtr learner, const Settings& s) const {
@@ -178,7 +260,10 @@ CrossValidationOptions Problem::fold_options() const {
 
 SearchOptions Problem::search_options(const Settings& settings) const {
   const CrossValidationOptions folds = fold_options();
-  SearchOptions options{.grid = parse_grid(settings),
+  SearchOptions options{.method = settings.method,
+                        .grid = parse_grid(settings),
+                        .ranges = parse_ranges(settings),
+                        .trials = settings.trials.value_or(SearchOptions{}.trials),
                         .folds = folds.folds,
                         .seed = folds.seed,
                         .metric = folds.metric,

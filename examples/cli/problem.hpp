@@ -9,8 +9,14 @@
 
 namespace cli {
 
+/// Throws `InvalidParameter` if there are options for a search, but no search.
+void check_search_is_wanted(const Settings& settings);
+
 /// Checks the options of one model, and adds what they imply before the data is read.
 void settle_model(Settings& settings);
+
+/// Has the column of text read if the kernels take one.
+void settle_text(Settings& settings);
 
 /// The data of train, cv, tune or compare, and what the command line says to do with it.
 class Problem {
@@ -26,6 +32,9 @@ class Problem {
   /// The model that `settings` names. They get its default kernel and scaling if they have none.
   [[nodiscard]] TunablePtr learner(Settings& settings) const;
 
+  /// Those of that model.
+  [[nodiscard]] std::vector<kmlp::Parameter> known_parameters(Settings settings) const;
+
   /// `learner` with the intervals, calibration and threshold that `settings` asks for.
   [[nodiscard]] LearnerPtr wrapped(LearnerPtr learner, const Settings& settings) const;
 
@@ -38,13 +47,14 @@ class Problem {
   [[nodiscard]] Json describe_folds(int folds) const;
 
  private:
+  [[nodiscard]] TunablePtr search_among_kernels(Settings& settings) const;
+
   const Settings& s_;
   Rows rows_;
   kmlp::Task task_;
   Scorer scorer_;
 };
 
-/// The values of --grid.
-[[nodiscard]] std::vector<kmlp::Choices> parse_grid(const Settings& settings);
+///
 
 }  // namespace cli

@@ -27,8 +27,8 @@ struct Rows {
       const auto& action) const {  // NOLINT(*-nodiscard): the action may return nothing
     if constexpr (may_be_sparse) {
       if (sparse) {
-        return action(
-            kmlp::SparseDataset{*sparse, table.targets, table.weights, table.schema, table.groups});
+        return action(kmlp::SparseDataset{*sparse, table.targets, table.weights, table.schema,
+                                          table.groups, table.more_targets});
       }
     }
     return action(table);

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "describe.hpp"
+#include "models.hpp"
 #include "text.hpp"
 
 namespace cli {
@@ -49,10 +50,22 @@ const MetricKind& kind_named(const std::string& name) {
 /// Whether the targets can be compared with a prediction of that task.
 bool has_truth(Task task, const Dataset& data) {
   const auto truth = data.targets.array();
-  if (task == Task::transformation || truth.size() == 0) return false;
+  if (task == Task::transformation || task == Task::correlation || truth.size() == 0) return false;
   if (task == Task::novelty_detection)
     return data.schema.labels.empty() && (truth.abs() == 1).all();
   return task == Task::regression || ((truth == truth.round()) && truth.abs() < 2e9).all();
+}
+
+Json regression_scores(const MatrixView<double>& truth, const MatrixView<double>& predicted,
+                       const SampleWeights& weights) {
+  Json result;
+  try {
+    result["r2"] = r2(truth, predicted, weights);
+  } catch (const InvalidData&) {  // the true values are all equal
+    result["r2"] = nullptr;
+  }
+  result["rmse"] = rmse(truth, predicted, weights);
+  return result;
 }
 
 /// The total weight of each class.
@@ -124,7 +137,7 @@ void Scorer::choose_metric() {
 
 Metric Scorer::metric_named(const std::string& name) const {
   const MetricKind& kind = kind_named(name);
-  if (task_ == Task::transformation || kind.is_for_regression != (task_ == Task::regression))
+  if (!has_score(task_) || kind.is_for_regression != (task_ == Task::regression))
     throw InvalidParameter("the metric ", name, " does not apply to ", name_of(task_));
   if (settings_.average || !positive_ || kind.plain != nullptr)
     return kind.make({.average = settings_.average});
@@ -137,14 +150,12 @@ Json Scorer::scores(const Dataset& rows, const ModelOutputs& outputs) const {
   const RowMatrix<double>& predicted = outputs.predictions;
   Json result = Json::object();
   if (task_ == Task::novelty_detection) result["novelties"] = (predicted.array() < 0).count();
-  if (!has_truth(task_, rows) || predicted.cols() != 1) return result;
+  const RowMatrix<double> truth = rows.all_targets();
+  if (!has_truth(task_, rows) || predicted.cols() != truth.cols()) return result;
   if (task_ == Task::regression) {
-    try {
-      result["r2"] = r2(rows.targets, predicted, rows.weights);
-    } catch (const InvalidData&) {  // the true values are all equal
-      result["r2"] = nullptr;
-    }
-    result["rmse"] = rmse(rows.targets, predicted, rows.weights);
+    result = regression_scores(truth, predicted, rows.weights);
+  } else if (task_ == Task::clustering) {
+    result["adjusted_rand_index"] = adjusted_rand_index(truth, predicted, rows.weights);
   } else {
     result["accuracy"] = accuracy(rows.targets, predicted, rows.weights);
     if (settings_.favours_rare_classes())
@@ -152,7 +163,7 @@ Json Scorer::scores(const Dataset& rows, const ModelOutputs& outputs) const {
   }
   if (!metric_ || result.contains(key_)) return result;
   try {
-    result[key_] = (*metric_)(rows.targets, outputs, rows.weights);
+    result[key_] = (*metric_)(truth, outputs, rows.weights);
   } catch (const InvalidData&) {  // the rows lack a class that it needs
     result[key_] = nullptr;
   } catch (const InvalidParameter&) {  // a constant knows only the classes of its own rows
@@ -187,6 +198,10 @@ Json Scorer::details(const Dataset& rows, const ModelOutputs& outputs) const {
            "the intervals hold fewer rows than their level, so these rows differ from those of "
            "training, as after a drift");
   }
+  for (Index i = 0; !rows.schema.more_targets.empty() && i < outputs.predictions.cols(); ++i) {
+    result["per_target"][i == 0 ? rows.schema.target : rows.schema.more_targets[i - 1]] =
+        regression_scores(rows.all_targets().col(i), outputs.predictions.col(i), rows.weights);
+  }
   if (task_ == Task::regression) return result;
   const bool is_about_a_class = metric_ && metric_->name != key_ && !settings_.average;
   if (positive_ && (is_about_a_class || settings_.sets_threshold()))
@@ -217,12 +232,14 @@ Json Scorer::details(const Dataset& rows, const ModelOutputs& outputs) const {
 
 Json Scorer::report(const Dataset& rows, const ModelOutputs& outputs) const {
   Json result = scores(rows, outputs);
-  if (!has_truth(task_, rows) || outputs.predictions.cols() != 1) return result;
+  if (!has_score(task_) || !has_truth(task_, rows) ||
+      outputs.predictions.cols() != 1 + rows.more_targets.cols())
+    return result;
   const Dataset& learned = has_truth(task_, data_) ? data_ : rows;
   if (metric_ && key_ != "r2" && result[key_].is_null())
     note(settings_, "there is no " + metric_->name + ", since the rows lack a class that it needs");
   result["constant"] =
-      scores(rows, constant_outputs(task_, learned.targets, rows.rows(), learned.weights));
+      scores(rows, constant_outputs(task_, learned.all_targets(), rows.rows(), learned.weights));
   result["constant"].erase("novelties");
   if (task_ == Task::regression && &learned == &rows && !result["r2"].is_null())
     result["constant"]["r2"] = 0.0;  // It is so by definition, but for rounding.
@@ -234,7 +251,7 @@ Json Scorer::constant_on_folds(const CrossValidationOptions& options) const {
   const FitControl control{
       .sample_weights = data_.weights, .groups = data_.groups, .in_time_order = settings_.forward};
   Json result =
-      scores(cross_validate_constant(task_, data_.targets, options, control), options.metric);
+      scores(cross_validate_constant(task_, data_.all_targets(), options, control), options.metric);
   result.erase("novelties");
   return result;
 }

@@ -22,7 +22,7 @@ Rows read_queries(const AnyModel& model, Settings settings) {
         "predict writes a line for every row, so it cannot drop any; use --missing fill");
   const DataFile file = open_data(settings.data);
   const Input input{model.schema(), model.feature_count(), model.summary().takes_any_width};
-  const bool has_columns = !model.schema().columns.empty();
+  const bool has_columns = !model.schema().columns.empty() || !model.schema().text.empty();
   if (settings.csv.missing == Missing::fill && !has_columns)
     throw InvalidParameter("--missing fill needs a model that was trained on a table");
   const Missing missing = std::exchange(settings.csv.missing, Missing::error);
@@ -72,6 +72,15 @@ Columns decisions(const AnyModel& model, const Rows& data) {
   return columns;
 }
 
+void add_pre_images(PredictionTable& table, const AnyModel& model,
+                    const RowMatrix<double>& projections) {
+  if (!model.summary().total_variance || !model.schema().text.empty())
+    throw InvalidParameter("--pre-images applies only to --model kpca, on numbers");
+  const PreImages<double> found = model.pre_images(projections);
+  table.add({feature_names(model), found.samples});
+  table.add({{"pre_image_distance"}, found.distances});
+}
+
 }  // namespace
 
 Exit predict(const Settings& settings) {
@@ -93,6 +102,12 @@ Exit predict(const Settings& settings) {
   if (!settings.probabilities) outputs.probabilities = {};
   PredictionTable table(model.task(), model.schema(), outputs);
   if (settings.decision) table.add(decisions(model, data));
+  if (settings.pre_images) add_pre_images(table, model, outputs.predictions);
+  if (model.task() == Task::correlation && data.table.targets.size() > 0) {
+    table.add({numbered("second_component_", outputs.predictions.cols()),
+               model.transform_second(data.table.all_targets())});
+    result.update(describe_correlations(model, data.table, outputs.predictions));
+  }
   if (!settings.out.empty()) {
     table.save(settings.out);
     result["saved_to"] = settings.out;

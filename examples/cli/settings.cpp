@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <kmlp/kernels/kernel_formula.hpp>
 #include <map>
 #include <set>
 
@@ -72,12 +73,21 @@ void add_data(CLI::App& app, Settings& s) {
   app.add_option("DATA", s.data, "A CSV, TSV or LIBSVM file, or - for standard input")->required();
   app.option_defaults()->group("Data");
   kmlp::CsvOptions& csv = s.csv;
-  auto* target = app.add_option_function<std::string>(
-      "--target", [&](Text name) { csv.target = name; },
-      "A column's name or number; by default the last");
+  const auto take_targets = [&](const std::vector<std::string>& names) {
+    csv.target = names[0];
+    csv.more_targets.assign(names.begin() + 1, names.end());
+  };
+  auto* target = app.add_option_function<std::vector<std::string>>(
+                        "--target", take_targets,
+                        "A column's name or number; by default the last. May be repeated")
+                     ->allow_extra_args(false);
   app.add_flag_callback(
          "--no-target", [&] { csv.target = ""; }, "The file has no target")
       ->excludes(target);
+  app.add_option_function<std::string>(
+         "--text", [&](Text name) { csv.text = name; },
+         "The column that a kernel on text reads; by default the only one left")
+      ->type_name("COLUMN");
   app.add_option("--weights", csv.weights, "A column of sample weights");
   app.add_option("--ignore", csv.ignore, "A column to leave out; may be repeated")
       ->allow_extra_args(false);
@@ -114,6 +124,45 @@ void add_scores(CLI::App& app, Settings& s) {
       "Of a metric over the classes; by default macro if there are more than two");
 }
 
+/// The name of a kernel, or a sum of products of them.
+CLI::Validator kernel_check() {
+  const auto fault_in = [](Text formula) -> std::string {
+    try {
+      static_cast<void>(kmlp::KernelFormula::parse(formula));
+      return "";
+    } catch (const kmlp::InvalidParameter& error) {
+      return unicode::printable(error.what());
+    }
+  };
+  return {fault_in, "KERNEL"};
+}
+
+void add_search(CLI::App& app, Settings& s) {
+  app.option_defaults()->group("Search");
+  app.add_option("--grid", s.grid, "As in c=1,10; may be repeated. By default from the data")
+      ->allow_extra_args(false);
+  app.add_option("--range", s.ranges,
+                 "To draw from, as in c=0.1:100 or nu=0.1:0.9:linear; may be repeated")
+      ->allow_extra_args(false);
+  using kmlp::SearchMethod;
+  add_choice<SearchMethod>(app, "--method", s.method,
+                           {{"automatic", SearchMethod::automatic},
+                            {"grid", SearchMethod::grid},
+                            {"random", SearchMethod::random},
+                            {"evolutionary", SearchMethod::evolutionary},
+                            {"halving", SearchMethod::halving}},
+                           "Of the search");
+  add_count(app, "--trials", s.trials, 1,
+            "The candidates that are drawn from the ranges; by default 40");
+  if (app.get_name() == "compare") return;
+  app.add_option("--kernels", s.kernels,
+                 "As in rbf,linear: search the parameters of each, and keep the best")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(kernel_check())
+      ->excludes("--kernel");
+}
+
 void add_folds(CLI::App& app, Settings& s) {
   app.option_defaults()->group("Folds");
   auto* groups =
@@ -129,8 +178,7 @@ void add_folds(CLI::App& app, Settings& s) {
   if (app.get_name() != "tune")
     app.add_flag("--tune", s.nested,
                  "Search the parameters within each fold: nested cross-validation");
-  app.add_option("--grid", s.grid, "As in c=1,10; may be repeated. By default from the data")
-      ->allow_extra_args(false);
+  add_search(app, s);
 }
 
 void add_uncertainty(CLI::App& app, Settings& s) {
@@ -163,9 +211,7 @@ void add_plot(CLI::App& app, Settings& s) {
 
 void add_model(CLI::App& app, Settings& s) {
   app.option_defaults()->group("Model");
-  const CLI::IsMember kernels({"linear", "polynomial", "rbf", "tanh", "logistic", "laplacian",
-                               "laplacian-l1", "matern32", "matern52", "rational-quadratic",
-                               "periodic"});
+  const CLI::Validator kernels = kernel_check();
   std::vector<std::string> names;
   for (const ModelKind& kind : all_models()) names.emplace_back(kind.name);
   if (app.get_name() == "compare") {
@@ -180,7 +226,11 @@ void add_model(CLI::App& app, Settings& s) {
   } else {
     app.add_option("--model", s.model, "By default svc or svr; auto is the most accurate")
         ->check(CLI::IsMember(names));
-    app.add_option("--kernel", s.kernel, "By default rbf, and laplacian-l1 for rfm")
+    app.add_option(
+           "--kernel", s.kernel,
+           "linear, polynomial, rbf, tanh, logistic, laplacian, laplacian-l1, matern32, matern52, "
+           "rational-quadratic, periodic, spectrum or weighted-degree, or a formula such as "
+           "\"rbf + periodic * rbf\". By default rbf, and laplacian-l1 for rfm")
         ->check(kernels);
   }
   add_choice<kmlp::Task>(
@@ -196,7 +246,8 @@ void add_model(CLI::App& app, Settings& s) {
       ->check(CLI::IsMember({"float", "double"}));
   for (const auto& [name, help] : std::initializer_list<std::pair<std::string, std::string>>{
            {"gamma", "The kernel's scale; by default from the data"},
-           {"degree", "Of the polynomial kernel"},
+           {"degree", "Of the polynomial and weighted-degree kernels"},
+           {"word-size", "Of the spectrum kernel"},
            {"coef0", "The constant in the polynomial, tanh and logistic kernels"},
            {"length", "Of the matern, rational-quadratic and periodic kernels"},
            {"alpha", "Of the rational-quadratic kernel"},
@@ -204,13 +255,19 @@ void add_model(CLI::App& app, Settings& s) {
            {"c", "The cost of an error in svc, svr and nu-svr"},
            {"epsilon", "Half the width of svr's tube"},
            {"nu", "The share of errors in nu-svc, nu-svr and one-class"},
-           {"lambda", "The penalty of ridge, nystroem and rfm; by default from the data"},
-           {"centres", "Of nystroem"},
+           {"lambda",
+            "The penalty of ridge, nystroem, rbf-network and rfm; by default from the data"},
+           {"centres", "Of nystroem and rbf-network"},
+           {"inducing", "The rows that sparse-gp keeps"},
+           {"clusters", "Of kmeans"},
+           {"neighbors", "Of neighbors; by default from the data"},
+           {"mu", "The regularisation of fisher; by default from the data"},
+           {"kappa", "The regularisation of cca"},
            {"rounds", "Of rfm: the most updates of its metric"},
            {"networks", "Of auto: the Kernel MLPs that it averages"},
-           {"noise", "The noise variance of gp; by default learned"},
+           {"noise", "The noise variance of gp, sparse-gp and quadratic-bayes; by default learned"},
            {"restarts", "Further searches for the parameters of gp"},
-           {"components", "Of kpca"},
+           {"components", "Of kpca, sammon and cca"},
            {"tolerance", "Of the stopping rule"},
            {"cache-mb", "Memory for kernel values"},
            {"epochs", "Of a network"},
@@ -224,6 +281,10 @@ void add_model(CLI::App& app, Settings& s) {
     };
     app.add_option_function<std::string>("--" + name, take, help)->type_name("NUMBER");
   }
+  app.add_option("--set", s.assignments,
+                 "Any option or kernel parameter, as in widths=fixed; may be repeated")
+      ->allow_extra_args(false)
+      ->type_name("PATH=VALUE");
   app.add_flag_callback(
       "--no-intercept", [&] { s.parameters["intercept"] = 0; }, "For ridge and nystroem");
   auto* paper = app.add_flag("--paper", s.paper, "A network trained as in Rauber and Berns");
@@ -237,16 +298,29 @@ void add_model(CLI::App& app, Settings& s) {
 
 }  // namespace
 
-bool Settings::gives_period() const {
-  for (const std::string& text : grid) {
-    if (path_of(text.substr(0, text.find('='))) == "kernel.period") return true;
+std::vector<std::string> Settings::given_paths() const {
+  std::vector<std::string> paths;
+  paths.reserve(parameters.size());
+  for (const auto& [path, value] : parameters) paths.push_back(path);
+  for (const std::vector<std::string>* list : {&assignments, &grid, &ranges}) {
+    for (const std::string& text : *list) paths.push_back(path_in(text));
   }
-  return parameters.contains("kernel.period");
+  return paths;
+}
+
+bool Settings::gives_period() const {
+  if (kernel != "periodic" && kernel.find("periodic") != std::string::npos) return true;
+  return std::ranges::count(given_paths(), "kernel.period") > 0;
+}
+
+std::string path_in(const std::string& assignment) {
+  return path_of(assignment.substr(0, assignment.find('=')));
 }
 
 std::string path_of(std::string flag) {
   std::replace(flag.begin(), flag.end(), '-', '_');
-  const std::set<std::string> of_kernels{"gamma", "degree", "coef0", "length", "alpha", "period"};
+  const std::set<std::string> of_kernels{"gamma", "degree", "coef0",    "length",
+                                         "alpha", "period", "word_size"};
   return of_kernels.contains(flag) ? "kernel." + flag : flag;
 }
 
@@ -286,6 +360,8 @@ std::optional<Exit> parse_arguments(int argc, char** argv, Settings& s) {
   predict.add_flag("--probabilities", s.probabilities, "Add a column for each class");
   predict.add_flag("--vote", s.vote, "An SVC with probabilities predicts by the plain vote");
   predict.add_flag("--decision", s.decision, "Add the decision values");
+  predict.add_flag("--pre-images", s.pre_images,
+                   "Add each row as kpca rebuilds it, without its noise");
   predict.add_option("--range", s.range, "The range file of svm-scale that a LIBSVM model needs");
   convert.add_option("--libsvm", s.libsvm, "The model file to write")->required();
   convert.add_option("--range", s.range,

@@ -3,6 +3,7 @@
 #include <kmlp/core/parameters.hpp>
 #include <kmlp/io/csv_options.hpp>
 #include <kmlp/selection/class_metrics.hpp>
+#include <kmlp/selection/search_types.hpp>
 #include <limits>
 #include <optional>
 #include <string>
@@ -33,15 +34,18 @@ struct Settings {
   std::string hidden_kernel;
   std::string scale;
   std::string precision;
-  kmlp::Parameters parameters;  ///< By path.
+  kmlp::Parameters parameters;           ///< By path.
+  std::vector<std::string> assignments;  ///< Those of --set.
+  bool is_resolved = false;              ///< Whether `resolve_parameters` has run.
   bool paper = false;
   bool accurate = false;
   bool probabilities = false;
   bool decision = false;
   bool vote = false;
+  bool pre_images = false;
 
-  std::vector<std::string> models;  ///< Those of compare.
-  std::vector<std::string> kernels;
+  std::vector<std::string> models;   ///< Those of compare.
+  std::vector<std::string> kernels;  ///< Those of compare, or of a search.
   std::vector<std::string> columns;  ///< Those of explain.
   int shuffles = 5;
 
@@ -61,6 +65,9 @@ struct Settings {
   bool forward = false;
   bool nested = false;
   std::vector<std::string> grid;
+  std::vector<std::string> ranges;
+  kmlp::SearchMethod method = kmlp::SearchMethod::automatic;
+  std::optional<int> trials;
   int threads = 0;
   std::uint64_t seed = 0;
   double time_limit = std::numeric_limits<double>::infinity();
@@ -72,7 +79,10 @@ struct Settings {
   }
   [[nodiscard]] bool favours_rare_classes() const { return balanced || sets_threshold(); }
 
-  /// Whether --period or --grid does.
+  /// Of the parameters that the command line sets or searches.
+  [[nodiscard]] std::vector<std::string> given_paths() const;
+
+  /// Whether a period is given, or is part of a formula, and so must be in the columns' own units.
   [[nodiscard]] bool gives_period() const;
 };
 
@@ -82,5 +92,8 @@ struct Settings {
 /// "kernel.gamma" for "gamma", "hidden_units" for "hidden-units", and the reverse.
 [[nodiscard]] std::string path_of(std::string flag);
 [[nodiscard]] std::string flag_of(std::string path);
+
+/// The path in an argument such as "gamma=1,2".
+[[nodiscard]] std::string path_in(const std::string& assignment);
 
 }  // namespace cli

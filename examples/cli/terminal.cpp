@@ -218,7 +218,7 @@ void print_result(const Json& result, const Settings& settings) {
 void print_message(const std::string& kind, std::string message) {
   for (const std::string option :
        {"missing", "categorical", "ignore", "delimiter", "decimal", "header", "skip_lines",
-        "encoding", "first_index", "centres", "positive"}) {
+        "encoding", "first_index", "centres", "positive", "text", "inducing"}) {
     const std::size_t at = message.rfind("`" + option + "`");
     if (at != std::string::npos) message.replace(at, option.size() + 2, "--" + flag_of(option));
   }

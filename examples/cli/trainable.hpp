@@ -24,7 +24,8 @@ class Trainable : public kmlp::AnyModel {
            kmlp::FitControl control) {
     const Stopwatch watch;
     Rows rows = rows_of(samples);
-    rows.table.targets = targets.matrix();
+    rows.table.targets = targets.matrix().leftCols(1);
+    rows.table.more_targets = targets.matrix().rightCols(targets.cols() - 1);
     rows.table.weights = std::exchange(control.sample_weights, {});
     rows.table.groups = std::exchange(control.groups, {});
     rows.table.schema = columns_;

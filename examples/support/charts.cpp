@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
+#include <map>
 
 #include "support/svg.hpp"
 
@@ -241,6 +242,25 @@ Panel dependence(const PartialDependence& found, const Schema& schema,
       means.resize(rows.size());
       panel.points(means, rows, style);
     }
+  }
+  return panel;
+}
+
+Panel scatter(const Axes& axes, const RowMatrix<double>& values,
+              const ColumnVector<double>& classes, const Schema& schema) {
+  std::map<int, std::array<Values, 2>> groups;
+  for (Index row = 0; row < values.rows(); row += 1 + values.rows() / most_points) {
+    auto& [x, y] = groups[classes.size() > 0 ? static_cast<int>(classes[row]) : 0];
+    x.push_back(values(row, 0));
+    y.push_back(values.cols() > 1 ? values(row, 1) : 0);
+  }
+  Panel panel(axes);
+  std::size_t number = 0;
+  for (const auto& [label, points] : groups) {
+    panel.points(points[0], points[1],
+                 {.colour = class_colour(number++),
+                  .label = classes.size() > 0 ? schema.label_text(label) : "",
+                  .size = 2});
   }
   return panel;
 }

@@ -41,4 +41,9 @@ namespace plot {
 [[nodiscard]] Panel dependence(const kmlp::PartialDependence& found, const kmlp::Schema& schema,
                                std::optional<int> positive = {});
 
+/// The first two columns of `values`, in a colour for each of the `classes`, if there are any.
+[[nodiscard]] Panel scatter(const Axes& axes, const kmlp::RowMatrix<double>& values,
+                            const kmlp::ColumnVector<double>& classes = {},
+                            const kmlp::Schema& schema = {});
+
 }  // namespace plot
