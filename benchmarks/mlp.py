@@ -68,4 +68,6 @@ def report_wide(setup: Setup) -> None:
         time = runs[name]["real_time"] / runs[name]["patterns"]
         speed = operations * weights / time
         rows.append([name, f"{time:.0f}", f"{speed:.0f}", f"{runs[name]['score']:.4f}"])
-    print_table("A wide network, on one core", ["Network", "ns a pattern", "GFLOP/s", "score"], rows)
+    print_table(
+        "A wide network, on one core", ["Network", "ns a pattern", "GFLOP/s", "score"], rows
+    )

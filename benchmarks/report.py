@@ -5,12 +5,20 @@ from pathlib import Path
 
 import chart
 import dual
+import further
 import mlp
 import quality
 import tables
 from harness import Setup
 
-WORKLOADS = ["mlp", "mlp-fashion", *quality.WORKLOADS, *tables.WORKLOADS, *dual.WORKLOADS]
+WORKLOADS = [
+    "mlp",
+    "mlp-fashion",
+    "further",
+    *quality.WORKLOADS,
+    *tables.WORKLOADS,
+    *dual.WORKLOADS,
+]
 
 
 def main() -> None:
@@ -41,6 +49,8 @@ def main() -> None:
     ratios = {"mlp": mlp.report(setup)} if "mlp" in names else {}
     if "mlp-fashion" in names:
         mlp.report_wide(setup)
+    if "further" in names:
+        further.report(setup)
     for name in names:
         if name in quality.WORKLOADS:
             quality.report(setup, name)
