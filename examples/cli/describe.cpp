@@ -226,6 +226,19 @@ Json describe_correlations(const AnyModel& model, const Dataset& rows,
   return result;
 }
 
+/// What a model without a target has found in the data.
+static void describe_structure(const AnyModel& model, Json& result) {
+  const ModelSummary& summary = model.summary();
+  if (!summary.eigenvalues.empty()) result["eigenvalues"] = summary.eigenvalues;
+  for (const double eigenvalue : summary.eigenvalues) {
+    if (summary.total_variance)
+      result["variance_shares"].push_back(eigenvalue / *summary.total_variance);
+  }
+  if (!summary.cluster_sizes.empty()) result["cluster_sizes"] = summary.cluster_sizes;
+  if (summary.name == "KernelSammon") result["stress"] = model.report().objective;
+  if (!summary.correlations.empty()) result["regularised_correlations"] = summary.correlations;
+}
+
 Json describe_model(const AnyModel& model) {
   const ModelSummary& summary = model.summary();
   const std::map<std::string, std::string> names{{"SVC", "svc"},
@@ -281,14 +294,7 @@ Json describe_model(const AnyModel& model) {
   result["chosen_from_data"] = chosen;
   describe_distances(model, result);
   if (summary.jitter) result["jitter"] = *summary.jitter;
-  if (!summary.eigenvalues.empty()) result["eigenvalues"] = summary.eigenvalues;
-  for (const double eigenvalue : summary.eigenvalues) {
-    if (summary.total_variance)
-      result["variance_shares"].push_back(eigenvalue / *summary.total_variance);
-  }
-  if (!summary.cluster_sizes.empty()) result["cluster_sizes"] = summary.cluster_sizes;
-  if (summary.name == "KernelSammon") result["stress"] = model.report().objective;
-  if (!summary.correlations.empty()) result["regularised_correlations"] = summary.correlations;
+  describe_structure(model, result);
   result["scale"] = name_of_scaling(summary);
   result["precision"] = summary.scalar;
   if (model.schema().text.empty()) result["features"] = summary.features;

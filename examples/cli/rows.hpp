@@ -23,8 +23,8 @@ struct Rows {
 
   /// Calls `action` with a `Dataset`, or with a `SparseDataset` if the rows are sparse.
   template <bool may_be_sparse = true>
-  auto with_dataset(
-      const auto& action) const {  // NOLINT(*-nodiscard): the action may return nothing
+  // NOLINTNEXTLINE(*-nodiscard): the action may return nothing
+  auto with_dataset(const auto& action) const {
     if constexpr (may_be_sparse) {
       if (sparse) {
         return action(kmlp::SparseDataset{*sparse, table.targets, table.weights, table.schema,

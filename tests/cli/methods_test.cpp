@@ -101,7 +101,7 @@ TEST_CASE("The command learns several targets, or correlates them with the featu
   shell.check_fails("kmlp train" + data + "--model svr", 2, "learns one target");
 }
 
-TEST_CASE("--set reaches every option") {
+TEST_CASE("The flag --set reaches every option") {
   const Shell shell;
   const std::string train = "kmlp train $D/wine.csv --model mlp --hidden-kernel tanh --out m.kmlp ";
   CHECK(shell(train +

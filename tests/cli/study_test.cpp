@@ -93,9 +93,9 @@ TEST_CASE("A classifier's result has its tables, a constant's score and the metr
   CHECK(found + plain["confusion_matrix"]["fault"]["ok"].get<double>() == 200);
   CHECK_THAT(plain["per_class"]["fault"]["recall"].get<double>(), WithinAbs(found / 200, 1e-12));
   CHECK(found > 140);
-  for (const std::string model : {"mlp", "nystroem"})
-    CHECK(shell.json(train + "--class-weighting balanced --model " + model)["balanced_accuracy"] >
-          0.75);
+  const std::string balanced = train + "--class-weighting balanced --model ";
+  for (const char* model : {"mlp", "nystroem"})
+    CHECK(shell.json(balanced + model)["balanced_accuracy"] > 0.75);
   check_contains(shell.out(train), "true \\ predicted");
 
   const auto tuned = shell.json(

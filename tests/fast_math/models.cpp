@@ -142,13 +142,13 @@ int main(int argc, char** argv) {
     M model = unfitted;
     const auto fit = [&](const Dataset& data, const Parameters& changes) {
       M fresh = with_parameters(unfitted, changes);
-      test::fresh.fit(data);
+      fresh.fit(data);
       model = std::move(fresh);
     };
     const auto outputs = [&](const RowMatrix<double>& x) {
       return test::outputs_of_any_model(model, x);
     };
-    test::check_model(check, {name, test::M::task, parameters_of(unfitted), fit, outputs});
+    test::check_model(check, {name, M::task, parameters_of(unfitted), fit, outputs});
   });
   test::check_special_cases(check);
   return check.has_passed() ? EXIT_SUCCESS : EXIT_FAILURE;

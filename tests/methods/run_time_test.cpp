@@ -8,7 +8,7 @@
 namespace kmlp::test {
 namespace {
 
-Dataset table_in(const std::string& text, const CsvOptions& options) {
+Dataset table_from_text(const std::string& text, const CsvOptions& options) {
   std::istringstream stream(text);
   return read_csv(stream, options);
 }
@@ -107,16 +107,17 @@ TEST_CASE("An enum is a parameter with named values") {
 TEST_CASE("A table may have several targets") {
   const std::string text = "u,x,v,w\n1,2,3,4\n5,6,NA,8\n9,10,11,12\n13,15,15,17\n";
   const Dataset data =
-      table_in(text, {.target = "w", .missing = Missing::fill, .more_targets = {"u", "v"}});
+      table_from_text(text, {.target = "w", .missing = Missing::fill, .more_targets = {"u", "v"}});
   CHECK(distance(data.features, Matrix{{2}, {10}, {15}}) == 0);
   CHECK(distance(data.all_targets(), Matrix{{4, 1, 3}, {12, 9, 11}, {17, 13, 15}}) == 0);
   CHECK(distance(subset(data, std::vector<Index>{2}).all_targets(), Matrix{{17, 13, 15}}) == 0);
-  CHECK(distance(table_in("v,w,x,u\n1,2,3,4\n", {.schema = data.schema}).all_targets(),
+  CHECK(distance(table_from_text("v,w,x,u\n1,2,3,4\n", {.schema = data.schema}).all_targets(),
                  Matrix{{2, 4, 1}}) == 0);
-  CHECK(table_in("x\n3\n", {.schema = data.schema}).all_targets().rows() == 0);
-  CHECK_ERROR(FileError, "no column \"v\"", table_in("w,x,u\n2,3,4\n", {.schema = data.schema}));
+  CHECK(table_from_text("x\n3\n", {.schema = data.schema}).all_targets().rows() == 0);
+  CHECK_ERROR(FileError, "no column \"v\"",
+              table_from_text("w,x,u\n2,3,4\n", {.schema = data.schema}));
   CHECK_ERROR(FileError, "is not a number",
-              table_in("x,u,w\n1,2,a\n2,3,b\n", {.more_targets = {"u"}}));
+              table_from_text("x,u,w\n1,2,a\n2,3,b\n", {.more_targets = {"u"}}));
 
   auto model = standardized(KernelRidge(Linear{}, {.lambda = 1e-9}));
   model.fit(data);
@@ -130,14 +131,16 @@ TEST_CASE("A table may have several targets") {
 
 TEST_CASE("A table may have a column of text") {
   const std::string text = "id,remark,kind\n1,\"fine, 007\",a\n2,,b\n3,1.50,b\n";
-  const Dataset data = table_in(text, {.missing = Missing::drop, .text = "remark"});
+  const Dataset data = table_from_text(text, {.missing = Missing::drop, .text = "remark"});
   CHECK(data.texts == std::vector<std::string>{"fine, 007", "1.50"});
   CHECK(distance(data.targets, Vector{{0, 1}}) == 0);
-  CHECK(table_in(text, {.ignore = {"id"}, .missing = Missing::fill, .text = ""}).texts[1].empty());
-  CHECK(table_in("remark\nso, so\n", {.schema = data.schema}).texts ==
+  CHECK(table_from_text(text, {.ignore = {"id"}, .missing = Missing::fill, .text = ""})
+            .texts[1]
+            .empty());
+  CHECK(table_from_text("remark\nso, so\n", {.schema = data.schema}).texts ==
         std::vector<std::string>{"so, so"});
-  CHECK_ERROR(FileError, "line 3", table_in(text, {.text = "remark"}));
-  CHECK_ERROR(FileError, "name it in the option `text`", table_in(text, {.text = ""}));
+  CHECK_ERROR(FileError, "line 3", table_from_text(text, {.text = "remark"}));
+  CHECK_ERROR(FileError, "name it in the option `text`", table_from_text(text, {.text = ""}));
 }
 
 }  // namespace kmlp::test

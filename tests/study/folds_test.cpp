@@ -50,7 +50,7 @@ TEST_CASE("Groups stay whole in every fold, repeat and inner search") {
   REQUIRE(cv.scores.size() == 6);
   CHECK(std::vector(cv.folds.begin(), cv.folds.begin() + 3) == grouped_folds(data.groups, 3));
   CHECK(cv.folds[0] != cv.folds[3]);
-  CHECK(log.fits.size() > 6 * 2 * 2);
+  CHECK(std::ssize(log.fits) > Index{6} * 2 * 2);
   for (const std::set<Index>& fit : log.fits) {
     for (Index row = 1; row < 60; ++row) {
       if (data.groups[row] == data.groups[row - 1])
