@@ -4,15 +4,8 @@
 #include "support/data.hpp"
 
 namespace kmlp::test {
-namespace {
 
-long allocations_in(const auto& action) {
-  const long before = heap::allocations();
-  action();
-  return heap::allocations() - before;
-}
-
-}  // namespace
+using heap::allocations_in;
 
 TEST_CASE("The allocation counter sees both Eigen and the standard library") {
   Vector vector;
@@ -35,18 +28,6 @@ TEST_CASE("Training allocates nothing for a pattern") {
   // An epoch's allocations do not grow with its rows.
   const long for_few = allocations_in([&] { net.partial_fit(few.features, few.targets); });
   CHECK(allocations_in([&] { net.partial_fit(many.features, many.targets); }) < for_few + 10);
-}
-
-TEST_CASE("predict_one allocates nothing in dual models") {
-  const Dataset data = three_class_problem(80, GENERATE(3, 40));
-  const auto check = [&](auto model) {
-    model.fit(data);
-    const auto x = data.features.row(3);
-    CHECK(allocations_in([&] { static_cast<void>(model.predict_one(x)); }) == 0);
-  };
-  check(standardized(SVC<RBF, float>({.probabilities = true})));
-  check(SVR<Linear, float>());
-  check(KernelRidge<RBF, float>());
 }
 
 }  // namespace kmlp::test

@@ -8,6 +8,12 @@ namespace kmlp::test::heap {
 /// How many there have been so far, on all threads.
 long allocations();
 
+long allocations_in(const auto& action) {
+  const long before = allocations();
+  action();
+  return allocations() - before;
+}
+
 /// Lets `count` allocations succeed, and the one after them fail.
 void fail_after(long count);
 

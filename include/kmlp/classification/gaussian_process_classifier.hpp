@@ -46,8 +46,8 @@ struct LaplaceTrainer {
     std::vector<extend::Cholesky<Real>>
         factors{};  ///< Of I + W^1/2 K W^1/2; `restore` computes them.
 
-    [[nodiscard]] RowMatrix<double> variances(const extend::KernelRows& k) const;
-    [[nodiscard]] RowMatrix<double> probabilities(const extend::KernelRows& k) const;
+    void variances(const extend::KernelRows& k, extend::MatrixSpan out) const;
+    void probabilities(const extend::KernelRows& k, extend::MatrixSpan p) const;
 
     static void fields(auto& self, auto&& visit) {
       visit("classes", self.classes);
@@ -114,33 +114,44 @@ class GaussianProcessClassifier
     return this->train(samples, labels, control);
   }
 
-  /// For each sample, or for one, the most probable class. With two, the latent mean tells it.
+  /// For each sample, the most probable class. With two, the latent mean tells it.
   [[nodiscard]] ColumnVector<int> predict(const Samples& samples) const {
     return extend::winning_classes(
         classes(), classes().size() == 2 ? decision_function(samples) : predict_proba(samples));
   }
+  /// The same for one sample.
   [[nodiscard]] int predict_one(const OneSample& x) const {
-    return predict(this->as_samples(x))[0];
+    extend::ScratchMatrix row(1, this->output_count());
+    const std::span<double> scores = row.elements();
+    classes().size() == 2 ? decision_function_one(x, scores) : predict_proba_one(x, scores);
+    return extend::winning_class(classes(), scores);
   }
 
   /// A column for each of `classes()`. They allow for the variance of the latent functions.
   [[nodiscard]] RowMatrix<double> predict_proba(const Samples& samples) const {
-    return this->from_kernel_rows(
-        samples, std::ssize(classes()),
-        [this](const extend::KernelRows& k) { return this->fitted_values().probabilities(k); });
+    return this->from_kernel_rows(samples, std::ssize(classes()), write_probabilities());
   }
+  /// Writes those of one sample.
+  void predict_proba_one(const OneSample& x, std::span<double> probabilities) const {
+    this->from_kernel_row(x, std::ssize(classes()), probabilities, write_probabilities());
+  }
+  /// True after a fit.
   [[nodiscard]] bool has_probabilities() const { return this->is_fitted(); }
 
   /// The mean of each class's latent function. Two classes have one, for the larger label.
   [[nodiscard]] RowMatrix<double> decision_function(const Samples& samples) const {
     return this->outputs(samples);
   }
+  /// Writes those of one sample.
+  void decision_function_one(const OneSample& x, std::span<double> values) const {
+    this->outputs_of_one(x, values);
+  }
 
   /// The variances of the same.
   [[nodiscard]] RowMatrix<double> latent_variances(const Samples& samples) const {
     return this->from_kernel_rows(
         samples, this->output_count(),
-        [this](const extend::KernelRows& k) { return this->fitted_values().variances(k); });
+        [this](const auto& k, auto out) { this->fitted_values().variances(k, out); });
   }
 
   /// The labels in rising order.
@@ -148,6 +159,11 @@ class GaussianProcessClassifier
 
   /// Laplace's approximation of log p(y | X), summed over the latent functions.
   [[nodiscard]] double log_marginal_likelihood() const { return -this->report().objective; }
+
+ private:
+  [[nodiscard]] auto write_probabilities() const {
+    return [this](const auto& k, auto out) { this->fitted_values().probabilities(k, out); };
+  }
 };
 
 template <class Kernel>

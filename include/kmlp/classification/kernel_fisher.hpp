@@ -115,6 +115,10 @@ class KernelFisher : public extend::ExpansionModel<KernelFisher<Kernel, Scalar>,
   [[nodiscard]] RowMatrix<Scalar> decision_function(const Samples& samples) const {
     return this->outputs(samples);
   }
+  /// Writes those of one sample.
+  void decision_function_one(const OneSample& x, std::span<Scalar> values) const {
+    this->outputs_of_one(x, values);
+  }
 
   /// A column for each direction, the most telling first. The training rows have the mean 0, and
   /// the regularised variance 1 within the classes. The largest label's mean is not negative.

@@ -41,7 +41,7 @@ struct NeighborsTrainer {
     std::vector<double> diagonal{};
 
     /// The share of the vote for each class.
-    [[nodiscard]] RowMatrix<double> votes(const extend::KernelRows& k) const;
+    void votes(const extend::KernelRows& k, extend::MatrixSpan shares) const;
 
     static void fields(auto& self, auto&& visit) {
       visit("neighbors", self.neighbors);
@@ -104,20 +104,27 @@ class KernelNeighbors : public extend::ExpansionModel<KernelNeighbors<Kernel, Sc
     return this->train(samples, labels, control);
   }
 
-  /// For each sample, or for one, the class with the most votes.
+  /// For each sample, the class with the most votes.
   [[nodiscard]] ColumnVector<int> predict(const Samples& samples) const {
     return extend::winning_classes(classes(), predict_proba(samples));
   }
+  /// The same for one sample.
   [[nodiscard]] int predict_one(const OneSample& x) const {
-    return predict(this->as_samples(x))[0];
+    extend::ScratchMatrix row(1, std::ssize(classes()));
+    const std::span<double> shares = row.elements();
+    this->from_kernel_row(x, row.size(), shares, write_votes());
+    return extend::winning_class(classes(), shares);
   }
 
   /// The share of the vote for each of `classes()`.
   [[nodiscard]] RowMatrix<double> predict_proba(const Samples& samples) const {
-    return this->from_kernel_rows(
-        samples, std::ssize(classes()),
-        [this](const extend::KernelRows& k) { return this->fitted_values().votes(k); });
+    return this->from_kernel_rows(samples, std::ssize(classes()), write_votes());
   }
+  /// Writes those of one sample.
+  void predict_proba_one(const OneSample& x, std::span<Scalar> probabilities) const {
+    this->from_kernel_row(x, std::ssize(classes()), probabilities, write_votes());
+  }
+  /// True after a fit.
   [[nodiscard]] bool has_probabilities() const { return this->is_fitted(); }
 
   /// The labels in rising order.
@@ -125,6 +132,11 @@ class KernelNeighbors : public extend::ExpansionModel<KernelNeighbors<Kernel, Sc
 
   /// The number of rows that vote, whether given or chosen.
   [[nodiscard]] int neighbors() const { return this->fitted_values().neighbors; }
+
+ private:
+  [[nodiscard]] auto write_votes() const {
+    return [this](const auto& k, auto out) { this->fitted_values().votes(k, out); };
+  }
 };
 
 template <class Kernel>

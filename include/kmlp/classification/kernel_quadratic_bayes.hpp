@@ -37,9 +37,9 @@ class ClassGaussian {
   /// Returns false if the covariance is singular at this noise.
   [[nodiscard]] bool factor(const RowMatrix<Real>& k, Real noise, const extend::Workers& workers);
 
-  /// The squared Mahalanobis distance of each sample, given its kernel values against all rows.
-  [[nodiscard]] ColumnVector<Real> distances(const extend::KernelRows& k,
-                                             const extend::Workers& workers = {}) const;
+  /// Writes the squared Mahalanobis distance of each sample, given its kernel values against all
+  /// rows.
+  void distances(const extend::KernelRows& k, Real* out, const extend::Workers& workers = {}) const;
 
   /// The log of the class's weight times its density, up to a constant that all classes share.
   [[nodiscard]] Real log_score(Real distance) const {
@@ -78,7 +78,9 @@ struct QuadraticBayesTrainer {
     std::vector<double> weights{};
     std::vector<ClassGaussian<Real>> gaussians{};  ///< Not saved, since `restore` computes them.
 
-    [[nodiscard]] RowMatrix<double> log_posteriors(const extend::KernelRows& k) const;
+    [[nodiscard]] Index decision_count() const { return classes.size() == 2 ? 1 : std::ssize(classes); }
+    /// The log posteriors, or with two classes their difference.
+    void decision_values(const extend::KernelRows& k, extend::MatrixSpan out) const;
 
     static void fields(auto& self, auto&& visit) {
       visit("noise", self.noise);
@@ -139,20 +141,26 @@ class KernelQuadraticBayes
     return this->train(samples, labels, control);
   }
 
-  /// For each sample, or for one, the most probable class.
+  /// For each sample, the most probable class.
   [[nodiscard]] ColumnVector<int> predict(const Samples& samples) const {
     return extend::winning_classes(classes(), decision_function(samples));
   }
+  /// The same for one sample.
   [[nodiscard]] int predict_one(const OneSample& x) const {
-    return predict(this->as_samples(x))[0];
+    extend::ScratchMatrix row(1, this->fitted_values().decision_count());
+    const std::span<double> values = row.elements();
+    decision_function_one(x, values);
+    return extend::winning_class(classes(), values);
   }
 
   /// The log posterior of each class, or with two classes the log odds of the larger label. In many
   /// dimensions the posteriors are nearly all 0 or 1, so use `Calibrated` for probabilities.
   [[nodiscard]] RowMatrix<double> decision_function(const Samples& samples) const {
-    return extend::decision_values(this->from_kernel_rows(
-        samples, std::ssize(classes()),
-        [this](const extend::KernelRows& k) { return this->fitted_values().log_posteriors(k); }));
+    return this->from_kernel_rows(samples, this->fitted_values().decision_count(), write_decisions());
+  }
+  /// Writes those of one sample.
+  void decision_function_one(const OneSample& x, std::span<double> values) const {
+    this->from_kernel_row(x, this->fitted_values().decision_count(), values, write_decisions());
   }
 
   /// The labels in rising order.
@@ -160,6 +168,11 @@ class KernelQuadraticBayes
 
   /// The added variance, whether given or chosen.
   [[nodiscard]] double noise() const { return this->fitted_values().noise; }
+
+ private:
+  [[nodiscard]] auto write_decisions() const {
+    return [this](const auto& k, auto out) { this->fitted_values().decision_values(k, out); };
+  }
 };
 
 template <class Kernel>

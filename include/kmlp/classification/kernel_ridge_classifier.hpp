@@ -108,6 +108,10 @@ class KernelRidgeClassifier
   [[nodiscard]] RowMatrix<Scalar> decision_function(const Samples& samples) const {
     return this->outputs(samples);
   }
+  /// Writes those of one sample.
+  void decision_function_one(const OneSample& x, std::span<Scalar> values) const {
+    this->outputs_of_one(x, values);
+  }
 
   /// The labels in rising order.
   [[nodiscard]] const std::vector<int>& classes() const { return this->fitted_values().classes; }

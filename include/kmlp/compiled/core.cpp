@@ -9,6 +9,7 @@
 #include <kmlp/detail/util/checks.ipp>
 #include <kmlp/detail/util/labels.ipp>
 #include <kmlp/detail/util/memory.ipp>
+#include <kmlp/detail/util/spare_memory.ipp>
 #include <kmlp/detail/util/sparse_rows.ipp>
 #include <kmlp/detail/util/statistics.ipp>
 #include <kmlp/detail/util/text.ipp>

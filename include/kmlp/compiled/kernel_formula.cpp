@@ -7,8 +7,7 @@ namespace kmlp::detail {
 
 template BlockKernelPtr<float> make_block_kernel<float>(const KernelFormula&);
 template BlockKernelPtr<double> make_block_kernel<double>(const KernelFormula&);
-template KernelGradient<float> make_kernel_gradient<float>(const KernelFormula&);
-template KernelGradient<double> make_kernel_gradient<double>(const KernelFormula&);
+KMLP_PAIR_GRADIENT(, KernelFormula)
 template std::unique_ptr<AdjustableKernel> make_adjustable(KernelFormula&);
 template double distance_to_point(const KernelFormula&, const FeaturePoint&,
                                   const ColumnVector<double>&, ColumnVector<double>&);

@@ -9,6 +9,7 @@ namespace kmlp::detail {
 KMLP_FOR_EACH_COMPILED_KERNEL(KMLP_INSTANTIATE)
 #undef KMLP_INSTANTIATE
 
+KMLP_PAIR_GRADIENT(, AnyKernel)
 template KernelGradient<float> make_kernel_gradient<float>(const AnyKernel&);
 template KernelGradient<double> make_kernel_gradient<double>(const AnyKernel&);
 

@@ -52,6 +52,8 @@ class ClassScorer {
   ClassScorer(std::vector<int> classes, const ClassPairs& pairs);
 
   [[nodiscard]] const std::vector<int>& classes() const { return classes_; }
+  /// The number of decision values for one sample.
+  [[nodiscard]] Index value_count() const { return pairs_.empty() ? std::ssize(classes_) : std::ssize(pairs_); }
   void score(std::span<const double> values, double* scores) const;
 
   /// `decisions(rows)` gives the values of those rows. It is asked for one run of them after
@@ -68,6 +70,10 @@ class ClassScorer {
 [[nodiscard]] RowMatrix<double> in_columns_of(const MatrixView<double>& values,
                                               const std::vector<int>& known,
                                               const std::vector<int>& classes, double filler);
+
+/// The same for one sample.
+void in_places_of(std::span<const double> values, const std::vector<int>& known,
+                  const std::vector<int>& classes, double filler, std::span<double> out);
 
 /// `outputs` with a column for each of `classes`. One that it lacks has the probability 0.
 [[nodiscard]] ModelOutputs with_classes(ModelOutputs outputs, const std::vector<int>& classes);

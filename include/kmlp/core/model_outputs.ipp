@@ -59,6 +59,14 @@ KMLP_INLINE RowMatrix<double> in_columns_of(const MatrixView<double>& values,
   return result;
 }
 
+KMLP_INLINE void in_places_of(std::span<const double> values, const std::vector<int>& known,
+                              const std::vector<int>& classes, double filler, std::span<double> out) {
+  for (std::size_t c = 0; c < classes.size(); ++c) {
+    const Index own = known.size() > c && known[c] == classes[c] ? static_cast<Index>(c) : position_of(known, classes[c]);
+    out[c] = own < 0 ? filler : values[own];
+  }
+}
+
 KMLP_INLINE ModelOutputs with_classes(ModelOutputs outputs, const std::vector<int>& classes) {
   const auto align = [&](RowMatrix<double>& values, double filler) {
     if (values.cols() > 0) values = in_columns_of(values, outputs.classes, classes, filler);

@@ -123,11 +123,13 @@ class MatrixView {
   /// Element (i, j) is `first[i * row_step + j * col_step]`.
   template <class Number>
   void borrow_or_copy(const Number* first, Index row_step, Index col_step) {
-    if constexpr (std::same_as<Number, Scalar>) {
-      if ((cols_ <= 1 || col_step == 1) && (rows_ <= 1 || row_step == cols_)) {
+    if ((cols_ <= 1 || col_step == 1) && (rows_ <= 1 || row_step == cols_)) {
+      if constexpr (std::same_as<Number, Scalar>) {
         data_ = first;
-        return;
+      } else {
+        convert(std::span(first, static_cast<std::size_t>(size())), own());
       }
+      return;
     }
     Scalar* out = own();
     for (Index i = 0; i < rows_; ++i) {

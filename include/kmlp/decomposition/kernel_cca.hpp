@@ -118,7 +118,12 @@ class KernelCCA : public extend::ModelBase<KernelCCA<Kernel, SecondKernel, Scala
     return transform(samples);
   }
 
-  /// The same for the second view.
+  /// Writes the same for one sample to `components`, without allocating.
+  void predict_one(const typename First::OneSample& x, std::span<Scalar> components) const {
+    views().first.outputs_of_one(x, components);
+  }
+
+  /// `transform` for the second view.
   [[nodiscard]] RowMatrix<Scalar> transform_second(const SecondSamples& samples) const {
     return views().second.values(samples, options_.threads);
   }
@@ -128,6 +133,12 @@ class KernelCCA : public extend::ModelBase<KernelCCA<Kernel, SecondKernel, Scala
     requires detail::HasInputGradient<Kernel, Scalar>
   {
     return views().first.input_gradient(x);
+  }
+  /// Writes the same to `gradient`, row by row, without allocating.
+  void input_gradient(const VectorView<Scalar>& x, std::span<Scalar> gradient) const
+    requires detail::HasInputGradient<Kernel, Scalar>
+  {
+    views().first.input_gradient(x, gradient);
   }
 
   /// The regularised correlation of each pair, falling. Pairs with none are dropped.

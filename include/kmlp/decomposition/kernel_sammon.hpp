@@ -42,7 +42,7 @@ struct SammonTrainer {
     ColumnVector<Real> diagonal{};
     double rounding = 0;  ///< The relative error of a kernel value.
 
-    [[nodiscard]] RowMatrix<double> place(const extend::KernelRows& k) const;
+    void place(const extend::KernelRows& k, extend::MatrixSpan places) const;
 
     static void fields(auto& self, auto&& visit) {
       visit("map", self.map);
@@ -104,13 +104,21 @@ class KernelSammon : public extend::ExpansionModel<KernelSammon<Kernel, Scalar>,
   /// A training row gets its place in the map. Any other starts at its nearest one's, and moves to
   /// a minimum of its own stress against the map.
   [[nodiscard]] RowMatrix<double> transform(const Samples& samples) const {
-    return this->from_kernel_rows(
-        samples, this->fitted_values().map.rows(),
-        [this](const extend::KernelRows& k) { return this->fitted_values().place(k); });
+    return this->from_kernel_rows(samples, component_count(), write_places());
   }
+  /// The same for one sample.
   [[nodiscard]] ColumnVector<double> transform_one(const OneSample& x) const {
-    return transform(this->as_samples(x)).transpose();
+    ColumnVector<double> place(component_count());
+    this->from_kernel_row(x, place.size(), std::span(place.data(), place.size()), write_places());
+    return place;
   }
+  /// Writes it to `components`, without allocating.
+  void transform_one(const OneSample& x, std::span<Scalar> components) const {
+    this->from_kernel_row(x, component_count(), components, write_places());
+  }
+
+  /// The number of columns that `transform` gives.
+  [[nodiscard]] Index component_count() const { return this->fitted_values().map.rows(); }
 
   /// `transform` and `transform_one`, by the names that a pipeline or an `AnyModel` calls.
   [[nodiscard]] RowMatrix<double> predict(const Samples& samples) const {
@@ -119,9 +127,17 @@ class KernelSammon : public extend::ExpansionModel<KernelSammon<Kernel, Scalar>,
   [[nodiscard]] ColumnVector<double> predict_one(const OneSample& x) const {
     return transform_one(x);
   }
+  void predict_one(const OneSample& x, std::span<Scalar> components) const {
+    transform_one(x, components);
+  }
 
   /// That of the training rows, from 0 for a perfect map to 1 for a single point.
   [[nodiscard]] double stress() const { return this->report().objective; }
+
+ private:
+  [[nodiscard]] auto write_places() const {
+    return [this](const auto& k, auto out) { this->fitted_values().place(k, out); };
+  }
 };
 
 template <class Kernel>

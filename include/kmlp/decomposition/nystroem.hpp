@@ -84,9 +84,16 @@ class Nystroem : public extend::ExpansionModel<Nystroem<Kernel, Scalar>, Kernel,
   /// The same for one sample.
   [[nodiscard]] ColumnVector<Scalar> transform_one(const OneSample& x) const {
     ColumnVector<Scalar> values(this->output_count());
-    this->outputs_of_one(x, std::span(values.data(), values.size()));
+    transform_one(x, std::span(values.data(), values.size()));
     return values;
   }
+  /// Writes it to `components`, without allocating.
+  void transform_one(const OneSample& x, std::span<Scalar> components) const {
+    this->outputs_of_one(x, components);
+  }
+
+  /// The number of columns that `transform` gives.
+  [[nodiscard]] Index component_count() const { return this->output_count(); }
 
   /// `transform` and `transform_one`, by the names that a pipeline or an `AnyModel` calls.
   [[nodiscard]] RowMatrix<Scalar> predict(const Samples& samples) const {
@@ -94,6 +101,9 @@ class Nystroem : public extend::ExpansionModel<Nystroem<Kernel, Scalar>, Kernel,
   }
   [[nodiscard]] ColumnVector<Scalar> predict_one(const OneSample& x) const {
     return transform_one(x);
+  }
+  void predict_one(const OneSample& x, std::span<Scalar> components) const {
+    transform_one(x, components);
   }
 };
 

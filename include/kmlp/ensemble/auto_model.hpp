@@ -1,4 +1,6 @@
 #pragma once
+#include <array>
+#include <kmlp/detail/model/one_row.hpp>
 #include <kmlp/detail/util/labels.hpp>
 #include <kmlp/ensemble/auto_options.hpp>
 #include <kmlp/ensemble/detail/auto/auto_engine.hpp>
@@ -62,10 +64,21 @@ class AutoModel : public extend::ModelBase<AutoModel<ModelTask>> {
 
   /// The label of one sample, or its only output.
   [[nodiscard]] auto predict_one(const VectorView<double>& x) const {
-    detail::check_vector("x", x, feature_count());
-    const auto predicted = predict(detail::as_row(x));
-    detail::check_room(1, predicted.size());
-    return predicted(0, 0);
+    detail::SmallBuffer<double> buffer;
+    const std::span<double> y = buffer.span(is_classifier ? std::ssize(engine().classes()) : 1);
+    engine().outputs_of_one(x, y);
+    if constexpr (is_classifier) {
+      return detail::winning_class(classes(), y.data(), std::ssize(y));
+    } else {
+      return y[0];
+    }
+  }
+
+  /// The same for any number of outputs, which `outputs` must have room for exactly.
+  void predict_one(const VectorView<double>& x, std::span<double> outputs) const
+    requires(!is_classifier)
+  {
+    engine().outputs_of_one(x, outputs);
   }
 
   /// A column for each of `classes()`.
@@ -74,6 +87,13 @@ class AutoModel : public extend::ModelBase<AutoModel<ModelTask>> {
   {
     return outputs(samples);
   }
+  /// Writes those of one sample.
+  void predict_proba_one(const VectorView<double>& x, std::span<double> probabilities) const
+    requires is_classifier
+  {
+    engine().outputs_of_one(x, probabilities);
+  }
+  /// True of a fitted classifier.
   [[nodiscard]] bool has_probabilities() const { return is_classifier && this->is_fitted(); }
 
   /// The probabilities too, but with two classes one column: the second minus the first.
@@ -81,6 +101,17 @@ class AutoModel : public extend::ModelBase<AutoModel<ModelTask>> {
     requires is_classifier
   {
     return detail::as_decision_values(outputs(samples));
+  }
+
+  /// Writes those of one sample.
+  void decision_function_one(const VectorView<double>& x, std::span<double> values) const
+    requires is_classifier
+  {
+    if (classes().size() > 2) return predict_proba_one(x, values);
+    std::array<double, 2> p{};
+    predict_proba_one(x, p);
+    detail::check_room(std::ssize(values), 1);
+    values[0] = p[1] - p[0];
   }
 
   /// The labels in rising order.
@@ -92,7 +123,13 @@ class AutoModel : public extend::ModelBase<AutoModel<ModelTask>> {
 
   /// At one sample: a row for each output or decision value, and a column for each feature.
   [[nodiscard]] RowMatrix<double> input_gradient(const VectorView<double>& x) const {
-    return engine().gradient(x);
+    RowMatrix<double> gradient(engine().gradient_rows(), x.size());
+    input_gradient(x, detail::span_of(gradient));
+    return gradient;
+  }
+  /// Writes the same to `gradient`, row by row, without allocating.
+  void input_gradient(const VectorView<double>& x, std::span<double> gradient) const {
+    engine().gradient(x, gradient);
   }
 
   /// What the fit chose. A member that would not have helped is left out.

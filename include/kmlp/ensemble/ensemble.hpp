@@ -105,13 +105,20 @@ class Ensemble : public extend::ModelBase<Ensemble<First, Rest...>> {
 
   /// The label of one sample, or its only output.
   [[nodiscard]] auto predict_one(const OneSample& x) const {
-    if constexpr (std::same_as<OneSample, VectorView<double>>) {
-      this->require_fitted();
-      detail::check_vector("x", x, features_);
-      return only(predict(detail::as_row(x)));
+    if constexpr (Classifier<First>) {
+      return blend().label_of_one(write_outputs_at(x));
     } else {
-      return only(predict(std::span(&x, 1)));
+      double output = 0;
+      predict_one(x, {&output, 1});
+      return output;
     }
+  }
+
+  /// The same for any number of outputs, which `outputs` must have room for exactly.
+  void predict_one(const OneSample& x, std::span<double> outputs) const
+    requires Regressor<First>
+  {
+    blend().mean_of_one(outputs, write_outputs_at(x));
   }
 
   /// A column for each of `classes()`.
@@ -121,6 +128,14 @@ class Ensemble : public extend::ModelBase<Ensemble<First, Rest...>> {
     return outputs(samples);
   }
 
+  /// Writes those of one sample.
+  void predict_proba_one(const OneSample& x, std::span<double> probabilities) const
+    requires Classifier<First>
+  {
+    blend().mean_of_one(probabilities, write_outputs_at(x));
+  }
+
+  /// True of fitted classifiers.
   [[nodiscard]] bool has_probabilities() const { return Classifier<First> && this->is_fitted(); }
 
   /// The labels in rising order.
@@ -136,6 +151,18 @@ class Ensemble : public extend::ModelBase<Ensemble<First, Rest...>> {
              (detail::Differentiable<First> && ... && detail::Differentiable<Rest>)
   {
     return mean_of([&](const auto& member) { return detail::copy_of(member.input_gradient(x)); });
+  }
+
+  /// Writes the same to `gradient`, row by row, without allocating.
+  void input_gradient(const VectorView<double>& x, std::span<double> gradient) const
+    requires Regressor<First> &&
+             (detail::Differentiable<First> && ... && detail::Differentiable<Rest>)
+  {
+    blend().mean_of_one(gradient, [&](Index wanted, std::span<double> own) {
+      for_each_member(members_, [&](Index number, const auto& member) {
+        if (number == wanted) detail::gradient_into(member, x, own);
+      });
+    });
   }
 
   /// One for each member.
@@ -181,9 +208,15 @@ class Ensemble : public extend::ModelBase<Ensemble<First, Rest...>> {
     }
   }
 
-  [[nodiscard]] static auto only(const auto& predictions) {
-    detail::check_room(1, predictions.size());
-    return predictions(0, 0);
+  /// Checks x, and returns what writes a member's outputs there.
+  [[nodiscard]] auto write_outputs_at(const OneSample& x) const {
+    if constexpr (std::same_as<OneSample, VectorView<double>>)
+      detail::check_vector("x", x, feature_count());
+    return [this, &x](Index wanted, std::span<double> own) {
+      for_each_member(members_, [&](Index number, const auto& member) {
+        if (number == wanted) blend_.outputs_of_one(member, x, own);
+      });
+    };
   }
 
   FitReport fit_all(const Samples& samples, const MatrixView<double>& targets,

@@ -48,12 +48,6 @@ struct Classes {
   return detail::winning_classes(labels, scores);
 }
 
-/// Scores with a column for each class, as a `decision_function` gives them: with two classes one
-/// column, the second minus the first.
-[[nodiscard]] inline RowMatrix<double> decision_values(RowMatrix<double> scores) {
-  return detail::as_decision_values(std::move(scores));
-}
-
 /// Whether `labels` are at least two, in rising order, and suit so many decision values.
 [[nodiscard]] inline bool are_valid_classes(const std::vector<int>& labels, Index outputs) {
   return detail::outputs_fit_classes(outputs, labels);

@@ -143,6 +143,13 @@ class ExpansionModel : public ModelBase<Derived> {
     return expansion().input_gradient(x);
   }
 
+  /// Writes the same to `gradient`, row by row, without allocating.
+  void input_gradient(const VectorView<Scalar>& x, std::span<Scalar> gradient) const
+    requires detail::HasInputGradient<Kernel, Scalar> && has_coefficients
+  {
+    expansion().input_gradient(x, gradient);
+  }
+
  protected:
   using FittedValues = typename Algorithm::FittedValues;
 
@@ -172,11 +179,7 @@ class ExpansionModel : public ModelBase<Derived> {
 
   /// f_o(x) of one sample, without allocating. `outputs` must have room for them exactly.
   void outputs_of_one(const OneSample& x, std::span<Scalar> outputs) const {
-    detail::check_room(std::ssize(outputs), output_count());
-    detail::SmallBuffer<double> buffer;
-    double* values = buffer.reserve(output_count());
-    expansion().evaluate_one(x, values);
-    for (Scalar& output : outputs) output = static_cast<Scalar>(*values++);
+    expansion().outputs_of_one(x, outputs);
   }
 
   /// f(x) of one sample, in a model with one output.
@@ -203,30 +206,36 @@ class ExpansionModel : public ModelBase<Derived> {
     return label_for(values);
   }
 
-  /// For a prediction that is no sum over the kept rows. `predict` gets the kernel's values for a
-  /// block of samples, on several threads, and returns a row of so many `columns` for each.
+  /// For a prediction that is no sum over the kept rows. `predict(KernelRows, MatrixSpan)` gets the
+  /// kernel's values for a block of samples, on several threads, and writes a row of so many
+  /// `columns` for each.
   [[nodiscard]] RowMatrix<double> from_kernel_rows(const Samples& samples, Index columns,
                                                    const auto& predict) const {
     RowMatrix<double> result(samples.rows(), columns);
-    const auto take = [&](Index first, RowMatrix<double> values, ColumnVector<double> diagonal) {
-      const Index rows = values.rows();
-      const RowMatrix<double> part = predict(KernelRows{std::move(values), std::move(diagonal)});
-      detail::check_room(rows * columns, part.size());
+    const auto take = [&](Index first, const RowMatrix<double>& values,
+                          const ColumnVector<double>& diagonal) {
+      const MatrixSpan part(&result(first, 0), values.rows(), columns);
+      predict(KernelRows::of(values, diagonal), part);
       detail::check_predictions(part.data(), part.size());
-      std::copy_n(part.data(), part.size(), &result(first, 0));
     };
     expansion().for_each_block(samples, options_.threads, take);
     return result;
   }
 
-  /// One sample, checked, in a form that a call for many takes. It borrows `x`.
-  [[nodiscard]] auto as_samples(const OneSample& x) const {
-    if constexpr (detail::OnObjects<Kernel>) {
-      return std::span(&x, 1);
-    } else {
-      detail::check_vector("x", x, feature_count());
-      return Eigen::Map<const RowMatrix<Scalar>>(x.data(), 1, x.size());
-    }
+  /// The same for one sample, without allocating. `outputs` must have room for the `columns`
+  /// exactly.
+  template <class Number>
+  void from_kernel_row(const OneSample& x, Index columns, std::span<Number> outputs,
+                       const auto& predict) const {
+    detail::check_room(std::ssize(outputs), columns);
+    ScratchMatrix values(1, expansion().landmarks().size());
+    const double diagonal = expansion().with_one(
+        x, [&](const auto& one) { return expansion().kernel_row(one, values.data()); });
+    detail::write_as<double>(outputs, [&](std::span<double> row) {
+      predict(KernelRows{{values.data(), 1, values.cols()}, {&diagonal, 1}},
+              MatrixSpan(row.data(), 1, columns));
+      detail::check_predictions(row.data(), columns);
+    });
   }
 
   // The rest of the protected part is for the library's own models, and may change.

@@ -2,6 +2,7 @@
 #include <functional>
 #include <kmlp/core/types.hpp>
 #include <kmlp/detail/linalg/cholesky.hpp>
+#include <kmlp/extend/scratch.hpp>
 #include <kmlp/extend/workers.hpp>
 #include <memory>
 #include <optional>
@@ -56,6 +57,9 @@ class Cholesky {
 
   /// L^-1 v for each row v. The square of its length is v' A^-1 v.
   [[nodiscard]] RowMatrix<Real> whiten(RowMatrix<Real> rows, const Workers& workers = {}) const;
+
+  /// The same in place. For one row it does not allocate.
+  void whiten_in_place(MatrixSpan rows, const Workers& workers = {}) const;
 
   /// A^-1
   [[nodiscard]] RowMatrix<Real> inverse(const Workers& workers = {}) const;

@@ -107,9 +107,22 @@ ColumnVector<Real> Cholesky<Real>::solve(const ColumnVector<Real>& b) const {
 
 template <class Real>
 RowMatrix<Real> Cholesky<Real>::whiten(RowMatrix<Real> rows, const Workers& workers) const {
+  whiten_in_place({rows.data(), rows.rows(), rows.cols()}, workers);
+  return rows;
+}
+
+template <class Real>
+void Cholesky<Real>::whiten_in_place(MatrixSpan rows, const Workers& workers) const {
   constexpr Index width = detail::CholeskyFactor<Real>::width;
   constexpr Index group = 4;  // So many panels share one pass over L.
   detail::check_room(rows.cols(), size());
+  if (rows.rows() == 1) {
+    ScratchMatrix v(1, l_->padded_size());
+    std::fill(std::copy_n(rows.data(), size(), v.data()), v.data() + v.size(), 0.0);
+    l_->solve_lower_one(v.data());
+    std::copy_n(v.data(), size(), rows.data());
+    return;
+  }
   workers.for_each((rows.rows() + group * width - 1) / (group * width), [&](Index task) {
     const Index first = task * group * width;
     const Index count = std::min(group * width, rows.rows() - first);
@@ -127,7 +140,6 @@ RowMatrix<Real> Cholesky<Real>::whiten(RowMatrix<Real> rows, const Workers& work
         rows(first + i, j) = starts[i / width][j * width + i % width];
     }
   });
-  return rows;
 }
 
 template <class Real>

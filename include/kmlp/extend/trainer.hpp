@@ -4,6 +4,7 @@
 #include <kmlp/core/control.hpp>
 #include <kmlp/core/views.hpp>
 #include <kmlp/extend/learned_kernel.hpp>
+#include <kmlp/extend/scratch.hpp>
 #include <kmlp/extend/workers.hpp>
 #include <memory>
 #include <optional>
@@ -75,8 +76,15 @@ struct RidgeSolution {
 
 /// The kernel's values for some new samples x.
 struct KernelRows {
-  RowMatrix<double> values{};       ///< k(x, x_i): a column for each row that the model keeps.
-  ColumnVector<double> diagonal{};  ///< k(x, x), or 0 with `Precomputed`.
+  /// k(x, x_i): a row for each sample, and a column for each row that the model keeps.
+  Eigen::Map<const RowMatrix<double>> values;
+  /// k(x, x) for each sample, or 0 with `Precomputed`.
+  Eigen::Map<const ColumnVector<double>> diagonal;
+
+  /// Borrows both.
+  [[nodiscard]] static KernelRows of(const RowMatrix<double>& k, const ColumnVector<double>& own) {
+    return {{k.data(), k.rows(), k.cols()}, {own.data(), own.size()}};
+  }
 };
 
 /// The data of one fit. All of it has been checked: the numbers are finite, and the sizes agree.

@@ -75,25 +75,48 @@ class AnyModel {
   }
   /// The label, or the only output.
   [[nodiscard]] double predict_one(const VectorView<double>& x) const {
-    return held().predict_one(x);
+    double output = 0;
+    predict_one(x, {&output, 1});
+    return output;
   }
+  /// The same for any number of outputs, which `outputs` must have room for exactly.
+  void predict_one(const VectorView<double>& x, std::span<double> outputs) const {
+    held().predict_one(x, outputs);
+  }
+  /// The values from which a classifier takes its labels.
   [[nodiscard]] RowMatrix<double> decision_function(const Samples& samples) const {
     return held().decision_function(samples);
+  }
+  /// Writes those of one sample.
+  void decision_function_one(const VectorView<double>& x, std::span<double> values) const {
+    held().decision_function_one(x, values);
   }
   /// A column for each of `classes()`.
   [[nodiscard]] RowMatrix<double> predict_proba(const Samples& samples) const {
     return held().predict_proba(samples);
+  }
+  /// Writes those of one sample.
+  void predict_proba_one(const VectorView<double>& x, std::span<double> probabilities) const {
+    held().predict_proba_one(x, probabilities);
   }
 
   /// At one sample: a row for each output or decision value, and a column for each feature.
   [[nodiscard]] RowMatrix<double> input_gradient(const VectorView<double>& x) const {
     return held().input_gradient(x);
   }
+  /// Writes the same to `gradient`, row by row, without allocating.
+  void input_gradient(const VectorView<double>& x, std::span<double> gradient) const {
+    held().write_gradient(x, gradient);
+  }
 
   /// Of a Gaussian process.
   [[nodiscard]] ColumnVector<double> predict_std(const Samples& samples,
                                                  Noise noise = Noise::excluded) const {
     return held().predict_std(samples, noise);
+  }
+  /// The same for one sample.
+  [[nodiscard]] double predict_std_one(const VectorView<double>& x, Noise noise = Noise::excluded) const {
+    return held().predict_std_one(x, noise);
   }
 
   /// Of a `Conformal`: the lower and the upper end for each sample.

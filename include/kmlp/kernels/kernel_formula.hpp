@@ -63,10 +63,8 @@ class KernelFormula {
   template <class W, class X, class Scalar = typename W::Scalar>
   [[nodiscard]] ColumnVector<Scalar> weight_gradient(const W& w, const X& x) const {
     if (terms_.empty()) return single_.weight_gradient(w, x);
-    if (takes_text())
-      throw InvalidParameter("the kernel ", name(), " takes text, and so has no gradient");
     ColumnVector<Scalar> sum = ColumnVector<Scalar>::Zero(w.size());
-    for (const Term& term : terms_) {
+    for (const Term& term : terms_on_numbers()) {
       auto product = static_cast<Scalar>(term.factor);
       ColumnVector<Scalar> gradient = ColumnVector<Scalar>::Zero(w.size());
       for (const Part& part : term.parts) {
@@ -111,6 +109,12 @@ class KernelFormula {
     double factor = 1;
     std::vector<Part> parts{};
   };
+
+  [[nodiscard]] const std::vector<Term>& terms_on_numbers() const {
+    if (takes_text())
+      throw InvalidParameter("the kernel ", name(), " takes text, and so has no gradient");
+    return terms_;
+  }
 
   /// A text ends at the first feature that is no byte.
   [[nodiscard]] static std::string text_in(Index size, const auto& feature) {

@@ -8,6 +8,10 @@
 #include <utility>
 
 namespace kmlp {
+namespace detail {
+template <class Scalar>
+class PairGradient;
+}  // namespace detail
 
 /// k(w, x) / sqrt(k(w, w) k(x, x)): the cosine of the angle in the kernel's feature space, and 0
 /// for a sample with k(x, x) = 0. The inner kernel's parameters keep their names.
@@ -41,9 +45,15 @@ struct Normalized : detail::SameSample<Kernel> {
   void validate() const { detail::validate_kernel(kernel); }
 
  private:
-  /// NaN where k(x, x) is negative or has overflowed, which the models report.
+  template <class Scalar>
+  friend class detail::PairGradient;
+
   [[nodiscard]] auto inverse_length(const auto& x) const {
-    const auto squared = 1.0F * kernel.value(x, x);
+    return inverse_root(1.0F * kernel.value(x, x));
+  }
+
+  /// NaN where k(x, x) is negative or has overflowed, which the models report.
+  [[nodiscard]] static auto inverse_root(auto squared) {
     return squared == 0 && !detail::is_nan(squared) ? 0 : std::sqrt(squared) / squared;
   }
 };

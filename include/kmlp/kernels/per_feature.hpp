@@ -8,6 +8,10 @@
 #include <vector>
 
 namespace kmlp {
+namespace detail {
+template <class Scalar>
+class PairGradient;
+}  // namespace detail
 
 /// A length for each feature: k(w / lengths, x / lengths). A long one makes its feature matter
 /// little, so a Gaussian process that learns them shows which features count.
@@ -66,6 +70,12 @@ struct PerFeature {
 
  private:
   friend detail::Lanes;
+  template <class Scalar>
+  friend class detail::PairGradient;
+
+  [[nodiscard]] bool is_of_distance() const {
+    return detail::with_concrete(kernel, []<class K>(const K&) { return DistanceKernel<K>; });
+  }
 
   void check_width(Index features) const {
     if (lengths.empty() || std::ssize(lengths) == features) return;
@@ -83,9 +93,7 @@ struct PerFeature {
   /// A distance is taken before the scaling, which keeps the digits of data far from the origin.
   template <class W, class X, class Vector = ColumnVector<typename W::Scalar>>
   [[nodiscard]] auto at_scaled(const W& w, const X& x, const auto& action) const {
-    const bool is_distance =
-        detail::with_concrete(kernel, []<class K>(const K&) { return DistanceKernel<K>; });
-    if (is_distance) return action(kernel, divided(Vector(w - x)), Vector(Vector::Zero(x.size())));
+    if (is_of_distance()) return action(kernel, divided(Vector(w - x)), Vector(Vector::Zero(x.size())));
     return action(kernel, divided(Vector(w)), divided(Vector(x)));
   }
 

@@ -109,7 +109,7 @@ class KernelMLP : public extend::ModelBase<KernelMLP<InputKernel, HiddenKernel, 
   [[nodiscard]] ColumnVector<Scalar> predict_one(const VectorView<Scalar>& x) const {
     return engine_.predict_one(x);
   }
-  /// Writes them to `outputs`, whose size must be their number.
+  /// Writes them to `outputs`, whose size must be their number, without allocating.
   void predict_one(const VectorView<Scalar>& x, std::span<Scalar> outputs) const {
     engine_.predict_one(x, outputs);
   }
@@ -117,6 +117,10 @@ class KernelMLP : public extend::ModelBase<KernelMLP<InputKernel, HiddenKernel, 
   /// dy_i/dx_j at one sample: a row for each output, and a column for each feature.
   [[nodiscard]] RowMatrix<Scalar> input_gradient(const VectorView<Scalar>& x) const {
     return engine_.input_gradient(x);
+  }
+  /// Writes the same to `gradient`, row by row, without allocating.
+  void input_gradient(const VectorView<Scalar>& x, std::span<Scalar> gradient) const {
+    engine_.input_gradient(x, gradient);
   }
 
   [[nodiscard]] const Options& options() const { return engine_.options; }

@@ -113,6 +113,10 @@ class KernelMLPClassifier
   }
   /// The same for a `Dataset`.
   using Base::decision_function;
+  /// Writes those of one sample.
+  void decision_function_one(const VectorView<Scalar>& x, std::span<Scalar> values) const {
+    engine_.decision_function_one(x, values);
+  }
 
   /// The probabilities, a column for each of `classes()`. The output activation must be softmax.
   [[nodiscard]] RowMatrix<Scalar> predict_proba(const Samples& samples) const {
@@ -120,6 +124,10 @@ class KernelMLPClassifier
   }
   /// The same for a `Dataset`.
   using Base::predict_proba;
+  /// Writes those of one sample.
+  void predict_proba_one(const VectorView<Scalar>& x, std::span<Scalar> probabilities) const {
+    engine_.predict_proba_one(x, probabilities);
+  }
   /// Whether `predict_proba` can be called.
   [[nodiscard]] bool has_probabilities() const {
     return this->is_fitted() && output_activation() == Activation::softmax;
@@ -133,7 +141,11 @@ class KernelMLPClassifier
 
   /// At one sample: a row for each column of `decision_function`, and a column for each feature.
   [[nodiscard]] RowMatrix<Scalar> input_gradient(const VectorView<Scalar>& x) const {
-    return engine_.decision_gradient(x);
+    return engine_.input_gradient(x);
+  }
+  /// Writes the same to `gradient`, row by row, without allocating.
+  void input_gradient(const VectorView<Scalar>& x, std::span<Scalar> gradient) const {
+    engine_.input_gradient(x, gradient);
   }
 
   [[nodiscard]] const Options& options() const { return engine_.options; }
@@ -188,6 +200,14 @@ class KernelMLPClassifier
 
  private:
   friend detail::Access;
+
+  /// `fit` on a probability for each of `labels`, in the place of each row's class.
+  FitReport fit_probabilities(const Samples& samples, const MatrixView<Scalar>& probabilities,
+                              const std::vector<int>& labels, const FitControl& control) {
+    declare_classes(labels);
+    return this->finish_fit(kernels_.choose_in(
+        [&](const auto& choose) { return engine_.fit(samples, probabilities, control, choose); }));
+  }
 
   static void parameters(auto& self, auto&& visit) {
     visit("kernel", self.kernels_.input.setting);

@@ -71,6 +71,10 @@ class KernelPerceptron : public extend::ModelBase<KernelPerceptron<Kernel, Scala
   }
   /// The same for a `Dataset`.
   using Base::decision_function;
+  /// Writes those of one sample.
+  void decision_function_one(const VectorView<Scalar>& x, std::span<Scalar> values) const {
+    fitted().predict_one(x, values);
+  }
 
   /// The labels in rising order.
   [[nodiscard]] const std::vector<int>& classes() const { return fitted().classes(); }

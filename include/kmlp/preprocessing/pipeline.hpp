@@ -1,5 +1,6 @@
 #pragma once
 #include <kmlp/core/model.hpp>
+#include <kmlp/detail/model/one_row.hpp>
 #include <kmlp/extend/detail/search_defaults.hpp>
 #include <kmlp/extend/model_base.hpp>
 #include <kmlp/preprocessing/detail/pipeline_engine.hpp>
@@ -171,14 +172,34 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     this->finish_update(model().report());
   }
 
+  /// The same for one row.
+  void add_point(const OneSample& x, double target, double weight = 1)
+    requires requires(Final& m, const ColumnVector<double>& z) { m.add_point(z, target); }
+  {
+    with_features_of(x, [&](const auto& z) {
+      detail::SmallBuffer<double> buffer;
+      const double scaled = weight == 0 ? 0 : parts_.units.to_model({target}, buffer)[0];
+      parts_.model.add_point(z, scaled, weight);
+    });
+    this->finish_update(model().report());
+  }
+
+  /// Has a Gaussian process learn its parameters again. The scalers stay as they were fitted.
+  FitReport relearn(const FitControl& control = {})
+    requires requires(Final& m) { m.relearn(); }
+  {
+    return this->finish_update(parts_.model.relearn(control));
+  }
+
   /// The last step's predictions, in its type.
   [[nodiscard]] auto predict(const Samples& samples) const {
     return parts_.units.to_user(model().predict(features(samples)));
   }
 
-  /// The same for one sample. A scaler allocates nothing for it.
-  [[nodiscard]] auto predict_one(const OneSample& x) const {
-    this->require_fitted();
+  /// The same for one sample.
+  [[nodiscard]] auto predict_one(const OneSample& x) const
+    requires detail::PredictsOne<Final>
+  {
     return with_features_of(
         x, [this](const auto& z) { return parts_.units.to_user(model().predict_one(z)); });
   }
@@ -187,27 +208,64 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
   void predict_one(const OneSample& x, std::span<Scalar> outputs) const
     requires requires(const Final& m, const ColumnVector<double>& z) { m.predict_one(z, outputs); }
   {
-    this->require_fitted();
     with_features_of(x, [&](const auto& z) { model().predict_one(z, outputs); });
     parts_.units.to_user(outputs);
   }
 
   /// The last step's `input_gradient`, in the user's units of both the features and the targets.
   [[nodiscard]] RowMatrix<Scalar> input_gradient(const VectorView<double>& x) const
-    requires detail::Differentiable<Final> &&
-             (detail::IsScaler<Step> || detail::Differentiable<Step>)
+    requires detail::Differentiable<Final> && detail::PassesGradients<Step>
   {
-    this->require_fitted();
-    // The chain rule: df/dx = df/dz dz/dx
     RowMatrix<double> by_z = with_features_of(
         x, [this](const auto& z) { return detail::copy_of(model().input_gradient(z)); });
-    parts_.units.gradient_to_user(by_z);
-    if (log_shift()) parts_.units.undo_logarithm(by_z, detail::copy_of(predict(detail::as_row(x))));
-    if constexpr (detail::IsScaler<Step>) {
-      return detail::converted<Scalar>(detail::ColumnMaps::of(transformer()).chain(by_z, x));
-    } else {
-      return detail::converted<Scalar>(detail::chain(by_z, transformer().input_gradient(x)));
-    }
+    RowMatrix<Scalar> gradient(by_z.rows(), x.size());
+    gradient_to_user(detail::span_of(by_z), x, detail::span_of(gradient));
+    return gradient;
+  }
+
+  /// Writes the same to `gradient`, row by row, without allocating.
+  void input_gradient(const VectorView<double>& x, std::span<Scalar> gradient) const
+    requires detail::Differentiable<Final> && detail::PassesGradients<Step>
+  {
+    with_features_of(x, [&](const auto& z) {
+      detail::SmallBuffer<double> buffer;
+      const std::span<double> by_z =
+          buffer.span(detail::gradient_rows(std::ssize(gradient), x.size()) * std::ssize(z));
+      detail::gradient_into(model(), z, by_z);
+      gradient_to_user(by_z, x, gradient);
+    });
+  }
+
+  /// The gradient of a Gaussian process's `predict_std` at one sample, as one row.
+  [[nodiscard]] RowMatrix<Scalar> std_gradient(const VectorView<double>& x,
+                                               Noise noise = Noise::excluded) const
+    requires requires(const Final& m) { m.std_gradient(x); } && detail::PassesGradients<Step>
+  {
+    RowMatrix<Scalar> gradient(1, x.size());
+    std_gradient(x, detail::span_of(gradient), noise);
+    return gradient;
+  }
+
+  /// Writes the same to `gradient`, without allocating.
+  void std_gradient(const VectorView<double>& x, std::span<Scalar> gradient,
+                    Noise noise = Noise::excluded) const
+    requires requires(const Final& m) { m.std_gradient(x); } && detail::PassesGradients<Step>
+  {
+    detail::check_gradient_room(std::ssize(gradient), 1, x.size());
+    with_features_of(x, [&](const auto& z) {
+      detail::SmallBuffer<double> buffer;
+      const std::span<double> by_z = buffer.span(std::ssize(z));
+      detail::write_as<Scalar>(by_z, [&](std::span<Scalar> own) { model().std_gradient(z, own, noise); });
+      if (log_shift()) {
+        // The deviation is u s (y + shift), so ds gains the term s d ln(y + shift) = s u df.
+        detail::SmallBuffer<double> of_mean;
+        const std::span<double> df = of_mean.span(std::ssize(z));
+        detail::gradient_into(model(), z, df);
+        const double s_u = model().predict_std_one(z, noise) * target_scaler().columns()[0].unit;
+        for (std::size_t j = 0; j < df.size(); ++j) by_z[j] += s_u * df[j];
+      }
+      gradient_to_user(by_z, x, gradient);
+    });
   }
 
   /// A pipeline that ends in a transformer is itself one.
@@ -215,6 +273,20 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     requires(task == Task::transformation || task == Task::correlation)
   {
     return predict(samples);
+  }
+
+  /// Writes the same for one sample to `components`, without allocating.
+  void transform_one(const OneSample& x, std::span<Scalar> components) const
+    requires requires(const Final& m) { m.component_count(); }
+  {
+    predict_one(x, components);
+  }
+
+  /// The number of columns that `transform` gives.
+  [[nodiscard]] Index component_count() const
+    requires requires(const Final& m) { m.component_count(); }
+  {
+    return model().component_count();
   }
 
   /// That of a `KernelCCA`, for its second view.
@@ -244,6 +316,17 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     auto result = parts_.units.spread_to_user(model().predict_std(features(samples), noise), 1);
     if (log_shift()) parts_.units.undo_logarithm(result, detail::copy_of(predict(samples)));
     return result;
+  }
+
+  /// The same for one sample.
+  [[nodiscard]] Scalar predict_std_one(const OneSample& x, Noise noise = Noise::excluded) const
+    requires requires(const Final& m, const ColumnVector<double>& z) { m.predict_std_one(z); }
+  {
+    const double deviation =
+        with_features_of(x, [&](const auto& z) { return model().predict_std_one(z, noise); });
+    double predicted = 0;
+    if (log_shift()) detail::predict_into(*this, x, {&predicted, 1});
+    return static_cast<Scalar>(parts_.units.deviation_to_user(deviation, predicted));
   }
 
   /// The covariance matrix of its predictions.
@@ -284,11 +367,25 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     return model().decision_function(features(samples));
   }
 
+  /// Writes those of one sample.
+  void decision_function_one(const OneSample& x, std::span<Scalar> values) const
+    requires requires(const Final& m, const ColumnVector<double>& z) { m.decision_function_one(z, values); }
+  {
+    with_features_of(x, [&](const auto& z) { model().decision_function_one(z, values); });
+  }
+
   /// A column of probabilities for each class, if `has_probabilities()`.
   [[nodiscard]] auto predict_proba(const Samples& samples) const
     requires requires(const Final& m, const RowMatrix<double>& x) { m.predict_proba(x); }
   {
     return model().predict_proba(features(samples));
+  }
+
+  /// Writes those of one sample.
+  void predict_proba_one(const OneSample& x, std::span<Scalar> probabilities) const
+    requires requires(const Final& m, const ColumnVector<double>& z) { m.predict_proba_one(z, probabilities); }
+  {
+    with_features_of(x, [&](const auto& z) { model().predict_proba_one(z, probabilities); });
   }
 
   [[nodiscard]] bool has_probabilities() const
@@ -428,9 +525,18 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
 
   /// Calls `action` with one sample, transformed.
   auto with_features_of(const OneSample& x, const auto& action) const {
+    using Component = detail::ModelScalar<Step>;
+    this->require_fitted();
     if constexpr (detail::IsScaler<Step>) {
       detail::SmallBuffer<double> buffer;
       return action(detail::ColumnMaps::of(transformer()).apply_to_one(x, buffer));
+    } else if constexpr (requires(std::span<Component> z) {
+                           transformer().transform_one(x, z), transformer().component_count();
+                         }) {
+      detail::SmallBuffer<Component> buffer;
+      const std::span<Component> z = buffer.span(transformer().component_count());
+      transformer().transform_one(x, z);
+      return action(Eigen::Map<const ColumnVector<Component>>(z.data(), std::ssize(z)));
     } else if constexpr (requires { transformer().transform_one(x); }) {
       return action(transformer().transform_one(x));
     } else if constexpr (requires { x.vector(); }) {
@@ -438,6 +544,26 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     } else {
       return action(features(std::span(&x, 1)));
     }
+  }
+
+  /// The chain rule, dy/dx = dy/df df/dz dz/dx, from the last step's df/dz. That is overwritten.
+  void gradient_to_user(std::span<double> by_z, const VectorView<double>& x,
+                        std::span<Scalar> gradient) const {
+    detail::SmallBuffer<double> buffer;
+    const std::span<double> predicted = buffer.span(log_shift() ? target_scaler().feature_count() : 0);
+    if (log_shift()) detail::predict_into(*this, x, predicted);
+    parts_.units.gradient_to_user(by_z, predicted);
+    detail::write_as<double>(gradient, [&](std::span<double> by_x) {
+      if constexpr (detail::IsScaler<Step>) {
+        detail::ColumnMaps::of(transformer()).chain(by_z, x, by_x);
+      } else {
+        const std::span<double> of_step =
+            buffer.span(std::ssize(by_z) / (std::ssize(by_x) / x.size()) * x.size());
+        detail::gradient_into(transformer(), x, of_step);
+        detail::chain(by_z, of_step, x.size(), by_x);
+      }
+    });
+    detail::check_predictions(gradient.data(), std::ssize(gradient));
   }
 
   // What parameter lists, files and searches call, through `detail::Access`.

@@ -51,9 +51,16 @@ class ColumnMaps {
   [[nodiscard]] std::span<const double> apply_to_one(const VectorView<double>& x,
                                                      SmallBuffer<double>& buffer) const;
 
+  /// The map of one column, and its derivative.
+  [[nodiscard]] double apply_to_cell(Index column, double x) const;
+  [[nodiscard]] double slope(Index column, double x) const;
+
   /// Turns derivatives by the scaled features, a row for each output, into those by the sample x.
-  [[nodiscard]] RowMatrix<double> chain(const RowMatrix<double>& by_scaled,
-                                        const VectorView<double>& x) const;
+  void chain(std::span<const double> by_scaled, const VectorView<double>& x,
+             std::span<double> by_x) const;
+
+  /// Empty if all maps are linear.
+  [[nodiscard]] const std::vector<ColumnCurve>& curves() const { return curves_; }
 
   /// Notes the one-hot columns for the next fit alone. A schema without columns changes nothing.
   void expect_schema(const Schema& schema);
@@ -68,10 +75,9 @@ class ColumnMaps {
  private:
   [[nodiscard]] RowMatrix<double> map(const MatrixView<double>& samples,
                                       const auto& function) const;
-  [[nodiscard]] double apply_to_cell(Index column, double x) const;
 
   std::vector<ColumnScale> columns_;
-  std::vector<ColumnCurve> curves_;  ///< Empty if all maps are linear.
+  std::vector<ColumnCurve> curves_;
   bool any_width_ = false;
   std::vector<char> is_one_hot_;  ///< For each column of the next fit, if that is known.
 };

@@ -44,22 +44,31 @@ KMLP_INLINE RowMatrix<double> ColumnMaps::undo(const MatrixView<double>& scaled)
 
 KMLP_INLINE std::span<const double> ColumnMaps::apply_to_one(const VectorView<double>& x,
                                                              SmallBuffer<double>& buffer) const {
-  check_vector("x", x, any_width_ ? x.size() : std::ssize(columns()));
-  double* scaled = buffer.reserve(std::ssize(columns_));
-  for (Index i = 0; i < std::ssize(columns_); ++i)
-    scaled[i] = apply_to_cell(i, i < x.size() ? x[i] : 0);
-  return {scaled, columns_.size()};
+  const Index width = std::ssize(columns());
+  check_vector("x", x, any_width_ ? x.size() : width);
+  const std::span<double> scaled = buffer.span(width);
+  const Index given = std::min(width, x.size());
+  const ColumnScale* scales = columns_.data();
+  const double* cells = x.data();
+  for (Index i = 0; i < given; ++i) scaled[i] = scales[i].apply(cells[i]);
+  for (Index i = given; i < width; ++i) scaled[i] = scales[i].apply(0);
+  for (Index i = 0; i < std::ssize(curves_); ++i) scaled[i] = curves_[i].apply(scaled[i]);
+  return scaled;
 }
 
-KMLP_INLINE RowMatrix<double> ColumnMaps::chain(const RowMatrix<double>& by_scaled,
-                                                const VectorView<double>& x) const {
-  RowMatrix<double> by_x(by_scaled.rows(), x.size());
-  std::fill_n(by_x.data(), by_x.size(), 0.0);
-  for (Index k = 0; k < std::min(x.size(), std::ssize(columns())); ++k) {
-    const double bend = curves_.empty() ? 1 : curves_[k].slope(columns_[k].apply(x[k]));
-    for (Index o = 0; o < by_x.rows(); ++o) by_x(o, k) = by_scaled(o, k) * bend / columns_[k].unit;
+KMLP_INLINE double ColumnMaps::slope(Index column, double x) const {
+  const ColumnScale& scale = columns_[column];
+  return (curves_.empty() ? 1 : curves_[column].slope(scale.apply(x))) / scale.unit;
+}
+
+KMLP_INLINE void ColumnMaps::chain(std::span<const double> by_scaled, const VectorView<double>& x,
+                                   std::span<double> by_x) const {
+  const Index width = std::ssize(columns());
+  for (Index k = 0; k < x.size(); ++k) {
+    const double factor = k < width ? slope(k, x[k]) : 0;
+    for (Index o = 0; o < std::ssize(by_scaled) / width; ++o)
+      by_x[o * x.size() + k] = k < width ? by_scaled[o * width + k] * factor : 0;
   }
-  return by_x;
 }
 
 inline std::vector<char> one_hot_columns(const Schema& schema) {

@@ -4,6 +4,7 @@
 #include <kmlp/core/model.hpp>
 #include <kmlp/detail/gram/expansion.hpp>
 #include <kmlp/detail/gram/gaussian_process_kernels.hpp>
+#include <kmlp/detail/util/unshared.hpp>
 #include <kmlp/extend/model_base.hpp>
 #include <kmlp/kernels/combination.hpp>
 #include <kmlp/kernels/per_feature.hpp>
@@ -39,6 +40,10 @@ struct GaussianProcessOptions {
   Index max_iterations = 500;  ///< Of each search.
   std::uint64_t seed = 0;
   int threads = 0;  ///< 0 means all cores.
+  Index window = 0;  ///< Above 0, the model keeps only so many rows, the latest ones.
+  /// Above 0, adding rows calls `relearn` after so many. While the model is still growing, it also
+  /// does so whenever it has grown by a quarter.
+  Index relearn_every = 0;
 
   void validate() const {
     if (noise) require_at_least("noise", *noise, 0);
@@ -46,6 +51,8 @@ struct GaussianProcessOptions {
     require_positive("tolerance", tolerance);
     require_at_least("max_iterations", static_cast<double>(max_iterations), 0);
     require_at_least("threads", threads, 0);
+    require_at_least("window", static_cast<double>(window), 0);
+    require_at_least("relearn_every", static_cast<double>(relearn_every), 0);
   }
 
   static void fields(auto& self, auto&& visit) {
@@ -57,6 +64,8 @@ struct GaussianProcessOptions {
     visit("max_iterations", self.max_iterations);
     visit("seed", self.seed);
     visit("threads", self.threads);
+    visit("window", self.window);
+    visit("relearn_every", self.relearn_every);
   }
 };
 
@@ -111,45 +120,64 @@ class GaussianProcess : public extend::ModelBase<GaussianProcess<Kernel, ScalarT
     const detail::Monitor monitor(control);
     options_.validate();
     detail::Observations data;
-    const auto kept = observe(samples, targets, control.sample_weights, data);
-    const Samples x(kept);
-    Kernel kernel = detail::resolve_on(setting_, x, data.weights);
-    if constexpr (detail::OnFeatures<Kernel>) {
-      if (options_.learn == Learn::all) detail::fill_lengths(kernel, x.cols());
-    }
-
-    auto [report, posterior] = detail::Evidence<Double>::maximize(
-        options_, *detail::make_adjustable(kernel),
-        [this](const std::string& path) { return setting_.leaves_open(path); }, x, std::move(data),
-        monitor);
-    keep(kernel, x, std::move(posterior));
-    report.objective = -state_->posterior.log_likelihood();
-    report.seconds = monitor.seconds();
-    return this->finish_fit(report);
+    auto rows = observe(samples, targets, control.sample_weights, data);
+    keep_window(rows, data);
+    return this->finish_fit(learn(Samples(rows), std::move(data), monitor));
   }
 
   /// Conditions on more rows, at the hyperparameters that it has. This extends the Cholesky factor,
-  /// at a cost in n^2 and not n^3.
+  /// at a cost in n^2 and not n^3. Several rows that overfill the window need a new factor.
   void add_points(const Samples& samples, const VectorView<double>& targets,
                   const SampleWeights& weights = {}) {
-    detail::Observations data = state().posterior.data();
     state().mean.landmarks().check(samples);
+    const bool is_one_plain_row = samples.rows() == 1 && targets.size() == 1 && weights.empty();
+    if (is_one_plain_row && try_sliding(samples, targets[0], 1)) return;
+    detail::Observations data = state().posterior.data();
     const auto added = observe(samples, targets, weights, data);
-    auto all = state().mean.samples();
+    const Index count = data.size() - size();
+    auto rows = state().mean.samples();
     if constexpr (detail::OnObjects<Kernel>) {
-      all.insert(all.end(), added.begin(), added.end());
+      rows.insert(rows.end(), added.begin(), added.end());
     } else {
-      all.conservativeResize(data.size(), all.cols());
-      all.bottomRows(added.rows()) = added;
+      rows.conservativeResize(data.size(), rows.cols());
+      rows.bottomRows(added.rows()) = added;
     }
-    const Samples x(all);
-    keep(kernel(), x,
-         Posterior::with_jitter(state().mean.landmarks().kernel(), x, std::move(data),
-                                options_.threads, detail::NoCheck{}, &state().posterior));
-    FitReport report = this->report();
-    report.objective = -log_marginal_likelihood();
-    this->finish_update(report);
+    const bool is_extension = !keep_window(rows, data);
+    if (is_due_to_learn(count, data.size())) {
+      const FitControl unlimited;
+      this->finish_update(learn(Samples(rows), std::move(data), detail::Monitor(unlimited)));
+      return;
+    }
+    condition_on(Samples(rows), std::move(data), is_extension);
+    note_added(count);
   }
+
+  /// The same for one row. Once the window is full it takes n^2 operations and allocates nothing,
+  /// unless it is time to learn again or the new row needs more `jitter`.
+  void add_point(const OneSample& x, double target, double weight = 1) {
+    const std::span<const double> targets(&target, 1);
+    this->require_fitted();
+    if (weight == 0 && !detail::is_nan(weight)) return;
+    if constexpr (detail::OnObjects<Kernel>) {
+      add_points(std::span(std::addressof(x), 1), targets, std::vector{weight});
+    } else {
+      detail::check_vector("x", x, feature_count());
+      const Samples row(detail::as_row(x));
+      if (!try_sliding(row, target, weight)) add_points(row, targets, std::vector{weight});
+    }
+  }
+
+  /// Learns the hyperparameters again, as `fit` would on the rows that the model holds.
+  FitReport relearn(const FitControl& control = {}) {
+    const detail::Monitor monitor(control);
+    if (!control.sample_weights.empty())
+      throw InvalidParameter("relearn takes no sample weights; each row keeps its own");
+    const auto& rows = state().mean.samples();
+    return this->finish_update(learn(Samples(rows), state().posterior.data(), monitor));
+  }
+
+  /// The number of rows that the model holds.
+  [[nodiscard]] Index size() const { return state().posterior.data().size(); }
 
   /// The posterior mean at each sample.
   [[nodiscard]] ColumnVector<Scalar> predict(const Samples& samples) const {
@@ -167,13 +195,45 @@ class GaussianProcess : public extend::ModelBase<GaussianProcess<Kernel, ScalarT
   [[nodiscard]] RowMatrix<Scalar> input_gradient(const VectorView<double>& x) const
     requires detail::HasInputGradient<Kernel, double>
   {
-    return rounded(state().mean.input_gradient(x));
+    return state().mean.template input_gradient<Scalar>(x);
+  }
+  /// Writes the same to `gradient`, without allocating.
+  void input_gradient(const VectorView<double>& x, std::span<Scalar> gradient) const
+    requires detail::HasInputGradient<Kernel, double>
+  {
+    state().mean.input_gradient(x, gradient);
   }
 
   /// The posterior standard deviation, of the function or of a new observation of weight 1.
   [[nodiscard]] ColumnVector<Scalar> predict_std(const Samples& samples,
                                                  Noise noise = Noise::excluded) const {
-    return rounded(predictive().deviations(samples, noise == Noise::included ? this->noise() : 0));
+    return rounded(predictive().deviations(samples, variance_of(noise)));
+  }
+  /// The same for one sample.
+  [[nodiscard]] Scalar predict_std_one(const OneSample& x, Noise noise = Noise::excluded) const {
+    return static_cast<Scalar>(Mean::with_one(
+        x, [&](const auto& one) { return predictive().deviation(one, variance_of(noise)); }));
+  }
+
+  /// Its gradient at one sample, as one row. It is 0 where the deviation itself is.
+  [[nodiscard]] RowMatrix<Scalar> std_gradient(const VectorView<double>& x,
+                                               Noise noise = Noise::excluded) const
+    requires detail::HasInputGradient<Kernel, double>
+  {
+    RowMatrix<Scalar> gradient(1, x.size());
+    std_gradient(x, detail::span_of(gradient), noise);
+    return gradient;
+  }
+  /// Writes the same to `gradient`, without allocating.
+  void std_gradient(const VectorView<double>& x, std::span<Scalar> gradient,
+                    Noise noise = Noise::excluded) const
+    requires detail::HasInputGradient<Kernel, double>
+  {
+    detail::write_as<double>(gradient, [&](std::span<double> own) {
+      Mean::with_one(x, [&](const auto& one) {
+        predictive().deviation_gradient(one, variance_of(noise), state().mean.kernel_gradient(), own);
+      });
+    });
   }
 
   /// The posterior covariance of the function's values.
@@ -237,6 +297,10 @@ class GaussianProcess : public extend::ModelBase<GaussianProcess<Kernel, ScalarT
     return {state().posterior, state().mean, options_.threads};
   }
 
+  [[nodiscard]] double variance_of(Noise noise) const {
+    return noise == Noise::included ? this->noise() : 0;
+  }
+
   /// A result in the model's scalar type.
   [[nodiscard]] static auto rounded(auto values) {
     if constexpr (std::same_as<Scalar, double>) {
@@ -253,11 +317,87 @@ class GaussianProcess : public extend::ModelBase<GaussianProcess<Kernel, ScalarT
         samples, Posterior::observe(samples, detail::sample_kind<Kernel>, targets, weights, data));
   }
 
+  /// Drops the rows that come before the window. Returns whether there were any.
+  bool keep_window(auto& rows, detail::Observations& data) const {
+    const Index surplus = options_.window > 0 ? data.size() - options_.window : 0;
+    if (surplus <= 0) return false;
+    std::vector<Index> latest = detail::first_indices(data.size());
+    latest.erase(latest.begin(), latest.begin() + surplus);
+    rows = detail::take_rows(Samples(rows), latest);
+    for (std::vector<double>* values : {&data.targets, &data.weights})
+      values->erase(values->begin(), values->begin() + surplus);
+    return true;
+  }
+
+  /// Learns the hyperparameters on these rows, and keeps the result.
+  FitReport learn(const Samples& x, detail::Observations data, const detail::Monitor& monitor) {
+    data.jitter = 0;
+    Kernel kernel = detail::resolve_on(setting_, x, data.weights);
+    if constexpr (detail::OnFeatures<Kernel>) {
+      if (options_.learn == Learn::all) detail::fill_lengths(kernel, x.cols());
+    }
+    auto [report, posterior] = detail::Evidence<Double>::maximize(
+        options_, *detail::make_adjustable(kernel),
+        [this](const std::string& path) { return setting_.leaves_open(path); }, x, std::move(data),
+        monitor);
+    keep(kernel, x, std::move(posterior));
+    rows_since_learning_ = 0;
+    report.objective = -state_->posterior.log_likelihood();
+    report.seconds = monitor.seconds();
+    return report;
+  }
+
+  /// Whether `relearn_every` calls for learning after so many more rows, which make `total`.
+  [[nodiscard]] bool is_due_to_learn(Index added, Index total) const {
+    const Index unlearned = rows_since_learning_ + added;
+    const bool has_grown = total > size() && 4 * unlearned >= total - unlearned;
+    return options_.relearn_every > 0 && (unlearned >= options_.relearn_every || has_grown);
+  }
+
+  /// At the present hyperparameters. In an extension, the first rows are those that it holds.
+  void condition_on(const Samples& x, detail::Observations data, bool is_extension) {
+    keep(kernel(), x,
+         Posterior::with_jitter(state_->mean.landmarks().kernel(), x, std::move(data), options_.threads,
+                                detail::NoCheck{}, is_extension ? &state_->posterior : nullptr));
+  }
+
+  /// Moves a full window on by one row, in place. Returns false, and changes nothing, for all that
+  /// needs the general way of `add_points`.
+  bool try_sliding([[maybe_unused]] const Samples& row, [[maybe_unused]] double target,
+                   [[maybe_unused]] double weight) {
+    if constexpr (detail::OnFeatures<Kernel>) {
+      if (size() != options_.window || is_due_to_learn(1, size()) || !detail::is_greater(weight, 0.0) ||
+          !detail::is_finite(weight) || !detail::is_finite(target * target * static_cast<double>(size())))
+        return false;
+      State& own = detail::unshared(state_);
+      own.mean.unshare();
+      detail::SmallBuffer<double, 2048> buffer;
+      double* k = buffer.reserve(detail::whole_panels<double>(size()));
+      const double diagonal = own.mean.kernel_row(row, k);
+      if (!own.posterior.slide({target, weight, diagonal, k})) return false;
+      own.mean.slide(row.data(), own.posterior.alpha());
+      note_added(1);
+      if (!own.posterior.is_accurate()) {
+        condition_on(Samples(own.mean.samples()), own.posterior.data(), /*is_extension*/ false);
+        note_added(0);
+      }
+      return true;
+    }
+    return false;
+  }
+
+  void note_added(Index rows) {
+    rows_since_learning_ += rows;
+    FitReport report = this->report();
+    report.objective = -log_marginal_likelihood();
+    this->finish_update(report);
+  }
+
   void keep(const Kernel& kernel, const Samples& samples, Posterior posterior) {
     const auto blocks = detail::make_block_kernel<double>(kernel);
     detail::DualSolution mean = posterior.mean();
     auto landmarks = detail::Landmarks<double>::make(blocks, samples, mean.rows);
-    state_ = std::make_shared<const State>(
+    state_ = std::make_shared<State>(
         State{Mean(kernel, std::move(landmarks), std::move(mean)), std::move(posterior)});
   }
 
@@ -276,11 +416,16 @@ class GaussianProcess : public extend::ModelBase<GaussianProcess<Kernel, ScalarT
     state_.reset();
   }
 
-  /// The factor is not saved. Loading computes it again, to the same bits.
+  /// The factor is not saved. Loading computes it again, to the same bits unless a window has moved.
   void save(const detail::StateWriter& out) const {
     this->save_fit(out);
     out("scalar", detail::scalar_name<Scalar>);
-    out("options", options_);
+    // A model that does not run online leaves those options out of its file.
+    Options::fields(options_, [&](std::string_view key, const auto& value) {
+      if (options_.window > 0 || options_.relearn_every > 0 || (key != "window" && key != "relearn_every"))
+        out.at("options")(key, value);
+    });
+    if (options_.relearn_every > 0) out("rows_since_learning", rows_since_learning_);
     out("setting", setting_);
     out("observations", state().posterior.data());
     state().mean.save(out);
@@ -293,6 +438,8 @@ class GaussianProcess : public extend::ModelBase<GaussianProcess<Kernel, ScalarT
     Mean mean = Mean::load(in, setting_.given());
     in("setting", setting_);
     auto data = in.get<detail::Observations>("observations");
+    rows_since_learning_ = options_.relearn_every > 0 ? in.get<Index>("rows_since_learning") : 0;
+    in.require(rows_since_learning_ >= 0 && rows_since_learning_ <= options_.relearn_every, "has an impossible count of rows");
     in.require(mean.solution().has_one_output() && !mean.takes_any_width() &&
                    !in.has("sparse_samples") && detail::all_positive(data.weights) &&
                    detail::all_finite(data.targets.data(), data.size()) &&
@@ -303,13 +450,14 @@ class GaussianProcess : public extend::ModelBase<GaussianProcess<Kernel, ScalarT
     const auto& stored = mean.samples();
     Posterior posterior = Posterior::with_jitter(mean.landmarks().kernel(), Samples(stored),
                                                  std::move(data), options_.threads, [] {});
-    state_ = std::make_shared<const State>(State{std::move(mean), std::move(posterior)});
+    state_ = std::make_shared<State>(State{std::move(mean), std::move(posterior)});
     this->load_fit(in);
   }
 
   extend::KernelSetting<Kernel> setting_;
   Options options_;
-  std::shared_ptr<const State> state_;  ///< Shared by copies, and replaced but never changed.
+  std::shared_ptr<const State> state_;  ///< Shared by copies, until a window moves.
+  Index rows_since_learning_ = 0;
 };
 
 template <class Kernel>

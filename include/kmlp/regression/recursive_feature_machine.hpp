@@ -64,9 +64,7 @@ class RecursiveFeatureMachine
 
   /// The same for any number of outputs, which `outputs` must have room for exactly.
   void predict_one(const OneSample& x, std::span<Scalar> outputs) const {
-    const RowMatrix<Scalar> values = detail::converted<Scalar>(this->machine().outputs_of_one(x));
-    detail::check_room(std::ssize(outputs), values.size());
-    std::copy_n(values.data(), values.size(), outputs.begin());
+    this->outputs_of_one(x, outputs);
   }
 
  private:
@@ -125,8 +123,10 @@ class RecursiveFeatureMachineClassifier
 
   /// The label of one sample.
   [[nodiscard]] int predict_one(const OneSample& x) const {
-    const RowMatrix<double> values = this->machine().outputs_of_one(x);
-    return detail::winning_class(classes_, values.data(), values.size());
+    detail::SmallBuffer<double> buffer;
+    const std::span<double> f = buffer.span(this->machine().output_count());
+    this->outputs_of_one(x, f);
+    return detail::winning_class(classes_, f.data(), std::ssize(f));
   }
 
   /// A column for each of `classes()`, or with two classes one that is positive for the larger
@@ -134,10 +134,22 @@ class RecursiveFeatureMachineClassifier
   [[nodiscard]] RowMatrix<Scalar> decision_function(const Samples& samples) const {
     return detail::converted<Scalar>(outputs(samples));
   }
+  /// Writes those of one sample.
+  void decision_function_one(const OneSample& x, std::span<Scalar> values) const {
+    this->outputs_of_one(x, values);
+  }
 
   /// A column for each of `classes()`.
   [[nodiscard]] RowMatrix<Scalar> predict_proba(const Samples& samples) const {
     return detail::converted<Scalar>(calibration_.probabilities(outputs(samples)));
+  }
+  /// Writes those of one sample.
+  void predict_proba_one(const OneSample& x, std::span<Scalar> probabilities) const {
+    detail::SmallBuffer<double> buffer;
+    const std::span<double> f = buffer.span(this->machine().output_count());
+    this->outputs_of_one(x, f);
+    detail::check_room(std::ssize(probabilities), std::ssize(classes_));
+    detail::write_as<double>(probabilities, [&](std::span<double> p) { calibration_.probabilities(f, p); });
   }
 
   [[nodiscard]] bool has_probabilities() const { return this->is_fitted(); }

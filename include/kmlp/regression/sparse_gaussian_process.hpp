@@ -54,7 +54,8 @@ struct TitsiasTrainer {
     extend::Cholesky<Real> prior_factor{};      ///< Of K_mm. `restore` computes these two.
     extend::Cholesky<Real> posterior_factor{};  ///< Of B.
 
-    [[nodiscard]] RowMatrix<double> variances(const extend::KernelRows& k) const;
+    /// The roots of the posterior variances plus `added`.
+    void deviations(const extend::KernelRows& k, double added, extend::MatrixSpan out) const;
 
     static void fields(auto& self, auto&& visit) {
       visit("noise", self.noise);
@@ -125,11 +126,13 @@ class SparseGaussianProcess
   /// The posterior standard deviation, of the function or of a new observation of weight 1.
   [[nodiscard]] ColumnVector<double> predict_std(const Samples& samples,
                                                  Noise noise = Noise::excluded) const {
-    const double added = noise == Noise::included ? this->noise() : 0;
-    const auto variances = [this](const extend::KernelRows& k) {
-      return this->fitted_values().variances(k);
-    };
-    return (this->from_kernel_rows(samples, 1, variances).array() + added).sqrt();
+    return this->from_kernel_rows(samples, 1, write_deviations(noise));
+  }
+  /// The same for one sample.
+  [[nodiscard]] double predict_std_one(const OneSample& x, Noise noise = Noise::excluded) const {
+    double deviation = 0;
+    this->from_kernel_row(x, 1, std::span(&deviation, 1), write_deviations(noise));
+    return deviation;
   }
 
   /// The lower bound on log p(y | X).
@@ -140,6 +143,13 @@ class SparseGaussianProcess
 
   /// What was added to the diagonal of the inducing rows' kernel matrix.
   [[nodiscard]] double jitter() const { return this->fitted_values().jitter; }
+
+ private:
+  [[nodiscard]] auto write_deviations(Noise noise) const {
+    return [this, added = noise == Noise::included ? this->noise() : 0](const auto& k, auto out) {
+      this->fitted_values().deviations(k, added, out);
+    };
+  }
 };
 
 template <class Kernel>

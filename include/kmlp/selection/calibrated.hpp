@@ -20,12 +20,13 @@ namespace kmlp {
 /// From its base it has `fit`, `model()`, and the `decision_function` of the model within. There is
 /// no partial result, so cancellation or the time limit throws `Interrupted`.
 template <Classifier M>
-class Calibrated : public detail::Wrapper<Calibrated<M>, M> {
-  using Base = detail::Wrapper<Calibrated, M>;
+class Calibrated : public detail::Wrapper<Calibrated<M>, M, double> {
+  using Base = detail::Wrapper<Calibrated, M, double>;
 
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  
   using Options = CalibrationOptions;
   static constexpr std::string_view name = "Calibrated";
 
@@ -45,13 +46,7 @@ class Calibrated : public detail::Wrapper<Calibrated<M>, M> {
 
   /// The same for one sample.
   [[nodiscard]] int predict_one(const OneSample& x) const {
-    if constexpr (std::same_as<OneSample, VectorView<double>>) {
-      if constexpr (requires { this->feature_count(); })
-        detail::check_vector("x", x, this->feature_count());
-      return predict(detail::as_row(x))[0];
-    } else {
-      return predict(std::span(&x, 1))[0];
-    }
+    return calibration().label_of_one(this->model(), checked(x));
   }
 
   /// A column for each of `classes()`.
@@ -60,6 +55,12 @@ class Calibrated : public detail::Wrapper<Calibrated<M>, M> {
         outputs_of(this->fitted(), samples, detail::Calibrator::needs));
   }
 
+  /// Writes those of one sample.
+  void predict_proba_one(const OneSample& x, std::span<double> probabilities) const {
+    calibration().probabilities_of_one(this->model(), checked(x), probabilities);
+  }
+
+  /// True after a fit.
   [[nodiscard]] bool has_probabilities() const { return this->is_fitted(); }
 
   /// The labels in rising order.
@@ -81,6 +82,13 @@ class Calibrated : public detail::Wrapper<Calibrated<M>, M> {
     return calibration_;
   }
 
+  [[nodiscard]] const OneSample& checked(const OneSample& x) const {
+    if constexpr (requires { detail::check_vector("x", x, this->feature_count()); }) {
+      detail::check_vector("x", x, this->feature_count());
+    }
+    return x;  // NOLINT(*-const-ref-from-parameter): it lives as long as the call
+  }
+
   FitReport fit_wrapped(M& model, const Samples& samples, const MatrixView<double>& targets,
                         const detail::Monitor& monitor) {
     const SampleWeights& weights = monitor.control().sample_weights;
@@ -91,6 +99,7 @@ class Calibrated : public detail::Wrapper<Calibrated<M>, M> {
                                   detail::Calibrator::needs, 2, "calibration"},
                                  monitor);
     detail::finish_calibration(calibration, options_, held_out, targets, weights);
+    calibration.attach(model);
     calibration_ = std::move(calibration);
     return held_out.report;
   }
@@ -115,6 +124,7 @@ class Calibrated : public detail::Wrapper<Calibrated<M>, M> {
       options_.threshold_metric = Metric{in.get<std::string>("options.threshold_metric")};
     in("calibration", calibration_);
     this->load_wrapped(in);
+    calibration_.attach(this->model());
   }
 
   Options options_;

@@ -41,12 +41,28 @@ class Tuned : public detail::Wrapper<Tuned<M>, M> {
   [[nodiscard]] auto predict(const Samples& samples) const {
     return this->fitted().predict(samples);
   }
-  [[nodiscard]] auto predict_one(const OneSample& x) const { return this->fitted().predict_one(x); }
+  /// The same for one sample.
+  [[nodiscard]] auto predict_one(const OneSample& x) const
+    requires detail::PredictsOne<M>
+  {
+    return this->fitted().predict_one(x);
+  }
+  /// Writes its outputs to a span that has room for them exactly.
+  void predict_one(const OneSample& x, std::span<typename Base::Scalar> outputs) const
+    requires requires(const M& m) { m.predict_one(x, outputs); }
+  {
+    this->fitted().predict_one(x, outputs);
+  }
 
   [[nodiscard]] auto predict_proba(const Samples& samples) const
     requires requires(const M& m) { m.predict_proba(samples); }
   {
     return this->fitted().predict_proba(samples);
+  }
+  void predict_proba_one(const OneSample& x, std::span<typename Base::Scalar> probabilities) const
+    requires requires(const M& m) { m.predict_proba_one(x, probabilities); }
+  {
+    this->fitted().predict_proba_one(x, probabilities);
   }
   [[nodiscard]] bool has_probabilities() const
     requires requires(const M& m) { m.has_probabilities(); }

@@ -61,6 +61,10 @@ class OneClassSVM : public extend::ExpansionModel<OneClassSVM<Kernel, Scalar>, K
   [[nodiscard]] RowMatrix<Scalar> decision_function(const Samples& samples) const {
     return this->outputs(samples);
   }
+  /// Writes those of one sample.
+  void decision_function_one(const OneSample& x, std::span<Scalar> values) const {
+    this->outputs_of_one(x, values);
+  }
 
   /// True only of a model that LIBSVM trained with probabilities.
   [[nodiscard]] bool has_probabilities() const {
@@ -77,7 +81,15 @@ class OneClassSVM : public extend::ExpansionModel<OneClassSVM<Kernel, Scalar>, K
       result(row, 1) = static_cast<Scalar>(inside);
     };
     this->expansion().evaluate(samples, this->options().threads, convert);
-    return result;
+        return result;
+  }
+  /// Writes those of one sample.
+  void predict_proba_one(const OneSample& x, std::span<Scalar> probabilities) const {
+    this->fitted_values().require_probabilities();
+    detail::check_room(std::ssize(probabilities), 2);
+    const double inside = this->fitted_values().probability_inside(this->output_of_one(x));
+    probabilities[0] = static_cast<Scalar>(1 - inside);
+    probabilities[1] = static_cast<Scalar>(inside);
   }
 
   /// c_i for each support vector.

@@ -63,11 +63,19 @@ class SVC : public extend::ExpansionModel<SVC<Kernel, Scalar>, Kernel, Scalar,
   [[nodiscard]] RowMatrix<Scalar> decision_function(const Samples& samples) const {
     return this->outputs(samples);
   }
+  /// Writes those of one sample.
+  void decision_function_one(const OneSample& x, std::span<Scalar> values) const {
+    this->outputs_of_one(x, values);
+  }
 
   /// A column for each of `classes()`. Throws `InvalidParameter` unless `has_probabilities()`.
   [[nodiscard]] RowMatrix<Scalar> predict_proba(const Samples& samples) const {
     return detail::class_probabilities<Scalar>(this->expansion(), this->fitted_values().voting,
                                                samples, this->options().threads);
+  }
+  /// Writes those of one sample.
+  void predict_proba_one(const OneSample& x, std::span<Scalar> probabilities) const {
+    detail::class_probabilities_of_one(this->expansion(), this->fitted_values().voting, x, probabilities);
   }
 
   /// Whether the model was fitted with the option `probabilities`.
@@ -151,11 +159,19 @@ class NuSVC : public extend::ExpansionModel<NuSVC<Kernel, Scalar>, Kernel, Scala
   [[nodiscard]] RowMatrix<Scalar> decision_function(const Samples& samples) const {
     return this->outputs(samples);
   }
+  /// Writes those of one sample.
+  void decision_function_one(const OneSample& x, std::span<Scalar> values) const {
+    this->outputs_of_one(x, values);
+  }
 
   /// A column for each of `classes()`. Throws `InvalidParameter` unless `has_probabilities()`.
   [[nodiscard]] RowMatrix<Scalar> predict_proba(const Samples& samples) const {
     return detail::class_probabilities<Scalar>(this->expansion(), this->fitted_values().voting,
                                                samples, this->options().threads);
+  }
+  /// Writes those of one sample.
+  void predict_proba_one(const OneSample& x, std::span<Scalar> probabilities) const {
+    detail::class_probabilities_of_one(this->expansion(), this->fitted_values().voting, x, probabilities);
   }
 
   /// Whether the model was fitted with the option `probabilities`.

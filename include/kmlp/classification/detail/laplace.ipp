@@ -183,13 +183,14 @@ void LaplaceTrainer<Real>::restore(Fitted& fitted, const extend::TrainingSet& ke
 
 /// k(x, x) - |L^-1 W^1/2 k|^2
 template <class Real>
-RowMatrix<double> LaplaceTrainer<Real>::Fitted::variances(const extend::KernelRows& k) const {
-  RowMatrix<Real> result(k.values.rows(), roots.rows());
+void LaplaceTrainer<Real>::Fitted::variances(const extend::KernelRows& k, extend::MatrixSpan out) const {
+  extend::ScratchMatrix v(k.values.rows(), k.values.cols());
   for (Index c = 0; c < roots.rows(); ++c) {
-    const RowMatrix<Real> v = factors[c].whiten(k.values * roots.row(c).asDiagonal());
-    result.col(c) = (k.diagonal - v.rowwise().squaredNorm()).cwiseMax(0);
+    for (Index row = 0; row < v.rows(); ++row) v.row(row) = k.values.row(row).cwiseProduct(roots.row(c));
+    factors[c].whiten_in_place(v.view());
+    for (Index row = 0; row < v.rows(); ++row)
+      out(row, c) = std::max(k.diagonal[row] - v.row(row).squaredNorm(), 0.0);
   }
-  return result;
 }
 
 /// The mean of the logistic function under a normal distribution. Williams and Barber (1998) write
@@ -208,9 +209,9 @@ template <class Real>
 }
 
 template <class Real>
-RowMatrix<double> LaplaceTrainer<Real>::Fitted::probabilities(const extend::KernelRows& k) const {
-  const RowMatrix<Real> spreads = variances(k);
-  RowMatrix<Real> p(spreads.rows(), std::ssize(classes));
+void LaplaceTrainer<Real>::Fitted::probabilities(const extend::KernelRows& k, extend::MatrixSpan p) const {
+  extend::ScratchMatrix spreads(p.rows(), roots.rows());
+  variances(k, spreads.view());
   const Index skipped = p.cols() - spreads.cols();  // The first of two classes has no function.
   for (Index row = 0; row < p.rows(); ++row) {
     for (Index c = 0; c < spreads.cols(); ++c)
@@ -219,7 +220,6 @@ RowMatrix<double> LaplaceTrainer<Real>::Fitted::probabilities(const extend::Kern
     if (skipped > 0) p(row, 0) = 1 - p(row, 1);
     p.row(row) /= p.row(row).sum();
   }
-  return p;
 }
 
 }  // namespace kmlp::detail

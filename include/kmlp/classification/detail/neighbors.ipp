@@ -5,35 +5,40 @@
 
 namespace kmlp::detail {
 
-/// The positions of the `count` nearest rows z, the nearest first, from the values k(x, z).
-template <class Real>
-[[nodiscard]] std::vector<Index> nearest_rows(const Real* values, const std::vector<Real>& diagonal,
-                                              Index count) {
+/// Fills `nearest` with the positions of the nearest rows z, the nearest first, from the values
+/// k(x, z). It must not be longer than the rows are many.
+template <class Real, class Position>
+void find_nearest_rows(const Real* values, const std::vector<Real>& diagonal,
+                       std::span<Position> nearest) {
   // k(x, x) is the same for all. Without k(z_0, z_0), a constant diagonal leaves tiny values whole.
   const auto distance = [&](Index z) { return (diagonal[z] - diagonal[0]) - 2 * values[z]; };
-  std::vector<Index> nearest;
+  const auto distance_at = [&](Index place) { return distance(static_cast<Index>(nearest[place])); };
+  const Index last = std::ssize(nearest) - 1;
   Real furthest = 0;
   for (Index z = 0; z < std::ssize(diagonal); ++z) {
-    if (std::ssize(nearest) == count) {
-      if (distance(z) >= furthest) continue;
-      nearest.pop_back();
-    }
-    const auto is_nearer = [&](Index a, Index b) { return distance(a) < distance(b); };
-    nearest.insert(std::upper_bound(nearest.begin(), nearest.end(), z, is_nearer), z);
-    furthest = distance(nearest.back());
+    if (z > last && distance(z) >= furthest) continue;
+    Index place = std::min(z, last);
+    for (; place > 0 && distance(z) < distance_at(place - 1); --place)
+      nearest[place] = nearest[place - 1];
+    nearest[place] = static_cast<Position>(z);
+    furthest = distance_at(std::min(z, last));
   }
-  return nearest;
 }
 
 template <class Real>
-RowMatrix<double> NeighborsTrainer<Real>::Fitted::votes(const extend::KernelRows& k) const {
-  RowMatrix<Real> shares = RowMatrix<Real>::Zero(k.values.rows(), std::ssize(classes));
+void NeighborsTrainer<Real>::Fitted::votes(const extend::KernelRows& k,
+                                           extend::MatrixSpan shares) const {
+  extend::ScratchMatrix positions(1, std::min<Index>(neighbors, k.values.cols()));
+  const std::span<double> nearest = positions.elements();
+  shares.setZero();
   for (Index row = 0; row < shares.rows(); ++row) {
-    for (const Index z : nearest_rows(&k.values(row, 0), diagonal, neighbors))
+    find_nearest_rows(k.values.row(row).data(), diagonal, nearest);
+    for (const double position : nearest) {
+      const auto z = static_cast<Index>(position);
       shares(row, of_row[z]) += weights[z];
+    }
     shares.row(row) /= shares.row(row).sum();
   }
-  return shares;
 }
 
 /// The smallest number of neighbours with the least leave-one-out error, on evenly spread rows.
@@ -57,7 +62,8 @@ template <class Real>
       own.push_back(rows[position(q)]);
     const RowMatrix<Real> k = data.kernel_matrix().block(own, rows);
     for (Index q = first; q < first + k.rows(); ++q) {
-      std::vector<Index> nearest = nearest_rows(&k(q - first, 0), model.diagonal, candidates + 1);
+      std::vector<Index> nearest(candidates + 1);
+      find_nearest_rows(&k(q - first, 0), model.diagonal, std::span(nearest));
       std::erase(nearest, position(q));
       std::vector<Real> votes(model.classes.size());
       for (Index count = 0; count < candidates; ++count) {

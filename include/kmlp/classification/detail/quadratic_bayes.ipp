@@ -39,18 +39,19 @@ bool ClassGaussian<Real>::factor(const RowMatrix<Real>& k, Real noise,
 }
 
 template <class Real>
-ColumnVector<Real> ClassGaussian<Real>::distances(const extend::KernelRows& k,
-                                                  const extend::Workers& workers) const {
-  RowMatrix<Real> centred = k.values.middleCols(first_, p_.size());
-  ColumnVector<Real> own(centred.rows());
-  const ColumnVector<Real> root = p_.cwiseSqrt();
+void ClassGaussian<Real>::distances(const extend::KernelRows& k, Real* out,
+                                    const extend::Workers& workers) const {
+  extend::ScratchMatrix centred(k.values.rows(), p_.size());
   for (Index row = 0; row < centred.rows(); ++row) {
-    const Real to_mean = centred.row(row).dot(p_);
-    own[row] = k.diagonal[row] - 2 * to_mean + p_k_p_;
-    centred.row(row) = (centred.row(row).array() - k_p_.transpose().array() + (p_k_p_ - to_mean)) *
-                       root.transpose().array();
+    const auto values = k.values.row(row).segment(first_, p_.size());
+    const Real to_mean = values.dot(p_);
+    out[row] = k.diagonal[row] - 2 * to_mean + p_k_p_;
+    centred.row(row) = (values.array() - k_p_.transpose().array() + (p_k_p_ - to_mean)) *
+                       p_.transpose().array().sqrt();
   }
-  return (own - factor_.whiten(std::move(centred), workers).rowwise().squaredNorm()) / noise_;
+  factor_.whiten_in_place(centred.view(), workers);
+  for (Index row = 0; row < centred.rows(); ++row)
+    out[row] = (out[row] - centred.row(row).squaredNorm()) / noise_;
 }
 
 /// Leaving a row out takes a p d d' from the covariance, with d its offset from the mean and
@@ -64,19 +65,22 @@ Real ClassGaussian<Real>::log_score_without(Index i, Real distance) const {
 }
 
 template <class Real>
-RowMatrix<double> QuadraticBayesTrainer<Real>::Fitted::log_posteriors(
-    const extend::KernelRows& k) const {
-  RowMatrix<Real> scores(k.values.rows(), std::ssize(gaussians));
-  for (Index c = 0; c < scores.cols(); ++c) {
-    const ColumnVector<Real> distances = gaussians[c].distances(k);
-    for (Index row = 0; row < scores.rows(); ++row)
-      scores(row, c) = gaussians[c].log_score(distances[row]);
+void QuadraticBayesTrainer<Real>::Fitted::decision_values(const extend::KernelRows& k,
+                                                          extend::MatrixSpan out) const {
+  extend::ScratchMatrix scores(std::ssize(gaussians), out.rows());  // a row for each class
+  for (Index c = 0; c < scores.rows(); ++c) {
+    gaussians[c].distances(k, &scores(c, 0));
+    for (Index i = 0; i < out.rows(); ++i) scores(c, i) = gaussians[c].log_score(scores(c, i));
   }
-  for (auto row : scores.rowwise()) {
-    row.array() -= row.maxCoeff();
-    row.array() -= std::log(row.array().exp().sum());
+  if (out.cols() == 1) {
+    out = (scores.row(1) - scores.row(0)).transpose();
+    return;
   }
-  return scores;
+  out = scores.transpose();
+  for (Index i = 0; i < out.rows(); ++i) {
+    out.row(i).array() -= out.row(i).maxCoeff();
+    out.row(i).array() -= std::log(out.row(i).array().exp().sum());
+  }
 }
 
 template <class Real>
@@ -123,13 +127,14 @@ class QuadraticBayesSolver {
     const Index queries = std::min(n, most_queries);
     std::vector<Index> positions;
     std::vector<Index> rows;
-    extend::KernelRows k{.diagonal = ColumnVector<Real>(queries)};
+    ColumnVector<Real> diagonal(queries);
     for (Index q = 0; q < queries; ++q) {
       positions.push_back(q * n / queries);
       rows.push_back(rows_[positions.back()]);
-      k.diagonal[q] = data_.kernel_matrix().diagonal(rows.back());
+      diagonal[q] = data_.kernel_matrix().diagonal(rows.back());
     }
-    k.values = data_.kernel_matrix().block(rows, rows_);
+    const RowMatrix<Real> values = data_.kernel_matrix().block(rows, rows_);
+    const auto k = extend::KernelRows::of(values, diagonal);
 
     Real unit = 0;
     for (const auto& gaussian : model_.gaussians)
@@ -164,7 +169,8 @@ class QuadraticBayesSolver {
     RowMatrix<Real> scores(k.values.rows(), std::ssize(matrices_));
     for (Index c = 0; c < scores.cols(); ++c) {
       const ClassGaussian<Real>& gaussian = model_.gaussians[c];
-      const ColumnVector<Real> distances = gaussian.distances(k, data_);
+      ColumnVector<Real> distances(scores.rows());
+      gaussian.distances(k, distances.data(), data_);
       for (Index q = 0; q < scores.rows(); ++q) {
         scores(q, c) =
             model_.of_row[positions[q]] == c

@@ -189,14 +189,15 @@ auto SammonTrainer<Real>::train(const Options& options, const extend::TrainingSe
 ///
 ///     y += sum_j w_j (1 / d_j - 1 / D_j) (y - y_j)  /  sum_j w_j / D_j
 template <class Real>
-RowMatrix<double> SammonTrainer<Real>::Fitted::place(const extend::KernelRows& k) const {
-  using Array = Eigen::Array<Real, 1, Eigen::Dynamic>;
+void SammonTrainer<Real>::Fitted::place(const extend::KernelRows& k, extend::MatrixSpan places) const {
+  using Array = Eigen::Map<Eigen::Array<Real, 1, Eigen::Dynamic>>;
   constexpr int most_steps = 200;
   constexpr Real least_step = 1e-6;  // Of the mean distance.
   constexpr Real least_square = 1e-200;
-  RowMatrix<Real> places(k.values.rows(), map.rows());
-  Array distances(map.cols());
-  Array factors(map.cols());
+  extend::ScratchMatrix scratch(3, map.cols());
+  Array distances(&scratch(0, 0), map.cols());
+  Array factors(&scratch(1, 0), map.cols());
+  Array pulls(&scratch(2, 0), map.cols());
   for (Index row = 0; row < places.rows(); ++row) {
     for (Index j = 0; j < map.cols(); ++j)
       distances[j] =
@@ -207,7 +208,7 @@ RowMatrix<double> SammonTrainer<Real>::Fitted::place(const extend::KernelRows& k
     y = map.col(nearest);
     if (distances[nearest] == 0) continue;
     distances = distances.sqrt();
-    const Array pulls = weights.transpose().array() / distances;
+    pulls = weights.transpose().array() / distances;
     const Real tolerance = least_step * weights.dot(distances.matrix());
     for (int step = 0; step < most_steps; ++step) {
       factors.setConstant(least_square);
@@ -222,7 +223,6 @@ RowMatrix<double> SammonTrainer<Real>::Fitted::place(const extend::KernelRows& k
       if (longest < tolerance) break;
     }
   }
-  return places;
 }
 
 }  // namespace kmlp::detail

@@ -6,6 +6,7 @@
 #include <kmlp/detail/simd/pack.hpp>
 #include <kmlp/detail/simd/panels.hpp>
 #include <kmlp/detail/simd/sparse_products.hpp>
+#include <numeric>
 #include <span>
 
 namespace kmlp::detail {
@@ -43,10 +44,27 @@ class DenseColumns {
 
   [[nodiscard]] RowMatrix<Scalar> samples() const {
     RowMatrix<Scalar> rows(size_, features_);
-    for (Index col = 0; col < size_; ++col) {
-      for (Index k = 0; k < features_; ++k) rows(col, k) = data_[start_of(col) + k * lanes_];
-    }
+    for (Index col = 0; col < size_; ++col) copy_sample(col, rows.data() + col * features_);
     return rows;
+  }
+
+  void copy_sample(Index col, Scalar* out) const {
+    const Scalar* first = data_.data() + start_of(col);
+    for (Index k = 0; k < features_; ++k) out[k] = first[k * lanes_];
+  }
+
+  /// Drops the first sample, and puts x after the last.
+  void slide(const Scalar* x) {
+    for (Index col = 0; col < size_; ++col) {
+      const bool is_last = col + 1 == size_;
+      const Scalar* from = is_last ? x : data_.data() + start_of(col + 1);
+      const Index step = is_last ? 1 : lanes_;
+      Scalar* to = data_.data() + start_of(col);
+      for (Index k = 0; k < features_; ++k) to[k * lanes_] = from[k * step];
+    }
+    if (norms_.size() == 0) return;
+    std::copy_n(norms_.data() + 1, size_ - 1, norms_.data());
+    norms_[size_ - 1] = std::inner_product(x, x + features_, x, Scalar{0});
   }
 
   /// Fills the tile with dot products or squared distances.

@@ -1,6 +1,7 @@
 #pragma once
 #include <kmlp/detail/gram/kernel_adapter.hpp>
 #include <kmlp/detail/gram/predictor.hpp>
+#include <kmlp/detail/model/one_row.hpp>
 #include <kmlp/detail/util/random.hpp>
 #include <utility>
 #include <vector>
@@ -45,8 +46,40 @@ class KernelExpansion : public Predictor<Scalar> {
     }
   }
 
-  [[nodiscard]] RowMatrix<Scalar> input_gradient(const VectorView<Scalar>& x) const {
-    return this->gradient(x, make_kernel_gradient<Scalar>(kernel_));
+  /// The same, into a span of any scalar type, whose size it checks.
+  template <class Number>
+  void outputs_of_one(const OneSample& x, std::span<Number> out) const {
+    check_room(std::ssize(out), this->outputs());
+    write_as<double>(out, [&](std::span<double> values) { evaluate_one(x, values.data()); });
+  }
+
+  /// Calls `action` with one sample as `AnySamples`.
+  static auto with_one(const OneSample& x, const auto& action) {
+    if constexpr (OnObjects<Kernel>) {
+      return action(AnySamples<Scalar>(Samples(std::span(std::addressof(x), 1))));
+    } else {
+      const MatrixView<Scalar> row(Eigen::Map<const RowMatrix<Scalar>>(x.data(), 1, x.size()));
+      return action(AnySamples<Scalar>(row));
+    }
+  }
+
+  /// A `GradientOfPair`, which borrows the kernel.
+  [[nodiscard]] auto kernel_gradient() const {
+    return [this](PairGradient<Scalar>& pair, const Scalar* w, const Scalar* x, Scalar* g) {
+      pair_gradient(kernel_, pair, w, x, g);
+    };
+  }
+
+  template <class Number>
+  void input_gradient(const VectorView<Scalar>& x, std::span<Number> out) const {
+    write_as<double>(out, [&](std::span<double> own) { this->gradient(x, kernel_gradient(), own); });
+  }
+
+  template <class Number = Scalar>
+  [[nodiscard]] RowMatrix<Number> input_gradient(const VectorView<Scalar>& x) const {
+    RowMatrix<Number> result(this->outputs(), x.size());
+    input_gradient(x, span_of(result));
+    return result;
   }
 
   void save(const StateWriter& out) const {

@@ -113,6 +113,9 @@ class FeatureKernel final : public BlockKernel<Scalar> {
   }
 
   [[nodiscard]] Scalar value_with_itself(const Scalar* x, Index features) const {
+    // A composed kernel's own `value` may allocate.
+    if constexpr (form == Form::general && takes_panels)
+      return Lanes::values(kernel_, Pairs<Scalar>{{x}, {x}, features}, nullptr)[0];
     return value(x, x, features);
   }
 

@@ -2,12 +2,9 @@
 #include <functional>
 #include <kmlp/detail/simd/dispatch.hpp>
 #include <kmlp/kernels/concepts.hpp>
-#include <kmlp/kernels/laplacian_l1.hpp>
+#include <kmlp/kernels/detail/pair_gradient.hpp>
 
-namespace kmlp {
-class AnyKernel;
-class KernelFormula;
-}  // namespace kmlp
+
 
 /// A kernel's gradient without the kernel's type.
 namespace kmlp::detail {
@@ -21,12 +18,13 @@ enum class GradientForm {
   general,
 };
 
+/// Writes dk(w, x)/dw to its last argument.
+template <class Scalar>
+using GradientOfPair = void(PairGradient<Scalar>&, const Scalar* w, const Scalar* x, Scalar*);
+
 template <class Scalar>
 struct KernelGradient {
-  using Vector = ColumnVector<Scalar>;
-
-  /// dk/dw, for every kernel.
-  std::function<Vector(const Vector& w, const Vector& x)> of_pair;
+  std::function<GradientOfPair<Scalar>> of_pair;  ///< For every kernel.
   GradientForm form = GradientForm::general;
   /// Unless the form is general, replaces each sum by its slope. `count` is a multiple of
   /// `widest_pack`.
@@ -62,10 +60,10 @@ KMLP_TUNED void sums_to_slopes(const Kernel& given, Scalar* sums, Index count) {
 template <class Scalar, class Kernel>
 [[nodiscard]] KernelGradient<Scalar> make_kernel_gradient(const Kernel& given) {
   return with_concrete(given, []<class K>(const K& kernel) {
-    using Vector = ColumnVector<Scalar>;
-    KernelGradient<Scalar> result{[kernel](const Vector& w, const Vector& x) -> Vector {
-      return kernel.weight_gradient(w, x);
-    }};
+    KernelGradient<Scalar> result{
+        [kernel](PairGradient<Scalar>& pair, const Scalar* w, const Scalar* x, Scalar* g) {
+          pair(kernel, w, x, g);
+        }};
     if constexpr (HasSlopeOfSum<K, Scalar>) {
       result.form = std::same_as<K, LaplacianL1> ? GradientForm::l1_distance
                     : DistanceKernel<K, Scalar>  ? GradientForm::distance
@@ -81,8 +79,6 @@ template <class Scalar, class Kernel>
 #ifdef KMLP_COMPILED
 extern template KernelGradient<float> make_kernel_gradient<float>(const AnyKernel&);
 extern template KernelGradient<double> make_kernel_gradient<double>(const AnyKernel&);
-extern template KernelGradient<float> make_kernel_gradient<float>(const KernelFormula&);
-extern template KernelGradient<double> make_kernel_gradient<double>(const KernelFormula&);
 #endif
 
 }  // namespace kmlp::detail

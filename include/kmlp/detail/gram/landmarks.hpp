@@ -17,7 +17,7 @@ class Landmarks {
  public:
   Landmarks(BlockKernelPtr<Scalar> kernel, const AnySamples<Scalar>& samples,
             std::span<const Index> rows);
-  Landmarks(const Landmarks&) = delete;
+  Landmarks(const Landmarks& other);
   Landmarks& operator=(const Landmarks&) = delete;
   ~Landmarks();
 
@@ -48,6 +48,12 @@ class Landmarks {
   /// The samples, if they are features.
   [[nodiscard]] RowMatrix<Scalar> dense_samples() const;
   [[nodiscard]] SparseRows<Scalar> sparse_samples() const;
+
+  /// Writes the features of one.
+  void copy_sample(Index col, Scalar* out) const;
+
+  /// Of dense features: drops the first sample, and puts x after the last.
+  void slide(const Scalar* x) { dense_.slide(x); }
 
   /// The samples, if they are objects of this type.
   template <class Sample>

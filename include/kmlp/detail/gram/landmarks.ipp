@@ -27,13 +27,15 @@ Landmarks<Scalar>::Landmarks(BlockKernelPtr<Scalar> kernel, const AnySamples<Sca
 }
 
 template <class Scalar>
+Landmarks<Scalar>::Landmarks(const Landmarks& other) = default;
+template <class Scalar>
 Landmarks<Scalar>::~Landmarks() = default;
 
 template <class Scalar>
 LandmarksPtr<Scalar> Landmarks<Scalar>::make(BlockKernelPtr<Scalar> kernel,
                                              const AnySamples<Scalar>& samples,
                                              std::span<const Index> rows) {
-  return std::make_shared<const Landmarks>(std::move(kernel), samples, rows);
+  return std::make_shared<Landmarks>(std::move(kernel), samples, rows);
 }
 
 template <class Scalar>
@@ -74,6 +76,13 @@ RowMatrix<Scalar> Landmarks<Scalar>::dense_samples() const {
 template <class Scalar>
 SparseRows<Scalar> Landmarks<Scalar>::sparse_samples() const {
   return sparse_ ? sparse_->rows() : SparseRows<Scalar>::of(dense_.samples());
+}
+
+template <class Scalar>
+void Landmarks<Scalar>::copy_sample(Index col, Scalar* out) const {
+  if (!sparse_) return dense_.copy_sample(col, out);
+  std::fill_n(out, features_, Scalar{0});
+  for (const auto [k, value] : sparse_row(col)) out[k] = value;
 }
 
 template <class Scalar>

@@ -33,9 +33,18 @@ class Predictor {
   void evaluate_numbers(const VectorView<Scalar>& x, double* out) const;
   void evaluate_object(const void* x, double* out) const;
 
-  /// df_o/dx_k at one row of features: a row for each output.
-  [[nodiscard]] RowMatrix<Scalar> gradient(const VectorView<Scalar>& x,
-                                           const KernelGradient<Scalar>& kernel) const;
+  /// Writes k(x_i, x) for each landmark, and returns k(x, x), or 0 with `Precomputed`. `one` holds
+  /// one dense sample.
+  double kernel_row(const AnySamples<Scalar>& one, double* out) const;
+
+  /// Writes df_o/dx_k at one row of features: a row for each output.
+  void gradient(const VectorView<Scalar>& x, FunctionRef<GradientOfPair<Scalar>> kernel,
+                std::span<double> out) const;
+
+  /// For one output and dense features: drops the first landmark, puts x after the last, and takes
+  /// new coefficients for all. It cannot throw after `unshare`.
+  void slide(const Scalar* x, std::span<const double> coefficients);
+  void unshare();
 
   /// Calls `take(row, its values)` for each sample, from several threads.
   void evaluate(const AnySamples<Scalar>& samples, int threads,
@@ -44,7 +53,7 @@ class Predictor {
   /// Calls `take(first row, values, diagonal)` for blocks of samples, from several threads. They
   /// are the kernel's values against the landmarks, and k(x, x).
   void for_each_block(const AnySamples<Scalar>& samples, int threads,
-                      FunctionRef<void(Index, RowMatrix<double>, ColumnVector<double>)> take) const;
+                      FunctionRef<void(Index, const RowMatrix<double>&, const ColumnVector<double>&)> take) const;
 
   /// Writes the values of one sample after another.
   void write_values(const AnySamples<Scalar>& samples, int threads, Scalar* out) const;
@@ -60,6 +69,8 @@ class Predictor {
  private:
   [[nodiscard]] bool has_many_small_groups() const;
   void lay_out_weights();
+  /// Checks x, and calls `action` with it as a query.
+  void with_query(const VectorView<Scalar>& x, FunctionRef<void(const Query<Scalar>&)> action) const;
   void to_own_width(const Scalar* x, Index size, Scalar* out) const;
   [[nodiscard]] FeatureView<Scalar> in_own_form(const FeatureView<Scalar>& samples, Index first,
                                                 Index last) const;

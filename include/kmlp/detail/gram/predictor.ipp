@@ -7,6 +7,7 @@
 #include <kmlp/detail/simd/panels.hpp>
 #include <kmlp/detail/util/memory.hpp>
 #include <kmlp/detail/util/threads.hpp>
+#include <kmlp/detail/util/unshared.hpp>
 #include <utility>
 
 namespace kmlp::detail {
@@ -82,11 +83,16 @@ RowMatrix<double> Predictor<Scalar>::linear_weights() const {
 
 template <class Scalar>
 void Predictor<Scalar>::evaluate_numbers(const VectorView<Scalar>& x, double* out) const {
-  constexpr std::size_t features_on_stack = 1024;
+  with_query(x, [&](const Query<Scalar>& query) { evaluate_tile({&query, 1}, out); });
+}
+
+template <class Scalar>
+void Predictor<Scalar>::with_query(const VectorView<Scalar>& x,
+                                   FunctionRef<void(const Query<Scalar>&)> action) const {
   const Index features = landmarks_->features();
   check_vector("x", x, any_width_ ? x.size() : features);
   const Scalar* numbers = x.data();
-  SmallBuffer<Scalar, features_on_stack> widened;
+  SmallBuffer<Scalar> widened;
   if (x.size() != features) {
     Scalar* own = widened.reserve(features);
     to_own_width(x.data(), x.size(), own);
@@ -98,10 +104,8 @@ void Predictor<Scalar>::evaluate_numbers(const VectorView<Scalar>& x, double* ou
   } else if (landmarks_->kind() == SampleKind::features) {
     most_listed = Query<Scalar>::most_listed(features);
   }
-  SmallBuffer<Entry<Scalar>, features_on_stack> scratch;
-  const auto query =
-      Query<Scalar>::of(numbers, features, scratch.reserve(most_listed), most_listed);
-  evaluate_tile({&query, 1}, out);
+  SmallBuffer<Entry<Scalar>> scratch;
+  action(Query<Scalar>::of(numbers, features, scratch.reserve(most_listed), most_listed));
 }
 
 template <class Scalar>
@@ -111,44 +115,88 @@ void Predictor<Scalar>::evaluate_object(const void* x, double* out) const {
 }
 
 template <class Scalar>
-RowMatrix<Scalar> Predictor<Scalar>::gradient(const VectorView<Scalar>& x,
-                                              const KernelGradient<Scalar>& kernel) const {
+double Predictor<Scalar>::kernel_row(const AnySamples<Scalar>& one, double* out) const {
+  const auto write_values = [&](const Query<Scalar>& query) {
+    constexpr Index width = 8 * panel_width<Scalar>;
+    std::array<Scalar, width> tile;  // NOLINT(*-member-init)
+    for (Index first = 0; first < landmarks_->size(); first += width) {
+      const Index last = std::min(first + width, landmarks_->size());
+      landmarks_->values({{&query, 1}, first, whole_panels<Scalar>(last), tile.data(), width});
+      std::copy_n(tile.data(), last - first, out + first);
+    }
+  };
+  if (one.has_numbers()) {
+    with_query(one.numbers().dense(), write_values);
+  } else {
+    write_values(Query<Scalar>::plain(one.object(0)));
+  }
+  check_predictions(out, landmarks_->size());
+  Scalar diagonal = 0;
+  if (landmarks_->kind() != SampleKind::kernel_values)
+    landmarks_->kernel()->diagonal(one, 0, 1, &diagonal);
+  return diagonal;
+}
+
+template <class Scalar>
+void Predictor<Scalar>::gradient(const VectorView<Scalar>& x,
+                                 FunctionRef<GradientOfPair<Scalar>> kernel,
+                                 std::span<double> out) const {
   const Index features = landmarks_->features();
   check_vector("x", x, any_width_ ? x.size() : features);
-  ColumnVector<Scalar> own(features);
-  if (x.size() == features) {
-    std::copy_n(x.data(), features, own.data());
-  } else {
-    to_own_width(x.data(), x.size(), own.data());
-  }
+  check_gradient_room(std::ssize(out), outputs(), x.size());
+  SmallBuffer<Scalar, 3072> vectors;
+  Scalar* own = vectors.reserve(3 * features);
+  Scalar* x_i = own + features;
+  Scalar* dk = x_i + features;
+  to_own_width(x.data(), x.size(), own);
 
   // df_o/dx = sum_i c_io dk(x, x_i)/dx, since k is symmetric.
-  const SparseRows<Scalar> samples = landmarks_->sparse_samples();
-  std::vector<double> sums(static_cast<std::size_t>(outputs() * features));
-  ColumnVector<Scalar> x_i(features);
+  SmallBuffer<double> of_other_width;
+  const std::span<double> sums =
+      x.size() == features ? out : of_other_width.span(outputs() * features);
+  std::fill(sums.begin(), sums.end(), 0.0);
+  PairGradient<Scalar> pair(features);
   solution_.for_each_group([&](Index first, Index last, const Index* output) {
     for (Index i = first; i < last; ++i) {
-      std::fill_n(x_i.data(), features, Scalar{0});
-      for (const auto [k, value] : samples[i]) x_i[k] = value;
-      const ColumnVector<Scalar> dk = kernel.of_pair(own, x_i);
+      landmarks_->copy_sample(i, x_i);
+      kernel(pair, own, x_i, dk);
       for (Index j = 0; j < solution_.coefficients.cols(); ++j) {
-        for (Index k = 0; k < features; ++k)
-          sums[output[j] * features + k] += solution_.coefficients(i, j) * dk[k];
+        const double c = solution_.coefficients(i, j);
+        for (Index k = 0; k < features; ++k) sums[output[j] * features + k] += c * dk[k];
       }
     }
   });
 
   // Surplus features act through their length, which is the last of `own`.
   const Index last = features - 1;
-  RowMatrix<Scalar> result(outputs(), x.size());
-  for (Index k = 0; k < x.size(); ++k) {
+  for (Index k = 0; x.size() != features && k < x.size(); ++k) {
     const bool is_surplus = x.size() > features && k >= last;
     const double share = !is_surplus ? 1 : own[last] > 0 ? x[k] / own[last] : 0;
     for (Index o = 0; o < outputs(); ++o)
-      result(o, k) = static_cast<Scalar>(share * sums[o * features + std::min(k, last)]);
+      out[o * x.size() + k] = share * sums[o * features + std::min(k, last)];
   }
-  check_predictions(result.data(), result.size());
-  return result;
+  check_predictions(out.data(), std::ssize(out));
+}
+
+template <class Scalar>
+void Predictor<Scalar>::unshare() {
+  static_cast<void>(unshared(landmarks_));
+}
+
+template <class Scalar>
+void Predictor<Scalar>::slide(const Scalar* x, std::span<const double> coefficients) {
+  unshared(landmarks_).slide(x);
+  for (Index i = 0; i < std::ssize(coefficients); ++i) {
+    solution_.coefficients(i, 0) = coefficients[i];
+    weights_(0, i) = static_cast<Scalar>(coefficients[i]);
+  }
+  // w = sum_i c_i x_i. The linear kernel keeps its landmarks in panels.
+  constexpr Index width = panel_width<Scalar>;
+  for (Index k = 0; k < linear_weights_.cols(); ++k) {
+    linear_weights_(0, k) = 0;
+    for (Index i = 0; i < std::ssize(coefficients); ++i)
+      linear_weights_(0, k) += coefficients[i] * landmarks_->panel_at(i - i % width)[k * width + i % width];
+  }
 }
 
 template <class Scalar>
@@ -175,7 +223,7 @@ void Predictor<Scalar>::evaluate(const AnySamples<Scalar>& samples, int threads,
 template <class Scalar>
 void Predictor<Scalar>::for_each_block(
     const AnySamples<Scalar>& samples, int threads,
-    FunctionRef<void(Index, RowMatrix<double>, ColumnVector<double>)> take) const {
+    FunctionRef<void(Index, const RowMatrix<double>&, const ColumnVector<double>&)> take) const {
   constexpr Index rows_per_block = 128;
   landmarks_->check(samples);
   const bool has_diagonal = landmarks_->kind() != SampleKind::kernel_values;
@@ -196,7 +244,7 @@ void Predictor<Scalar>::for_each_block(
         std::copy_n(&tile(i, 0), values.cols(), &values(top + i, 0));
     }
     check_predictions(values.data(), values.size());
-    take(first, std::move(values), diagonal.template cast<double>());
+    take(first, values, diagonal.template cast<double>());
   });
 }
 

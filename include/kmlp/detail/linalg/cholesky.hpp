@@ -35,6 +35,15 @@ class CholeskyFactor {
   /// A^-1 b, accumulated in double.
   [[nodiscard]] std::vector<double> solve(std::vector<double> b) const;
 
+  /// Replace one vector v of `padded_size()` elements by L^-1 v, and by L'^-1 v.
+  void solve_lower_one(double* v) const;
+  void solve_upper_one(double* v) const;
+
+  /// Makes this the factor of A without its first row and column, and with new last ones. Those are
+  /// given as the last row of the factor of A with both: `row` = L^-1 a, and `pivot`. `scratch` has
+  /// room for 2 `size()` numbers.
+  void slide(const double* row, double pivot, double* scratch);
+
   /// Replaces each vector v of the `panels`, which are `padded_size()` deep, by L^-1 v. The
   /// elements of v before `first` must be zero.
   void solve_lower(std::span<Scalar* const> panels, Index first = 0) const;

@@ -90,33 +90,79 @@ bool CholeskyFactor<Scalar>::factor_diagonal_square(Index p, Index begin,
 template <class Scalar>
 std::vector<double> CholeskyFactor<Scalar>::solve(std::vector<double> b) const {
   b.resize(static_cast<std::size_t>(padded_size()));
-  std::array<double, width> part{};  // The elements that belong to the rows of one panel.
+  solve_lower_one(b.data());
+  solve_upper_one(b.data());
+  b.resize(static_cast<std::size_t>(size()));
+  return b;
+}
 
-  // Forward substitution for L y = b:  y_i = (b_i - sum_{j < i} L_ij y_j) / L_ii
+/// Forward substitution for L y = v:  y_i = (v_i - sum_{j < i} L_ij y_j) / L_ii
+template <class Scalar>
+void CholeskyFactor<Scalar>::solve_lower_one(double* v) const {
+  std::array<double, width> part{};  // The elements that belong to the rows of one panel.
   for (Index top = 0; top < padded_size(); top += width) {
-    std::copy_n(&b[top], width, part.begin());
+    std::copy_n(&v[top], width, part.begin());
     for (Index j = 0; j < top + width; ++j) {
       const Scalar* column = &l_(top, j);
-      if (j >= top) b[j] = part[j - top] / column[j - top];
-      for (Index i = 0; i < width; ++i) part[i] -= column[i] * b[j];
+      if (j >= top) v[j] = part[j - top] / column[j - top];
+      const double y_j = v[j];
+      for (Index i = 0; i < width; ++i) part[i] -= column[i] * y_j;
     }
   }
+}
 
-  // Back substitution for L'x = y:  x_j = (y_j - sum_{i > j} L_ij x_i) / L_jj
+/// Back substitution for L'x = v:  x_j = (v_j - sum_{i > j} L_ij x_i) / L_jj
+template <class Scalar>
+void CholeskyFactor<Scalar>::solve_upper_one(double* v) const {
   using Part = Eigen::Map<const Eigen::Matrix<double, width, 1>>;
+  std::array<double, width> part{};
   for (Index top = padded_size() - width; top >= 0; top -= width) {
     part.fill(0);
     for (Index j = top + width - 1; j >= 0; --j) {
       std::array<double, width> column;  // NOLINT(*-member-init)
       std::copy_n(&l_(top, j), width, column.begin());
-      b[j] -= Part(column.data()).dot(Part(part.data()));
+      v[j] -= Part(column.data()).dot(Part(part.data()));
       if (j < top) continue;
-      b[j] /= column[j - top];
-      part[j - top] = b[j];
+      v[j] /= column[j - top];
+      part[j - top] = v[j];
     }
   }
-  b.resize(static_cast<std::size_t>(size()));
-  return b;
+}
+
+/// With the new row, the factor is [l 0; v M], and the one wanted is that of M M' + v v'. Givens
+/// rotations fold v into one column of M after another. They are orthogonal, so they do not magnify
+/// rounding errors, and each error leaves again with its row.
+template <class Scalar>
+void CholeskyFactor<Scalar>::slide(const double* row, double pivot, double* scratch) {
+  const Index n = size();
+  // Calls `action(i, L_ij, count)` for the runs of column j that lie in one panel, from row `first`.
+  const auto for_each_run = [&](Index j, Index first, const auto& action) {
+    for (Index i = first; i < n; i = round_up(i + 1, width))
+      action(i, &l_(i, j), std::min(n, round_up(i + 1, width)) - i);
+  };
+  // Column j of the larger factor, without its first row.
+  const auto read_column = [&](Index j, double* out) {
+    for_each_run(j, std::max<Index>(1, j), [&](Index i, const Scalar* run, Index count) {
+      std::copy_n(run, count, out + i - 1);
+    });
+    out[n - 1] = j < n ? row[j] : pivot;
+  };
+  double* v = scratch;
+  double* m = scratch + n;
+  read_column(0, v);
+  for (Index j = 0; j < n; ++j) {
+    read_column(j + 1, m);
+    // (c, s) turns (m_j, v_j) into (r, 0).
+    const double r = std::sqrt(m[j] * m[j] + v[j] * v[j]);
+    const double c = m[j] / r;
+    const double s = v[j] / r;
+    for_each_run(j, j, [&](Index first, Scalar* run, Index count) {
+      for (Index i = first; i < first + count; ++i) {
+        run[i - first] = static_cast<Scalar>(c * m[i] + s * v[i]);
+        v[i] = c * v[i] - s * m[i];
+      }
+    });
+  }
 }
 
 template <class Scalar>

@@ -7,8 +7,7 @@
 namespace kmlp::detail {
 
 KMLP_INLINE RowMatrix<double> Calibrator::evidence(const ModelOutputs& outputs) const {
-  // A model that is sure and wrong must not decide the slope alone.
-  constexpr double least_probability = 1e-12;
+  
   RowMatrix<double> s = outputs.class_scores;
   for (Index i = 0; i < outputs.probabilities.size(); ++i) {
     if (s.data()[i] != no_class_score)
@@ -105,14 +104,33 @@ KMLP_INLINE RowMatrix<double> Calibrator::probabilities(const ModelOutputs& outp
   return p;
 }
 
+KMLP_INLINE void Calibrator::calibrate(std::span<double> scores, bool are_probabilities,
+                                       std::span<double> p) const {
+  if (are_probabilities) {
+    for (double& score : scores) score = std::log(std::max(score, least_probability));
+  }
+  SmallBuffer<double> buffer;
+  const std::span<double> s = buffer.span(std::ssize(classes));
+  in_places_of(scores, scorer->classes(), classes, no_class_score, s);
+  log_softmax(s.data(), p.data());
+  for (double& value : p) value = std::exp(value);
+  check_predictions(p.data(), std::ssize(p));
+}
+
+KMLP_INLINE int Calibrator::decide(std::span<double> p) const {
+  if (threshold) {
+    // The positive class wins or loses outright, and the others keep their order.
+    double& of_positive = p[position_of(classes, positive)];
+    of_positive = of_positive >= *threshold ? 2 : -1;
+  }
+  return winning_class(classes, p.data(), std::ssize(p));
+}
+
 KMLP_INLINE ColumnVector<int> Calibrator::labels(const RowMatrix<double>& probabilities) const {
-  if (!threshold) return winning_classes(classes, probabilities);
-  // The positive class wins or loses outright, and the others keep their order.
-  const Index column = position_of(classes, positive);
-  RowMatrix<double> decided = probabilities;
-  for (Index row = 0; row < decided.rows(); ++row)
-    decided(row, column) = probabilities(row, column) >= *threshold ? 2 : -1;
-  return winning_classes(classes, decided);
+  RowMatrix<double> p = probabilities;
+  ColumnVector<int> result(p.rows());
+  for (Index row = 0; row < p.rows(); ++row) result[row] = decide(std::span(&p(row, 0), p.cols()));
+  return result;
 }
 
 KMLP_INLINE void Calibrator::save(const StateWriter& out) const {

@@ -36,6 +36,12 @@ struct Access {
   static auto fit_wrapped(auto& wrapper, auto& model, const auto&... data) {
     return wrapper.fit_wrapped(model, data...);
   }
+  /// The products that a `KernelFormula` sums. Throws `InvalidParameter` if it takes text.
+  static const auto& terms_on_numbers(const auto& formula) { return formula.terms_on_numbers(); }
+  /// Fits a network for classes on a probability for each class.
+  static auto fit_probabilities(auto& network, const auto&... data) {
+    return network.fit_probabilities(data...);
+  }
   /// Drops all that fitting found.
   static auto forget(auto& model) -> decltype(model.forget()) { return model.forget(); }
 

@@ -66,7 +66,7 @@ void check_vector(std::string_view what, const VectorView<Scalar>& values, Index
   if (values.size() != size) {
     throw InvalidData(what, " has ", values.size(), " values, but the model was fitted on ", size);
   }
-  check_finite(what, values);
+  if (!all_finite(values)) check_finite(what, values);
 }
 
 /// Throws `InvalidParameter` unless 0 < value < 1.
@@ -74,7 +74,15 @@ void require_share(std::string_view name, double value);
 
 void check_row(Index row, Index rows);
 
-void check_room(Index room, Index outputs);
+[[noreturn]] void throw_wrong_room(Index room, Index outputs);
+
+/// Throws `InvalidData` unless a span for the outputs of one sample has their number.
+inline void check_room(Index room, Index outputs) {
+  if (room != outputs) throw_wrong_room(room, outputs);
+}
+
+/// The same for their gradients.
+void check_gradient_room(Index room, Index outputs, Index features);
 
 /// Finite input can still overflow, and a NaN must not pass for a prediction.
 template <class Scalar>

@@ -64,10 +64,18 @@ KMLP_INLINE void check_row(Index row, Index rows) {
     throw InvalidData("row ", row, " was asked for, but there are ", rows, " rows");
 }
 
-KMLP_INLINE void check_room(Index room, Index outputs) {
-  if (room != outputs)
+KMLP_INLINE void throw_wrong_room(Index room, Index outputs) {
+  if (room == 1) {
     throw InvalidData("the model has ", outputs,
                       " outputs; call predict_one(x, outputs) with a span of that size");
+  }
+  throw InvalidData("the model has ", outputs, " outputs, but the span has room for ", room);
+}
+
+KMLP_INLINE void check_gradient_room(Index room, Index outputs, Index features) {
+  if (room == outputs * features) return;
+  throw InvalidData("the gradient has ", outputs, " x ", features,
+                    " values, but the span has room for ", room);
 }
 
 }  // namespace kmlp::detail

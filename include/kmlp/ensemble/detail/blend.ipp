@@ -20,6 +20,25 @@ KMLP_INLINE RowMatrix<double> Blend::mean(FunctionRef<RowMatrix<double>(Index)> 
   return std::move(*sum);
 }
 
+KMLP_INLINE void Blend::mean_of_one(std::span<double> mean,
+                                    FunctionRef<void(Index, std::span<double>)> write) const {
+  SmallBuffer<double> buffer;
+  const std::span<double> values = buffer.span(std::ssize(mean));
+  std::fill(mean.begin(), mean.end(), 0.0);
+  for (Index i = 0; i < std::ssize(weights); ++i) {
+    if (weights[i] == 0) continue;
+    write(i, values);
+    for (std::size_t at = 0; at < mean.size(); ++at) mean[at] += weights[i] * values[at];
+  }
+}
+
+KMLP_INLINE int Blend::label_of_one(FunctionRef<void(Index, std::span<double>)> write) const {
+  SmallBuffer<double> buffer;
+  const std::span<double> p = buffer.span(std::ssize(classes));
+  mean_of_one(p, write);
+  return winning_class(classes, p.data(), std::ssize(p));
+}
+
 KMLP_INLINE RowMatrix<double> Blend::truth(const MatrixView<double>& targets) const {
   if (classes.empty()) return copy_of(targets);
   RowMatrix<double> result(targets.rows(), std::ssize(classes));

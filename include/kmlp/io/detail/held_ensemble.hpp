@@ -34,8 +34,20 @@ class HeldEnsemble final : public HeldModel {
     return copy_of(winning_classes(classes, outputs(samples)));
   }
 
-  [[nodiscard]] double predict_one(const VectorView<double>& x) const override {
-    return only_output(predict(as_row(x)));
+  void predict_one(const VectorView<double>& x, std::span<double> out) const override {
+    if (classes.empty()) return blend_.mean_of_one(out, write_outputs_at(x));
+    check_room(std::ssize(out), 1);
+    out[0] = blend_.label_of_one(write_outputs_at(x));
+  }
+
+  void predict_proba_one(const VectorView<double>& x, std::span<double> out) const override {
+    if (classes.empty()) throw_lacks("probabilities");
+    blend_.mean_of_one(out, write_outputs_at(x));
+  }
+
+  void write_gradient(const VectorView<double>& x, std::span<double> out) const override {
+    if (!classes.empty()) throw_lacks("input gradient");
+    blend_.mean_of_one(out, [&](Index i, std::span<double> own) { members_[i].input_gradient(x, own); });
   }
 
   [[nodiscard]] RowMatrix<double> predict_proba(const FeatureView<double>& samples) const override {
@@ -62,6 +74,10 @@ class HeldEnsemble final : public HeldModel {
  private:
   [[nodiscard]] RowMatrix<double> outputs(const FeatureView<double>& samples) const {
     return blend_.mean([&](Index i) { return blend_.outputs_of(members_[i], samples); });
+  }
+
+  [[nodiscard]] auto write_outputs_at(const VectorView<double>& x) const {
+    return [this, &x](Index i, std::span<double> own) { blend_.outputs_of_one(members_[i], x, own); };
   }
 
   EnsembleOptions options_;

@@ -37,8 +37,9 @@ class HeldPipeline final : public Holder<Pipeline<AnyScaler, AnyFinal<Erased>>> 
     return result;
   }
 
-  [[nodiscard]] double predict_one(const VectorView<double>& x) const override {
-    return rounded(Base::predict_one(x));
+  void predict_one(const VectorView<double>& x, std::span<double> out) const override {
+    Base::predict_one(x, out);
+    for (double& value : out) value = rounded(value);
   }
 
   void save(const StateWriter& out) const override {

@@ -25,8 +25,17 @@ class HeldWrapper : public HeldModel {
   [[nodiscard]] RowMatrix<double> predict(const FeatureView<double>& samples) const override {
     return wrapped_.predict(samples);
   }
-  [[nodiscard]] double predict_one(const VectorView<double>& x) const override {
-    return wrapped_.predict_one(x);
+  void predict_one(const VectorView<double>& x, std::span<double> out) const override {
+    wrapped_.predict_one(x, out);
+  }
+  void decision_function_one(const VectorView<double>& x, std::span<double> out) const override {
+    wrapped_.decision_function_one(x, out);
+  }
+  [[nodiscard]] double predict_std_one(const VectorView<double>& x, Noise noise) const override {
+    return wrapped_.predict_std_one(x, noise);
+  }
+  void write_gradient(const VectorView<double>& x, std::span<double> out) const override {
+    wrapped_.input_gradient(x, out);
   }
   [[nodiscard]] RowMatrix<double> decision_function(
       const FeatureView<double>& samples) const override {
@@ -63,6 +72,7 @@ class HeldCalibrated final : public HeldWrapper<Erased> {
   explicit HeldCalibrated(const StateReader& in)
       : HeldWrapper<Erased>(in, Task::classification),
         calibration_(in.get<Calibrator>("calibration")) {
+    calibration_.attach(this->wrapped());
     this->classes = calibration_.classes;
     this->has_probabilities = true;
     this->summary.is_calibrated = true;
@@ -74,8 +84,12 @@ class HeldCalibrated final : public HeldWrapper<Erased> {
   [[nodiscard]] RowMatrix<double> predict(const FeatureView<double>& samples) const override {
     return copy_of(calibration_.labels(predict_proba(samples)));
   }
-  [[nodiscard]] double predict_one(const VectorView<double>& x) const override {
-    return predict(as_row(x))(0, 0);
+  void predict_one(const VectorView<double>& x, std::span<double> out) const override {
+    check_room(std::ssize(out), 1);
+    out[0] = calibration_.label_of_one(this->wrapped(), x);
+  }
+  void predict_proba_one(const VectorView<double>& x, std::span<double> out) const override {
+    calibration_.probabilities_of_one(this->wrapped(), x, out);
   }
   [[nodiscard]] RowMatrix<double> predict_proba(const FeatureView<double>& samples) const override {
     return calibration_.probabilities(outputs_of(this->wrapped(), samples, Calibrator::needs));

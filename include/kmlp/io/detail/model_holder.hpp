@@ -1,7 +1,7 @@
 #pragma once
 #include <kmlp/core/model.hpp>
 #include <kmlp/decomposition/pre_images.hpp>
-#include <kmlp/detail/model/fitting.hpp>
+#include <kmlp/detail/model/one_row.hpp>
 #include <kmlp/detail/model/state.hpp>
 #include <kmlp/io/model_summary.hpp>
 #include <kmlp/kernels/concepts.hpp>
@@ -110,7 +110,11 @@ struct HeldModel {
   virtual ~HeldModel() = default;
 
   [[nodiscard]] virtual RowMatrix<double> predict(const FeatureView<double>& samples) const = 0;
-  [[nodiscard]] virtual double predict_one(const VectorView<double>& x) const = 0;
+  virtual void predict_one(const VectorView<double>& x, std::span<double> out) const = 0;
+  virtual void decision_function_one(const VectorView<double>& x, std::span<double> out) const;
+  virtual void predict_proba_one(const VectorView<double>& x, std::span<double> out) const;
+  [[nodiscard]] virtual double predict_std_one(const VectorView<double>& x, Noise noise) const;
+  virtual void write_gradient(const VectorView<double>& x, std::span<double> out) const;
   [[nodiscard]] virtual RowMatrix<double> decision_function(
       const FeatureView<double>& samples) const;
   [[nodiscard]] virtual RowMatrix<double> predict_proba(const FeatureView<double>& samples) const;
@@ -123,7 +127,7 @@ struct HeldModel {
   [[nodiscard]] virtual PreImages<double> pre_images(const MatrixView<double>& projections) const;
   virtual void save(const StateWriter& out) const = 0;
 
-  [[nodiscard]] static double only_output(const MatrixView<double>& outputs);
+  
   [[noreturn]] void throw_lacks(std::string_view what) const;
 
   ModelSummary summary;
@@ -166,14 +170,26 @@ class Holder : public HeldModel {
     throw_lacks("predictions");
   }
 
-  [[nodiscard]] double predict_one(const VectorView<double>& x) const override {
-    if constexpr (requires { requires std::is_arithmetic_v<decltype(model_.predict_one(x))>; }) {
-      return static_cast<double>(model_.predict_one(x));
-    } else if constexpr (requires { model_.predict_one(x); }) {
-      return only_output(model_.predict_one(x));
-    } else {
-      return only_output(predict(as_row(x)));
-    }
+  void predict_one(const VectorView<double>& x, std::span<double> out) const override {
+    if (!predict_into(model_, x, out)) throw_lacks("predictions");
+  }
+
+  void decision_function_one(const VectorView<double>& x, std::span<double> out) const override {
+    if (!decisions_into(model_, x, out)) HeldModel::decision_function_one(x, out);
+  }
+
+  void predict_proba_one(const VectorView<double>& x, std::span<double> out) const override {
+    if (!probabilities_into(model_, x, out)) HeldModel::predict_proba_one(x, out);
+  }
+
+  [[nodiscard]] double predict_std_one(const VectorView<double>& x, Noise noise) const override {
+    if constexpr (requires { model_.predict_std_one(x, noise); })
+      return model_.predict_std_one(x, noise);
+    return HeldModel::predict_std_one(x, noise);
+  }
+
+  void write_gradient(const VectorView<double>& x, std::span<double> out) const override {
+    if (!gradient_into(model_, x, out)) HeldModel::write_gradient(x, out);
   }
 
   [[nodiscard]] RowMatrix<double> decision_function(

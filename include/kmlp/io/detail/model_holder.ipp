@@ -37,10 +37,20 @@ KMLP_INLINE PreImages<double> HeldModel::pre_images(
   throw_lacks("pre-images");
 }
 
-KMLP_INLINE double HeldModel::only_output(const MatrixView<double>& outputs) {
-  if (outputs.size() != 1)
-    throw InvalidData("the model has ", outputs.size(), " outputs; call predict");
-  return outputs(0, 0);
+KMLP_INLINE void HeldModel::decision_function_one(const VectorView<double>& x, std::span<double> out) const {
+  copy_into(decision_function(as_row(x)), out);
+}
+
+KMLP_INLINE void HeldModel::predict_proba_one(const VectorView<double>& x, std::span<double> out) const {
+  copy_into(predict_proba(as_row(x)), out);
+}
+
+KMLP_INLINE double HeldModel::predict_std_one(const VectorView<double>& x, Noise noise) const {
+  return predict_std(as_row(x), noise)[0];
+}
+
+KMLP_INLINE void HeldModel::write_gradient(const VectorView<double>& x, std::span<double> out) const {
+  copy_into(input_gradient(x), out);
 }
 
 KMLP_INLINE void HeldModel::throw_lacks(std::string_view what) const {

@@ -177,6 +177,17 @@ class Backpropagation final : public Passes<Scalar> {
         });
   }
 
+  void pass_errors_to_input(const Network<Scalar>& network, const Patterns<Scalar>& pattern,
+                            Workspace<Scalar>& work) const override {
+    const PatternValues<Scalar> values = work.pattern(0);
+    const Scalar* x = forward_from_sample(network, pattern, 0, work);
+    // (14) and (17), without a step
+    output_.compute_deltas(network.output, pattern.target(0), 1, values.output);
+    output_.pass_errors_back(network.output, values.output.deltas(), values.hidden);
+    hidden_.compute_deltas(1, values.hidden);
+    pass_errors_to_map(network, {x, pattern.target(0), nullptr, pattern.links(0), nullptr}, 1, values);
+  }
+
   void hidden_activations(const HiddenLayer<Scalar>& layer, const Scalar* samples, Index count,
                           Workspace<Scalar>& work, Scalar* theta) const override {
     const UnitValues<Scalar> units = work.pattern(0).hidden;
@@ -218,10 +229,8 @@ class Backpropagation final : public Passes<Scalar> {
   [[nodiscard]] bool has_widths() const override { return hidden_.has_widths(); }
   [[nodiscard]] double kernel_value(KernelRole role, const Scalar* w, const Scalar* x,
                                     Index size) const override {
-    const ColumnVector<Scalar> first = kernel_argument(w, size);
-    const ColumnVector<Scalar> second = kernel_argument(x, size);
-    return role == KernelRole::input ? hidden_.kernel().value(first, second)
-                                     : output_.kernel().value(first, second);
+    return role == KernelRole::input ? hidden_.kernel().value(w, x, size)
+                                     : output_.kernel().value(w, x, size);
   }
 
  private:

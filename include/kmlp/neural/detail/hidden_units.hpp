@@ -57,8 +57,8 @@ class HiddenUnits {
       if constexpr (form != Form::general) {
         kernel_.apply(settings, units);
       } else {
-        for_each_unit(layer, x, [&](Index h, const Vector& w, const Vector& input) {
-          units.activations()[h] = static_cast<Scalar>(kernel_.value(w, input));
+        for_each_unit(layer, x, [&](Index h, UnitPair& at) {
+          units.activations()[h] = kernel_.of_pair(at.pair, at.w, at.input);
           units.derivatives()[h] = 1;
         });
         tuned<apply_activation<Scalar>>(settings, units);
@@ -114,10 +114,10 @@ class HiddenUnits {
         tuned<add_input_errors<form, Scalar>>(layer.weights.data(), layer.panels, units.deltas(), x,
                                               errors);
       } else {
-        for_each_unit(layer, x, [&](Index h, const Vector& w, const Vector& input) {
-          const Vector gradient = kernel_.gradient(input, w);
+        for_each_unit(layer, x, [&](Index h, UnitPair& at) {
+          kernel_.of_pair(at.pair, at.input, at.w, at.gradient);
           for (Index j = 0; j < layer.features; ++j)
-            errors[j] += units.deltas()[h] * gradient[j + 1];
+            errors[j] += units.deltas()[h] * at.gradient[j + 1];
         });
       }
     });
@@ -156,15 +156,19 @@ class HiddenUnits {
   [[nodiscard]] double mean_squared_gradient(const Layer& layer, const Scalar* x,
                                              const Units& units) const {
     double sum = 0;
-    for_each_unit(layer, x, [&](Index h, const Vector& w, const Vector& input) {
+    for_each_unit(layer, x, [&](Index h, UnitPair& at) {
+      const auto vector = [&](const Scalar* data) {
+        return Eigen::Map<const ColumnVector<Scalar>>(data, layer.features + 1);
+      };
       Scalar squared_length = 0;
       kernel_.with_form([&]<Form form>() {
         if constexpr (form == Form::general) {
-          squared_length = kernel_.gradient(w, input).squaredNorm();
+          kernel_.of_pair(at.pair, at.w, at.input, at.gradient);
+          squared_length = vector(at.gradient).squaredNorm();
         } else if constexpr (form == Form::distance) {
-          squared_length = (w - input).squaredNorm();
+          squared_length = (vector(at.w) - vector(at.input)).squaredNorm();
         } else {
-          squared_length = input.squaredNorm();
+          squared_length = vector(at.input).squaredNorm();
         }
       });
       const Scalar derivative = units.derivatives()[h];
@@ -174,27 +178,35 @@ class HiddenUnits {
   }
 
  private:
-  using Vector = ColumnVector<Scalar>;
+  /// w_h, (1, x), and room for a gradient.
+  struct UnitPair {
+    PairGradient<Scalar> pair;
+    Scalar* w;
+    Scalar* input;
+    Scalar* gradient;
+  };
 
-  /// Calls `action(h, w_h, (1, x))` for h from 1 to H.
+  /// Calls `action(h, its pair)` for h from 1 to H.
   static void for_each_unit(const Layer& layer, const Scalar* x, const auto& action) {
-    Vector input(layer.features + 1);
-    input[0] = 1;
-    std::copy_n(x, layer.features, input.data() + 1);
-    Vector w(layer.features + 1);
+    const Index size = layer.features + 1;
+    SmallBuffer<Scalar> buffer;
+    Scalar* w = buffer.reserve(3 * size);
+    UnitPair at{PairGradient<Scalar>(size), w, w + size, w + 2 * size};
+    at.input[0] = 1;
+    std::copy_n(x, layer.features, at.input + 1);
     for (Index h = 1; h <= layer.units; ++h) {
-      layer.copy_unit(h, w.data());
-      action(h, std::as_const(w), std::as_const(input));
+      layer.copy_unit(h, w);
+      action(h, at);
     }
   }
 
   /// Adds delta_h dk(w_h, x)/dw_h to column h of `to`, which is laid out as the weights are.
   void add_gradients(const Layer& layer, const Scalar* x, const Scalar* deltas, Scalar* to) const {
-    for_each_unit(layer, x, [&](Index h, const Vector& w, const Vector& input) {
-      const Vector gradient = kernel_.gradient(w, input);
+    for_each_unit(layer, x, [&](Index h, UnitPair& at) {
+      kernel_.of_pair(at.pair, at.w, at.input, at.gradient);
       const auto [first, stride] = layer.panels.column(h);
       const Scalar delta = deltas[h];
-      for (Index j = 0; j < gradient.size(); ++j) to[first + j * stride] += delta * gradient[j];
+      for (Index j = 0; j <= layer.features; ++j) to[first + j * stride] += delta * at.gradient[j];
     });
   }
 

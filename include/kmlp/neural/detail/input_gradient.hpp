@@ -7,40 +7,33 @@
 
 namespace kmlp::detail {
 
-/// dy_o/dx_j at the sample x, where the network's outputs are y. `passes` are those of the kernels
-/// alone.
+/// Writes dy_o/dx_j at the sample x, where the network's outputs are y: a row for each output.
 ///
 /// Backpropagation gives -dE/dx = sum_i (t_i - y_i) dy_i/dx, so row o takes one backward pass with
 /// a target that differs from y in output o alone. After a softmax that sum is over the logits, and
 /// dy_o/dlogit_i = y_o ([i = o] - y_i).
 template <class Scalar>
-[[nodiscard]] RowMatrix<Scalar> network_gradient(const Network<Scalar>& network,
-                                                 const Passes<Scalar>& passes, const Scalar* x,
-                                                 const ColumnVector<Scalar>& y) {
+void write_network_gradient(const Network<Scalar>& network, const Passes<Scalar>& passes,
+                            const Scalar* x, std::span<const Scalar> y, Scalar* out) {
   const Index d = network.hidden.features;
   const MapLayer<Scalar>& map = network.map;
   const bool is_softmax = network.output.activation == Activation::softmax;
-  RowMatrix<Scalar> result(y.size(), d);
-  Workspace<Scalar> work(network);
-  NegativeGradient<Scalar> by_weights(network);
-  StepBounds no_bounds;
+  Arena arena;
+  Workspace<Scalar> work(network, 1, &arena);
+  AlignedVector<Scalar> t(y.size(), &arena);
   const Visit only{.row = 0, .weight = 1};
-  for (Index o = 0; o < y.size(); ++o) {
+  for (Index o = 0; o < std::ssize(y); ++o, out += d) {
     // The difference is as large as y_o, so that adding it loses no digits.
     const Scalar size = std::max<Scalar>(1, std::abs(y[o]));
-    ColumnVector<Scalar> t = y;
-    if (is_softmax) std::fill_n(t.data(), t.size(), Scalar{0});
+    for (std::size_t i = 0; i < y.size(); ++i) t[i] = is_softmax ? 0 : y[i];
     t[o] += size;
-    MapPass<Scalar> pass(network, {x, d, t.data(), t.size()}, {&only, 1});
-    passes.batch_gradient(network, pass.patterns(), pass.visits(), Widths::fixed, no_bounds, work,
-                          by_weights);
-    const PaddedMatrix<Scalar> by_u = pass.backward(is_softmax ? y[o] : 1 / size, by_weights.map);
-    std::copy_n(by_u.row(0), d, &result(o, 0));
+    MapPass<Scalar> pass(network, {x, d, t.data(), std::ssize(t)}, {&only, 1});
+    passes.pass_errors_to_input(network, pass.patterns(), work);
+    std::copy_n(pass.backward(is_softmax ? y[o] : 1 / size, nullptr).row(0), d, out);
     // du_j/dx_j = 1 + p_j'(x_j)
     for (Index curve = 0; curve < std::ssize(map.curved); ++curve)
-      result(o, map.curved[curve]) *= 1 + map.slope(curve, x[map.curved[curve]]);
+      out[map.curved[curve]] *= 1 + map.slope(curve, x[map.curved[curve]]);
   }
-  return result;
 }
 
 }  // namespace kmlp::detail

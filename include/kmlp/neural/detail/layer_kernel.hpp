@@ -5,7 +5,9 @@
 #include <kmlp/detail/simd/pack.hpp>
 #include <kmlp/detail/simd/vector_math.hpp>
 #include <kmlp/kernels/concepts.hpp>
+#include <kmlp/kernels/detail/pair_gradient.hpp>
 #include <kmlp/neural/detail/unit_function.hpp>
+#include <utility>
 
 #ifdef KMLP_COMPILED
 #include <kmlp/kernels/any_kernel.hpp>
@@ -61,20 +63,12 @@ KMLP_TUNED void apply_kernel(const Kernel& given, const UnitSettings<Scalar>& gi
 KMLP_APPLY_BUILT_IN_KERNELS(extern)
 #endif
 
-/// A vector of the type that a kernel's `value` and `weight_gradient` are sure to take.
-template <class Scalar>
-[[nodiscard]] ColumnVector<Scalar> kernel_argument(const Scalar* values, Index size) {
-  ColumnVector<Scalar> vector(size);
-  std::copy_n(values, size, vector.data());
-  return vector;
-}
-
 /// A kernel policy as a layer calls it: on whole packs of net inputs where it has a fast form with
 /// a slope, and else on one pair of vectors at a time.
 template <class Kernel, class Scalar>
 class LayerKernel {
  public:
-  using Vector = ColumnVector<Scalar>;
+  
 
   explicit LayerKernel(const Kernel& kernel)
       : kernel_(kernel),
@@ -103,25 +97,22 @@ class LayerKernel {
     });
   }
 
-  /// k(w, x).
-  [[nodiscard]] double value(const Vector& w, const Vector& x) const {
-    return static_cast<double>(kernel_.value(w, x));
+  /// k(w, x), by the kernel's own `value`.
+  [[nodiscard]] double value(const Scalar* w, const Scalar* x, Index size) const {
+    ColumnVector<Scalar> first(size);
+    ColumnVector<Scalar> second(size);
+    std::copy_n(w, size, first.data());
+    std::copy_n(x, size, second.data());
+    return static_cast<double>(kernel_.value(std::as_const(first), std::as_const(second)));
   }
 
-  /// dk(w, x)/dw. The form must be `general`.
-  [[nodiscard]] Vector gradient(const Vector& w, const Vector& x) const {
-    Vector result;
-    with_concrete(kernel_, [&]<class K>(const K& kernel) {
-      if constexpr (gradient_form<K, Scalar> == Form::general) {
-        Vector converted = kernel.weight_gradient(w, x);
-        result.swap(converted);
-      }
+  /// Returns k(w, x), and writes dk/dw unless `gradient` is null. The form must be `general`.
+  Scalar of_pair(PairGradient<Scalar>& pair, const Scalar* w, const Scalar* x,
+                 Scalar* gradient = nullptr) const {
+    return with_concrete(kernel_, [&]<class K>([[maybe_unused]] const K& kernel) {
+      if constexpr (gradient_form<K, Scalar> == Form::general) return pair(kernel, w, x, gradient);
+      return Scalar{0};
     });
-    if (result.size() != w.size()) {
-      throw InvalidParameter("the kernel's weight_gradient returned ", result.size(),
-                             " values for ", w.size(), " weights");
-    }
-    return result;
   }
 
  private:

@@ -34,7 +34,7 @@ struct Learner {
   void add_map(MapLayer<Scalar> map, std::vector<MapRate> map_rates) {
     network.map = std::move(map);
     deferred.map = network.map.weights.zeros();
-    map_optimizer.rates = std::move(map_rates);
+    map_optimizer.start(network.map.weights, std::move(map_rates));
     passes = std::make_shared<MappedPasses<Scalar>>(kernel_passes);
   }
 

@@ -71,8 +71,11 @@ class NetworkEngine {
   [[nodiscard]] int predict_label(const Vector& x) const;
   [[nodiscard]] RowMatrix<Scalar> decision_function(const Matrix& samples) const;
   [[nodiscard]] RowMatrix<Scalar> predict_proba(const Matrix& samples) const;
+  void decision_function_one(const Vector& x, std::span<Scalar> values) const;
+  void predict_proba_one(const Vector& x, std::span<Scalar> probabilities) const;
+  /// These two are of the decision values in a classifier.
   [[nodiscard]] RowMatrix<Scalar> input_gradient(const Vector& x) const;
-  [[nodiscard]] RowMatrix<Scalar> decision_gradient(const Vector& x) const;
+  void input_gradient(const Vector& x, std::span<Scalar> gradient) const;
 
   [[nodiscard]] const Network<Scalar>& network() const;
   [[nodiscard]] InputMap input_map() const;
@@ -120,6 +123,10 @@ class NetworkEngine {
   [[nodiscard]] int planned_epochs() const;  ///< Of the last `fit`, or 0 for a stream.
   [[nodiscard]] double weight_decay() const;
 
+  /// Whether the model's one decision value is the second output minus the first.
+  [[nodiscard]] bool has_two_classes() const { return classes_.size() == 2; }
+
+  void require_softmax() const;
   void check_options() const;
   void check_training_set(const Matrix& samples, const Matrix& targets,
                           const SampleWeights& weights) const;

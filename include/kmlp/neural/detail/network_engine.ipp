@@ -1,5 +1,6 @@
 #pragma once
 #include <algorithm>
+#include <kmlp/detail/model/one_row.hpp>
 #include <kmlp/detail/util/heartbeat.hpp>
 #include <kmlp/detail/util/memory.hpp>
 #include <kmlp/detail/util/small_buffer.hpp>
@@ -363,20 +364,20 @@ RowMatrix<Scalar> NetworkEngine<Scalar>::predict(const Matrix& samples) const {
 
 template <class Scalar>
 ColumnVector<Scalar> NetworkEngine<Scalar>::predict_one(const Vector& x) const {
-  const Network<Scalar>& net = network();
-  check_vector("x", x, net.hidden.features);
-  ColumnVector<Scalar> outputs(net.output.outputs);
-  Workspace<Scalar> work(net);
-  learner_->passes->predict(net, {x.data(), x.size()}, 1, work, outputs.data());
-  check_predictions(outputs.data(), outputs.size());
+  ColumnVector<Scalar> outputs(network().output.outputs);
+  predict_one(x, span_of(outputs));
   return outputs;
 }
 
 template <class Scalar>
 void NetworkEngine<Scalar>::predict_one(const Vector& x, std::span<Scalar> outputs) const {
-  const ColumnVector<Scalar> values = predict_one(x);
-  check_room(std::ssize(outputs), values.size());
-  std::copy_n(values.data(), values.size(), outputs.begin());
+  const Network<Scalar>& net = network();
+  check_vector("x", x, net.hidden.features);
+  check_room(std::ssize(outputs), net.output.outputs);
+  Arena arena;
+  Workspace<Scalar> work(net, 1, &arena);
+  learner_->passes->predict(net, {x.data(), x.size()}, 1, work, outputs.data());
+  check_predictions(outputs.data(), std::ssize(outputs));
 }
 
 template <class Scalar>
@@ -386,8 +387,10 @@ ColumnVector<int> NetworkEngine<Scalar>::predict_labels(const Matrix& samples) c
 
 template <class Scalar>
 int NetworkEngine<Scalar>::predict_label(const Vector& x) const {
-  const ColumnVector<Scalar> values = predict_one(x);
-  return winning_class(classes_, values.data(), values.size());
+  SmallBuffer<Scalar> buffer;
+  const std::span<Scalar> y = buffer.span(network().output.outputs);
+  predict_one(x, y);
+  return winning_class(classes_, y.data(), std::ssize(y));
 }
 
 template <class Scalar>
@@ -397,25 +400,43 @@ RowMatrix<Scalar> NetworkEngine<Scalar>::decision_function(const Matrix& samples
 
 template <class Scalar>
 RowMatrix<Scalar> NetworkEngine<Scalar>::predict_proba(const Matrix& samples) const {
-  if (output_activation() != Activation::softmax) {
-    throw InvalidParameter("predict_proba needs a network whose output_activation is softmax");
-  }
+  require_softmax();
   return predict(samples);
 }
 
 template <class Scalar>
-RowMatrix<Scalar> NetworkEngine<Scalar>::input_gradient(const Vector& x) const {
-  const ColumnVector<Scalar> y = predict_one(x);
-  return network_gradient(network(), *learner_->kernel_passes, x.data(), y);
+void NetworkEngine<Scalar>::decision_function_one(const Vector& x, std::span<Scalar> values) const {
+  if (!has_two_classes()) return predict_one(x, values);
+  std::array<Scalar, 2> y{};
+  predict_one(x, y);
+  check_room(std::ssize(values), 1);
+  values[0] = y[1] - y[0];
 }
 
 template <class Scalar>
-RowMatrix<Scalar> NetworkEngine<Scalar>::decision_gradient(const Vector& x) const {
-  RowMatrix<Scalar> rows = input_gradient(x);
-  if (rows.rows() > 2) return rows;
-  RowMatrix<Scalar> difference(1, rows.cols());
-  for (Index j = 0; j < rows.cols(); ++j) difference(0, j) = rows(1, j) - rows(0, j);
-  return difference;
+void NetworkEngine<Scalar>::predict_proba_one(const Vector& x, std::span<Scalar> probabilities) const {
+  require_softmax();
+  predict_one(x, probabilities);
+}
+
+template <class Scalar>
+RowMatrix<Scalar> NetworkEngine<Scalar>::input_gradient(const Vector& x) const {
+  RowMatrix<Scalar> gradient(has_two_classes() ? 1 : network().output.outputs, x.size());
+  input_gradient(x, span_of(gradient));
+  return gradient;
+}
+
+template <class Scalar>
+void NetworkEngine<Scalar>::input_gradient(const Vector& x, std::span<Scalar> gradient) const {
+  SmallBuffer<Scalar> outputs;
+  const std::span<Scalar> y = outputs.span(network().output.outputs);
+  predict_one(x, y);
+  const Index d = x.size();
+  check_gradient_room(std::ssize(gradient), has_two_classes() ? 1 : std::ssize(y), d);
+  SmallBuffer<Scalar> of_both;
+  Scalar* rows = has_two_classes() ? of_both.reserve(2 * d) : gradient.data();
+  write_network_gradient<Scalar>(network(), *learner_->passes, x.data(), y, rows);
+  for (Index j = 0; has_two_classes() && j < d; ++j) gradient[j] = rows[d + j] - rows[j];
 }
 
 // What a network shows of itself.
@@ -503,6 +524,14 @@ void NetworkEngine<Scalar>::load(const StateReader& in, SharedPasses<Scalar> pas
 }
 
 // Checks.
+
+template <class Scalar>
+void NetworkEngine<Scalar>::require_softmax() const {
+  if (output_activation() != Activation::softmax)
+    throw InvalidParameter("predict_proba needs a network whose output_activation is softmax");
+}
+
+
 
 template <class Scalar>
 void NetworkEngine<Scalar>::check_options() const {

@@ -36,10 +36,11 @@ class OutputUnits {
                                                theta, units.net_inputs());
         kernel_.apply({is_one_loop ? layer.activation : Activation::identity}, units);
       } else {
-        for_each_output(layer, theta, [&](Index i, const Vector& w, const Vector& input) {
-          units.activations()[i] = static_cast<Scalar>(kernel_.value(w, input));
+        PairGradient<Scalar> pair(layer.inputs);
+        for (Index i = 0; i < layer.outputs; ++i) {
+          units.activations()[i] = kernel_.of_pair(pair, &layer.weights[i * layer.width], theta);
           units.derivatives()[i] = 1;
-        });
+        }
       }
     });
     if (is_one_loop) return;
@@ -106,6 +107,28 @@ class OutputUnits {
     });
   }
 
+  /// Only passes the error back. A kernel is symmetric, so its gradient by theta is
+  /// `weight_gradient` with the arguments swapped.
+  void pass_errors_back(const Layer& layer, const Scalar* deltas, const Units& hidden) const {
+    Scalar* errors = hidden.deltas();
+    const Scalar* theta = hidden.activations();
+    std::fill_n(errors, layer.inputs, Scalar{0});
+    kernel_.with_form([&]<Form form>() {
+      if constexpr (form == Form::general) {
+        for_each_gradient(layer, theta, By::theta, [&](Index i, const Span& gradient) {
+          Span(errors, layer.inputs) += deltas[i] * gradient;
+        });
+      } else {
+        for (Index i = 0; i < layer.outputs; ++i) {
+          const Scalar* w = &layer.weights[i * layer.width];
+          const Scalar delta = deltas[i];
+          for (Index h = 0; h < layer.inputs; ++h)
+            errors[h] += delta * (form == Form::distance ? theta[h] - w[h] : w[h]);
+        }
+      }
+    });
+  }
+
   /// As `backward` for a block of `count` patterns, but the sum of their steps goes to `sum`.
   void batch_backward(const Layer& layer, Index count, const Units& block, const Units& hidden,
                       Scalar* sum) const {
@@ -138,8 +161,8 @@ class OutputUnits {
       } else if constexpr (form == Form::distance) {
         for (Index i = 0; i < layer.outputs; ++i) include(i, units.net_inputs()[i]);
       } else {
-        for_each_output(layer, theta, [&](Index i, const Vector& w, const Vector& input) {
-          include(i, kernel_.gradient(w, input).squaredNorm());
+        for_each_gradient(layer, theta, By::weights, [&](Index i, const Span& gradient) {
+          include(i, gradient.squaredNorm());
         });
       }
     });
@@ -147,26 +170,28 @@ class OutputUnits {
   }
 
  private:
-  using Vector = ColumnVector<Scalar>;
+  using Span = Eigen::Map<ColumnVector<Scalar>>;
+  enum class By { weights, theta };
 
-  /// Calls `action(i, w_i, theta)` with vectors that have no padding.
-  static void for_each_output(const Layer& layer, const Scalar* theta, const auto& action) {
-    const Vector input = kernel_argument(theta, layer.inputs);
-    for (Index i = 0; i < layer.outputs; ++i)
-      action(i, kernel_argument(&layer.weights[i * layer.width], layer.inputs), input);
+  /// Calls `action(i, the gradient of k(w_i, theta))` for each output.
+  void for_each_gradient(const Layer& layer, const Scalar* theta, By by, const auto& action) const {
+    SmallBuffer<Scalar> buffer;
+    Scalar* gradient = buffer.reserve(layer.inputs);
+    PairGradient<Scalar> pair(layer.inputs);
+    for (Index i = 0; i < layer.outputs; ++i) {
+      const Scalar* w = &layer.weights[i * layer.width];
+      kernel_.of_pair(pair, by == By::weights ? w : theta, by == By::weights ? theta : w, gradient);
+      action(i, Span(gradient, layer.inputs));
+    }
   }
 
-  /// Adds delta_i dk(w_i, theta)/dw_i to row i of `to`, and passes the error back. A kernel is
-  /// symmetric, so its gradient by theta is `weight_gradient` with the arguments swapped.
+  /// Passes the error back, and adds delta_i dk(w_i, theta)/dw_i to row i of `to`.
   void add_gradients(const Layer& layer, const Scalar* deltas, const Units& hidden,
                      Scalar* to) const {
-    using Span = Eigen::Map<Vector>;
-    std::fill_n(hidden.deltas(), layer.inputs, Scalar{0});
-    for_each_output(
-        layer, hidden.activations(), [&](Index i, const Vector& w, const Vector& theta) {
-          Span(hidden.deltas(), layer.inputs) += deltas[i] * kernel_.gradient(theta, w);
-          Span(to + i * layer.width, layer.inputs) += deltas[i] * kernel_.gradient(w, theta);
-        });
+    pass_errors_back(layer, deltas, hidden);
+    for_each_gradient(layer, hidden.activations(), By::weights, [&](Index i, const Span& gradient) {
+      Span(to + i * layer.width, layer.inputs) += deltas[i] * gradient;
+    });
   }
 
   LayerKernel<Kernel, Scalar> kernel_;

@@ -105,6 +105,10 @@ class Passes {
                                                            const Scalar* samples, Index count,
                                                            Workspace<Scalar>& work) const = 0;
 
+  /// The forward and the backward pass for one pattern, which has links. Only they are written.
+  virtual void pass_errors_to_input(const Network<Scalar>& network, const Patterns<Scalar>& pattern,
+                                    Workspace<Scalar>& work) const = 0;
+
   /// Takes a step for each of the first `count` visits; those behind them are only prefetched.
   /// Returns the weighted sum of the losses before the steps. At a loss that is not finite it stops
   /// without a step. `bounds` shortens the step of a wild pattern, here and in a batch.

@@ -1,5 +1,6 @@
 #pragma once
 #include <algorithm>
+#include <kmlp/detail/model/one_row.hpp>
 #include <kmlp/detail/util/threads.hpp>
 #include <kmlp/neural/detail/class_coding.hpp>
 #include <kmlp/neural/detail/epochs.hpp>
@@ -163,19 +164,19 @@ RowMatrix<Scalar> SingleLayerEngine<Scalar>::predict(const Matrix& samples) cons
 
 template <class Scalar>
 ColumnVector<Scalar> SingleLayerEngine<Scalar>::predict_one(const Vector& x) const {
-  check_vector("x", x, layer().inputs - 1);
   ColumnVector<Scalar> outputs(layer().outputs);
-  Workspace<Scalar> work(layer());
-  fitted_->passes->predict(layer(), x.data(), 1, work, outputs.data());
-  check_predictions(outputs.data(), outputs.size());
+  predict_one(x, span_of(outputs));
   return outputs;
 }
 
 template <class Scalar>
 void SingleLayerEngine<Scalar>::predict_one(const Vector& x, std::span<Scalar> outputs) const {
-  const ColumnVector<Scalar> values = predict_one(x);
-  check_room(std::ssize(outputs), values.size());
-  std::copy_n(values.data(), values.size(), outputs.begin());
+  check_vector("x", x, layer().inputs - 1);
+  check_room(std::ssize(outputs), layer().outputs);
+  Arena arena;
+  Workspace<Scalar> work(layer(), &arena);
+  fitted_->passes->predict(layer(), x.data(), 1, work, outputs.data());
+  check_predictions(outputs.data(), std::ssize(outputs));
 }
 
 template <class Scalar>
@@ -185,8 +186,10 @@ ColumnVector<int> SingleLayerEngine<Scalar>::predict_labels(const Matrix& sample
 
 template <class Scalar>
 int SingleLayerEngine<Scalar>::predict_label(const Vector& x) const {
-  const ColumnVector<Scalar> values = predict_one(x);
-  return winning_class(classes(), values.data(), values.size());
+  SmallBuffer<Scalar> buffer;
+  const std::span<Scalar> y = buffer.span(layer().outputs);
+  predict_one(x, y);
+  return winning_class(classes(), y.data(), std::ssize(y));
 }
 
 template <class Scalar>

@@ -58,7 +58,7 @@ class SingleLayerRules final : public SingleLayerPasses<Scalar> {
 
   [[nodiscard]] Index lanes() const override { return tuned_lanes<Scalar>(); }
   [[nodiscard]] double kernel_value(const Scalar* w, const Scalar* x, Index size) const override {
-    return units_.kernel().value(kernel_argument(w, size), kernel_argument(x, size));
+    return units_.kernel().value(w, x, size);
   }
 
  private:

@@ -56,17 +56,17 @@ struct PatternValues {
 template <class Scalar>
 class Workspace {
  public:
-  explicit Workspace(const Network<Scalar>& network, Index patterns = 1)
+  explicit Workspace(const Network<Scalar>& network, Index patterns = 1, Arena* arena = nullptr)
       : Workspace(network.hidden.width(), network.output.padded_outputs,
-                  network.hidden.panels.input_stride(), patterns) {}
+                  network.hidden.panels.input_stride(), patterns, arena) {}
 
   /// For a hidden layer alone.
   explicit Workspace(const HiddenLayer<Scalar>& layer, Index patterns = 1)
       : Workspace(layer.width(), 0, layer.panels.input_stride(), patterns) {}
 
   /// For an output layer alone, whose input takes the place of the hidden activations.
-  explicit Workspace(const OutputLayer<Scalar>& layer)
-      : Workspace(layer.width, layer.padded_outputs, 0, 1) {}
+  explicit Workspace(const OutputLayer<Scalar>& layer, Arena* arena = nullptr)
+      : Workspace(layer.width, layer.padded_outputs, 0, 1, arena) {}
 
   [[nodiscard]] PatternValues<Scalar> pattern(Index i) {
     Scalar* hidden = storage_.data() + i * arrays * hidden_width_;
@@ -87,13 +87,13 @@ class Workspace {
  private:
   static constexpr Index arrays = UnitValues<Scalar>::arrays;
 
-  Workspace(Index hidden_width, Index output_width, Index inputs, Index patterns)
+  Workspace(Index hidden_width, Index output_width, Index inputs, Index patterns, Arena* arena = nullptr)
       : hidden_width_(hidden_width),
         output_width_(output_width),
         inputs_(inputs),
         first_output_(patterns * arrays * hidden_width_),
         first_input_(first_output_ + patterns * arrays * output_width_),
-        storage_(aligned_zeros<Scalar>(first_input_ + (patterns + 1) * inputs_)) {}
+        storage_(aligned_zeros<Scalar>(first_input_ + (patterns + 1) * inputs_, arena)) {}
 
   Index hidden_width_;
   Index output_width_;

@@ -30,9 +30,13 @@ void check_ready_for_patterns(bool is_fitted);
 void add_transformer_axes(extend::SearchSpace& space, const extend::SearchSpace& of_transformer,
                           int tunable_steps);
 
-/// The product of the gradients of two steps, each with a row for each of its outputs.
-[[nodiscard]] RowMatrix<double> chain(const RowMatrix<double>& outer,
-                                      const MatrixView<double>& inner);
+/// The product of the gradients of two steps, each with a row for each of its outputs. The inner
+/// step has so many `features`.
+void chain(std::span<const double> outer, std::span<const double> inner, Index features,
+           std::span<double> product);
+
+/// The number of rows in a span for a gradient. Throws `InvalidData` unless they are whole.
+[[nodiscard]] Index gradient_rows(Index room, Index features);
 
 /// The two steps of a pipeline, as a fit on batches calls them.
 struct StreamedSteps {

@@ -58,16 +58,21 @@ KMLP_INLINE void add_transformer_axes(extend::SearchSpace& space,
   space.axes = std::move(axes);
 }
 
-KMLP_INLINE RowMatrix<double> chain(const RowMatrix<double>& outer,
-                                    const MatrixView<double>& inner) {
-  RowMatrix<double> result(outer.rows(), inner.cols());
-  std::fill_n(result.data(), result.size(), 0.0);
-  for (Index o = 0; o < outer.rows(); ++o) {
-    for (Index j = 0; j < outer.cols(); ++j) {
-      for (Index k = 0; k < inner.cols(); ++k) result(o, k) += outer(o, j) * inner(j, k);
+KMLP_INLINE void chain(std::span<const double> outer, std::span<const double> inner, Index features,
+                       std::span<double> product) {
+  const Index between = std::ssize(inner) / features;
+  std::fill(product.begin(), product.end(), 0.0);
+  for (Index o = 0; o < std::ssize(product) / features; ++o) {
+    for (Index j = 0; j < between; ++j) {
+      for (Index k = 0; k < features; ++k)
+        product[o * features + k] += outer[o * between + j] * inner[j * features + k];
     }
   }
-  return result;
+}
+
+KMLP_INLINE Index gradient_rows(Index room, Index features) {
+  if (features > 0 && room % features == 0) return room / features;
+  throw InvalidData("the gradient has ", features, " values for each output, but the span has room for ", room);
 }
 
 KMLP_INLINE FitReport fit_streamed_steps(const StreamedSteps& steps, TargetUnits& units,

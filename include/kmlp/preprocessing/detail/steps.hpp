@@ -1,6 +1,7 @@
 #pragma once
 #include <concepts>
 #include <kmlp/core/model.hpp>
+#include <kmlp/detail/model/fitting.hpp>
 #include <kmlp/detail/model/state.hpp>
 #include <memory>
 #include <type_traits>
@@ -32,6 +33,14 @@ template <class Step>
 concept IsScaler = std::same_as<Step, StandardScaler> || std::same_as<Step, MinMaxScaler> ||
                    std::same_as<Step, RobustScaler> || std::same_as<Step, RankScaler> ||
                    std::same_as<Step, AnyScaler>;
+
+template <class Step>
+concept PassesGradients = IsScaler<Step> || Differentiable<Step>;
+
+template <class M>
+concept PredictsOne =
+    requires(const M& model, const ColumnVector<double>& x) { model.predict_one(x); } ||
+    requires(const M& model, const typename OneOf<typename M::Samples>::Type& x) { model.predict_one(x); };
 
 /// How many steps of `Pipeline<Step, Final>` have parameters, apart from the last model.
 template <class Step, class Final>

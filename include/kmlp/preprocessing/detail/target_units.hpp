@@ -52,8 +52,14 @@ struct TargetUnits {
     return result;
   }
 
-  /// For derivatives with a row for each output.
-  void gradient_to_user(RowMatrix<double>& gradient) const;
+  /// For derivatives with a row for each output. With logarithmic targets it needs the `predicted`
+  /// outputs, since dy = (y + log_shift) d ln(y + log_shift).
+  void gradient_to_user(std::span<double> gradient, std::span<const double> predicted = {}) const;
+
+  /// The same for the standard deviation of one prediction.
+  [[nodiscard]] double deviation_to_user(double deviation, double predicted) const {
+    return deviation * unit_to_the(1) * (log_shift ? predicted + *log_shift : 1);
+  }
 
   /// For a standard deviation (`power` 1) or a covariance (2).
   template <class Result>
@@ -63,7 +69,7 @@ struct TargetUnits {
     return result;
   }
 
-  /// Completes the last two for logarithmic targets, by dy = (y + log_shift) d ln(y + log_shift).
+  /// Completes that for logarithmic targets.
   /// `predicted` has the y of each row of `values`.
   template <class Values>
   void undo_logarithm(Values& values, const RowMatrix<double>& predicted,

@@ -77,9 +77,13 @@ KMLP_INLINE std::span<const double> TargetUnits::to_model(const VectorView<doubl
   return {target.data(), target.data() + target.size()};
 }
 
-KMLP_INLINE void TargetUnits::gradient_to_user(RowMatrix<double>& gradient) const {
-  for (Index o = 0; scaler.is_fitted() && scales_outputs && o < gradient.rows(); ++o) {
-    for (Index k = 0; k < gradient.cols(); ++k) gradient(o, k) *= scaler.columns().at(o).unit;
+KMLP_INLINE void TargetUnits::gradient_to_user(std::span<double> gradient,
+                                               std::span<const double> predicted) const {
+  if (!scaler.is_fitted() || !scales_outputs) return;
+  const std::size_t features = gradient.size() / scaler.columns().size();
+  for (std::size_t o = 0; o < scaler.columns().size(); ++o) {
+    const double factor = scaler.columns()[o].unit * (log_shift ? predicted[o] + *log_shift : 1);
+    for (double& value : gradient.subspan(o * features, features)) value *= factor;
   }
 }
 

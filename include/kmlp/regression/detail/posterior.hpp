@@ -68,7 +68,23 @@ class Posterior {
   [[nodiscard]] std::vector<T> residuals() const;
 
   /// Whether rounding the kernel values moves the mean by less than a millionth of the targets.
-  [[nodiscard]] bool is_accurate(const GramSource<T>& gram) const;
+  [[nodiscard]] bool is_accurate() const;
+
+  /// A new observation, with its kernel values: `k` has those against all the others, and room for
+  /// the factor's padding.
+  struct Newcomer {
+    T target;
+    T weight;
+    T diagonal;
+    T* k;
+  };
+
+  /// Forgets the first observation and takes a new last one, in n^2 operations. It overwrites `k`.
+  /// If the new A needs more jitter for a factor, it changes nothing and returns false.
+  [[nodiscard]] bool slide(const Newcomer& row);
+
+  /// A^-1 y
+  [[nodiscard]] std::span<const T> alpha() const { return alpha_; }
 
   /// The posterior mean, sum_i alpha_i k(x_i, x).
   [[nodiscard]] DualSolution mean() const;
@@ -79,11 +95,13 @@ class Posterior {
                                                       FunctionRef<void()> check) const;
 
  private:
-  Posterior(const Observations& data, CholeskyFactor<T> factor);
+  Posterior(const Observations& data, CholeskyFactor<T> factor, std::vector<T> diagonal);
+  void update_log_likelihood();
 
   Observations data_;
   std::shared_ptr<const CholeskyFactor<T>> factor_;
-  std::vector<T> alpha_;  ///< A^-1 y
+  std::vector<T> diagonal_;  ///< K_ii
+  std::vector<T> alpha_;
   T log_likelihood_ = 0;
 };
 

@@ -7,6 +7,7 @@
 #include <kmlp/detail/linalg/jitter.hpp>
 #include <kmlp/detail/util/finite.hpp>
 #include <kmlp/detail/util/random.hpp>
+#include <kmlp/detail/util/unshared.hpp>
 #include <kmlp/regression/detail/posterior.hpp>
 #include <limits>
 #include <numbers>
@@ -51,20 +52,58 @@ std::optional<Posterior<T>> Posterior<T>::of(const GramSource<T>& gram, const Ob
   // A = L L'
   auto l = CholeskyFactor<T>::of(std::move(a), team, [&](double) { check(); }, leading);
   if (!l) return std::nullopt;
-  return Posterior(data, std::move(*l));
+  std::vector<T> diagonal(data.targets.size());
+  for (Index i = 0; i < data.size(); ++i) diagonal[i] = gram.diagonal(i);
+  return Posterior(data, std::move(*l), std::move(diagonal));
 }
 
 template <class T>
-Posterior<T>::Posterior(const Observations& data, CholeskyFactor<T> factor)
+Posterior<T>::Posterior(const Observations& data, CholeskyFactor<T> factor, std::vector<T> diagonal)
     : data_(data),
-      factor_(std::make_shared<const CholeskyFactor<T>>(std::move(factor))),
+      factor_(std::make_shared<CholeskyFactor<T>>(std::move(factor))),
+      diagonal_(std::move(diagonal)),
       alpha_(factor_->solve(data.targets)) {
-  // log p(y) = -(y'alpha + log det A + n log(2 pi)) / 2
+  update_log_likelihood();
+}
+
+/// log p(y) = -(y'alpha + log det A + n log(2 pi)) / 2
+template <class T>
+void Posterior<T>::update_log_likelihood() {
   const T y_alpha =
-      std::inner_product(data.targets.begin(), data.targets.end(), alpha_.begin(), 0.0);
-  const auto n = static_cast<T>(data.size());
+      std::inner_product(data_.targets.begin(), data_.targets.end(), alpha_.begin(), 0.0);
+  const auto n = static_cast<T>(data_.size());
   log_likelihood_ =
       -(y_alpha + factor_->log_determinant() + n * std::log(2 * std::numbers::pi)) / 2;
+}
+
+template <class T>
+bool Posterior<T>::slide(const Newcomer& row) {
+  constexpr T least_share = 100 * std::numeric_limits<T>::epsilon();  // Less is lost in rounding.
+  const Index n = data_.size();
+  const Index padded = factor_->padded_size();
+  // The new last row of the factor is l = L^-1 k, and then the root of A_nn - l'l.
+  std::fill(row.k + n, row.k + padded, T{0});
+  factor_->solve_lower_one(row.k);
+  const T a_nn = row.diagonal + data_.noise / row.weight + data_.jitter;
+  const T squared_pivot = a_nn - std::inner_product(row.k, row.k + n, row.k, T{0});
+  if (!is_greater(squared_pivot, least_share * a_nn) || !is_finite(a_nn)) return false;
+
+  SmallBuffer<T, 2048> buffer;
+  unshared(factor_).slide(row.k, std::sqrt(squared_pivot), buffer.reserve(2 * n));
+  const auto push = [](std::vector<T>& values, T last) {
+    *std::copy(values.begin() + 1, values.end(), values.begin()) = last;
+  };
+  push(data_.targets, row.target);
+  push(data_.weights, row.weight);
+  push(diagonal_, row.diagonal);
+
+  // alpha = L'^-1 L^-1 y
+  std::fill(std::copy_n(data_.targets.data(), n, row.k), row.k + padded, T{0});
+  factor_->solve_lower_one(row.k);
+  factor_->solve_upper_one(row.k);
+  std::copy_n(row.k, n, alpha_.data());
+  update_log_likelihood();
+  return true;
 }
 
 template <class T>
@@ -86,7 +125,7 @@ Posterior<T> Posterior<T>::with_jitter(const BlockKernelPtr<T>& kernel,
     result.reset();  // One matrix at a time is enough.
     // The earlier factor holds only for the jitter of the first try.
     result = of(gram, data, team, check, std::exchange(earlier, nullptr));
-    return result && result->is_accurate(gram);
+    return result && result->is_accurate();
   };
   if (!find_jitter(range, suffices)) {
     throw NumericalError("the kernel matrix plus noise = ", data.noise,
@@ -105,11 +144,11 @@ std::vector<T> Posterior<T>::residuals() const {
 }
 
 template <class T>
-bool Posterior<T>::is_accurate(const GramSource<T>& gram) const {
+bool Posterior<T>::is_accurate() const {
   // Independent errors add up to sqrt(sum_i (epsilon alpha_i K_ii)^2).
   T error = 0;
   for (Index i = 0; i < data_.size(); ++i)
-    error = std::hypot(error, std::numeric_limits<T>::epsilon() * alpha_[i] * gram.diagonal(i));
+    error = std::hypot(error, std::numeric_limits<T>::epsilon() * alpha_[i] * diagonal_[i]);
   return error <= 1e-6 * std::sqrt(mean_square(data_));
 }
 

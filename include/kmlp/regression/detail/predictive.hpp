@@ -21,6 +21,13 @@ class Predictive {
   /// sqrt(cov(x, x) + `noise`) for each sample.
   [[nodiscard]] ColumnVector<T> deviations(const AnySamples<T>& samples, T noise) const;
 
+  /// The same for one sample, without allocating.
+  [[nodiscard]] T deviation(const AnySamples<T>& one, T noise) const;
+
+  /// Writes its gradient by that sample's features, or 0 where the deviation is 0.
+  void deviation_gradient(const AnySamples<T>& one, T noise, FunctionRef<GradientOfPair<T>> kernel,
+                          std::span<T> out) const;
+
   [[nodiscard]] RowMatrix<T> covariance(const AnySamples<T>& samples) const;
 
   /// The values of `count` random functions: a row for each, and a column for each sample.
@@ -32,6 +39,8 @@ class Predictive {
 
   [[nodiscard]] RowMatrix<T> whitened(const AnySamples<T>& samples, Index first, Index last,
                                       ThreadTeam& team) const;
+  /// Writes v(x), with the factor's padding, and returns cov(x, x).
+  [[nodiscard]] T whiten_one(const AnySamples<T>& one, T* v) const;
   [[nodiscard]] T prior_variance(const AnySamples<T>& samples, Index row) const;
   [[nodiscard]] static T remaining_variance(T prior, T explained);
 

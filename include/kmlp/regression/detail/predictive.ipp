@@ -37,6 +37,49 @@ ColumnVector<T> Predictive<T>::deviations(const AnySamples<T>& samples, T noise)
 }
 
 template <class T>
+T Predictive<T>::whiten_one(const AnySamples<T>& one, T* v) const {
+  const CholeskyFactor<T>& l = posterior_.factor();
+  const T prior = mean_.kernel_row(one, v);
+  std::fill(v + l.size(), v + l.padded_size(), T{0});
+  l.solve_lower_one(v);
+  return remaining_variance(prior, Eigen::Map<const ColumnVector<T>>(v, l.size()).squaredNorm());
+}
+
+template <class T>
+T Predictive<T>::deviation(const AnySamples<T>& one, T noise) const {
+  SmallBuffer<T, 2048> v;
+  return std::sqrt(whiten_one(one, v.reserve(posterior_.factor().padded_size())) + noise);
+}
+
+/// With beta = A^-1 k(x), and k' the gradient by a kernel's first argument, the variance has the
+/// gradient 2 k'(x, x) - 2 sum_i beta_i k'(x, x_i). The deviation's is that over twice itself.
+template <class T>
+void Predictive<T>::deviation_gradient(const AnySamples<T>& one, T noise,
+                                       FunctionRef<GradientOfPair<T>> kernel, std::span<T> out) const {
+  const Landmarks<T>& training = mean_.landmarks();
+  const Index d = training.features();
+  SmallBuffer<T, 2048> buffer;
+  T* beta = buffer.reserve(posterior_.factor().padded_size());
+  const T spread = std::sqrt(whiten_one(one, beta) + noise);
+  check_gradient_room(std::ssize(out), 1, d);
+  posterior_.factor().solve_upper_one(beta);
+
+  SmallBuffer<T> vectors;
+  T* x_i = vectors.reserve(2 * d);
+  T* dk = x_i + d;
+  const T* x = one.numbers().dense().data();
+  PairGradient<T> pair(d);
+  kernel(pair, x, x, out.data());
+  for (Index i = 0; i < training.size(); ++i) {
+    training.copy_sample(i, x_i);
+    kernel(pair, x, x_i, dk);
+    for (Index k = 0; k < d; ++k) out[k] -= beta[i] * dk[k];
+  }
+  for (T& value : out) value = spread > 0 ? value / spread : 0;
+  check_predictions(out.data(), d);
+}
+
+template <class T>
 RowMatrix<T> Predictive<T>::covariance(const AnySamples<T>& samples) const {
   mean_.landmarks().check(samples);
   const Index size = samples.rows();

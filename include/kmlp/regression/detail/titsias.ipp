@@ -310,10 +310,15 @@ void TitsiasTrainer<Real>::restore(Fitted& fitted, const extend::TrainingSet& ke
 
 /// k(x, x) - v'v + v' B^-1 v, with v = L^-1 k
 template <class Real>
-RowMatrix<double> TitsiasTrainer<Real>::Fitted::variances(const extend::KernelRows& k) const {
-  const RowMatrix<Real> v = prior_factor.whiten(k.values);
-  return (k.diagonal - v.rowwise().squaredNorm()).cwiseMax(0) +
-         posterior_factor.whiten(v).rowwise().squaredNorm();
+void TitsiasTrainer<Real>::Fitted::deviations(const extend::KernelRows& k, double added, extend::MatrixSpan out) const {
+  extend::ScratchMatrix v(k.values.rows(), k.values.cols());
+  std::copy_n(k.values.data(), v.size(), v.data());
+  prior_factor.whiten_in_place(v.view());
+  for (Index row = 0; row < v.rows(); ++row)
+    out(row, 0) = std::max(k.diagonal[row] - v.row(row).squaredNorm(), 0.0);
+  posterior_factor.whiten_in_place(v.view());
+  for (Index row = 0; row < v.rows(); ++row)
+    out(row, 0) = std::sqrt(out(row, 0) + v.row(row).squaredNorm() + added);
 }
 
 }  // namespace kmlp::detail

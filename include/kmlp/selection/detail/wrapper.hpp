@@ -1,5 +1,6 @@
 #pragma once
 #include <kmlp/core/parameters.hpp>
+#include <kmlp/detail/model/one_row.hpp>
 #include <kmlp/extend/detail/search_defaults.hpp>
 #include <kmlp/extend/model_base.hpp>
 #include <kmlp/preprocessing/detail/steps.hpp>
@@ -12,13 +13,13 @@ namespace kmlp::detail {
 ///
 /// `Derived` has `fit_wrapped(model, samples, targets, monitor)`, which fits a copy of the model
 /// within and returns the report. It may change its own state only when nothing can throw any more.
-template <class Derived, Model M>
+template <class Derived, Model M, class ScalarType = ModelScalar<M>>
 class Wrapper : public extend::ModelBase<Derived> {
   using Base = extend::ModelBase<Derived>;
 
  public:
   using Wrapped = M;
-  using Scalar = ModelScalar<M>;
+  using Scalar = ScalarType;
   using Samples = typename M::Samples;
   using OneSample = typename OneOf<Samples>::Type;
   static constexpr Task task = M::task;
@@ -53,6 +54,12 @@ class Wrapper : public extend::ModelBase<Derived> {
   }
   using Base::decision_function;
 
+  void decision_function_one(const OneSample& x, std::span<Scalar> values) const
+    requires requires(const M& m, std::span<ModelScalar<M>> own) { m.decision_function_one(x, own); }
+  {
+    write_as<ModelScalar<M>>(values, [&](std::span<ModelScalar<M>> own) { fitted().decision_function_one(x, own); });
+  }
+
   [[nodiscard]] auto predict_std(const Samples& samples, Noise noise = Noise::excluded) const
     requires requires(const M& m) { m.predict_std(samples, noise); }
   {
@@ -60,10 +67,22 @@ class Wrapper : public extend::ModelBase<Derived> {
   }
   using Base::predict_std;
 
+  [[nodiscard]] auto predict_std_one(const OneSample& x, Noise noise = Noise::excluded) const
+    requires requires(const M& m) { m.predict_std_one(x, noise); }
+  {
+    return fitted().predict_std_one(x, noise);
+  }
+
   [[nodiscard]] auto input_gradient(const VectorView<double>& x) const
     requires Differentiable<M>
   {
     return fitted().input_gradient(x);
+  }
+
+  void input_gradient(const VectorView<double>& x, std::span<Scalar> gradient) const
+    requires Differentiable<M>
+  {
+    write_as<double>(gradient, [&](std::span<double> own) { gradient_into(fitted(), x, own); });
   }
 
   [[nodiscard]] Index feature_count() const

@@ -4,6 +4,8 @@
 
 namespace kmlp::detail {
 
+inline constexpr double least_pair_probability = 1e-7;  ///< As in LIBSVM.
+
 /// Pairwise coupling by the second method of Wu, Lin and Weng (2004). From r_ab = P(a | a or b) it
 /// finds the probabilities p of `count` classes that
 ///
@@ -12,7 +14,7 @@ namespace kmlp::detail {
 /// `pairs` holds r_ab for a < b, in the order of `class_pairs`. LIBSVM iterates towards p, and this
 /// solves for it directly.
 inline void couple_pairs(const double* pairs, Index count, double* p) {
-  constexpr double least_probability = 1e-7;           // As in LIBSVM.
+  
   constexpr std::size_t entries_on_stack = 64UL * 64;  // No allocation up to 64 classes.
   if (count == 2) {
     p[0] = pairs[0];
@@ -28,7 +30,7 @@ inline void couple_pairs(const double* pairs, Index count, double* p) {
   std::fill_n(entries, count * count, 1.0);
   for (Index a = 0; a < count; ++a) {
     for (Index b = a + 1; b < count; ++b) {
-      const double r_ab = std::clamp(*pairs++, least_probability, 1 - least_probability);
+      const double r_ab = std::clamp(*pairs++, least_pair_probability, 1 - least_pair_probability);
       const double r_ba = 1 - r_ab;
       q(a, a) += r_ba * r_ba;
       q(b, b) += r_ab * r_ab;

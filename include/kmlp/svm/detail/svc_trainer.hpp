@@ -62,6 +62,18 @@ template <class Scalar>
   return result;
 }
 
+/// Their `predict_proba_one`.
+template <class Scalar>
+void class_probabilities_of_one(const auto& expansion, const Voting& voting, const auto& x,
+                                std::span<Scalar> probabilities) {
+  voting.require_probabilities();
+  check_room(std::ssize(probabilities), voting.count());
+  SmallBuffer<double> buffer;
+  double* values = buffer.reserve(expansion.outputs());
+  expansion.evaluate_one(x, values);
+  voting.probabilities(values, probabilities.data());
+}
+
 }  // namespace kmlp::detail
 
 #ifndef KMLP_COMPILED

@@ -17,7 +17,9 @@ class AutoEngine {
 
   /// A row for each sample: its probabilities, or its outputs in the user's units.
   [[nodiscard]] RowMatrix<double> outputs(const MatrixView<double>& samples, int threads) const;
-  [[nodiscard]] RowMatrix<double> gradient(const VectorView<double>& x) const;
+  void outputs_of_one(const VectorView<double>& x, std::span<double> out) const;
+  void gradient(const VectorView<double>& x, std::span<double> out) const;
+  [[nodiscard]] Index gradient_rows() const;
 
   [[nodiscard]] const std::vector<int>& classes() const;
   [[nodiscard]] std::vector<EnsembleMember> members() const;

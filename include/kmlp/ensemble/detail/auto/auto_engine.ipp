@@ -87,28 +87,58 @@ struct AutoEngine<task>::Parts {
     return units.to_user(std::move(mean));
   }
 
-  [[nodiscard]] RowMatrix<double> gradient(const VectorView<double>& x) const {
-    RowMatrix<double> of_mean = blend.mean([&](Index part) {
-      return encoder.chain(part == of_machines ? machines.gradient(encoder.with_ranks(as_row(x)))
-                                               : networks.gradient(encoder.scaled(as_row(x))),
-                           x);
+  [[nodiscard]] Index output_count() const {
+    return is_classifier ? std::ssize(blend.classes) : units.scaler.feature_count();
+  }
+  [[nodiscard]] Index gradient_rows() const { return blend.classes.size() == 2 ? 1 : output_count(); }
+
+  /// `mean_of_parts` for one sample. A classifier's is then made signed, and so may be shorter.
+  std::span<double> mean_of_one(std::span<const double> encoded, std::span<double> mean) const {
+    blend.mean_of_one(mean, [&](Index part, std::span<double> own) {
+      part == of_machines ? machines.outputs_of_one(encoded, own)
+                          : networks.outputs_of_one(encoded.first(encoder.features()), own);
     });
-    if constexpr (is_classifier) {
-      // With two classes, the parts have already given the gradient of p_1 - p_0 = 2 p_1 - 1.
-      if (blend.classes.size() > 2) of_mean *= 2;
-      return calibration.chain(as_signed(mean_of_parts(as_row(x), 1)), of_mean);
+    if constexpr (!is_classifier) return mean;
+    if (mean.size() == 2) {
+      mean[0] = mean[1] - mean[0];
+      return mean.first(1);
     }
-    units.gradient_to_user(of_mean);
-    return of_mean;
+    for (double& value : mean) value = 2 * value - 1;
+    return mean;
+  }
+
+  void outputs_of_one(const VectorView<double>& x, std::span<double> out) const {
+    SmallBuffer<double> features;
+    const std::span<const double> encoded = encoder.with_ranks_of_one(x, features);
+    if constexpr (is_classifier) {
+      SmallBuffer<double> buffer;
+      calibration.probabilities(mean_of_one(encoded, buffer.span(output_count())), out);
+    } else {
+      units.to_user(mean_of_one(encoded, out));
+    }
+  }
+
+  void gradient(const VectorView<double>& x, std::span<double> out) const {
+    SmallBuffer<double> features;
+    const std::span<const double> with_ranks = encoder.with_ranks_of_one(x, features);
+    SmallBuffer<double> buffer;
+    blend.mean_of_one(out, [&](Index part, std::span<double> by_x) {
+      const auto encoded = part == of_machines ? with_ranks : with_ranks.first(encoder.features());
+      const std::span<double> by_encoded = buffer.span(gradient_rows() * std::ssize(encoded));
+      part == of_machines ? machines.gradient(encoded, by_encoded) : networks.gradient(encoded, by_encoded);
+      encoder.chain(by_encoded, x, by_x);
+    });
+    if constexpr (!is_classifier) return units.gradient_to_user(out);
+    // With two classes, the parts have already given the gradient of p_1 - p_0 = 2 p_1 - 1.
+    for (double& value : out) value *= blend.classes.size() > 2 ? 2 : 1;
+    calibration.chain(mean_of_one(with_ranks, buffer.span(output_count())), out);
   }
 
   [[nodiscard]] bool is_consistent() const {
-    const Index classes = std::ssize(blend.classes);
-    const Index outputs = is_classifier ? classes : units.scaler.feature_count();
     return encoder.is_consistent() && calibration.is_valid() &&
            std::ssize(importances) == encoder.features() &&
-           machines.maps(encoder.features_with_ranks(), classes == 2 ? 1 : outputs) &&
-           networks.maps(encoder.features(), outputs) &&
+           machines.maps(encoder.features_with_ranks(), gradient_rows()) &&
+           networks.maps(encoder.features(), output_count()) &&
            (networks.size() > 0 || blend.weights[of_networks] == 0);
   }
 
@@ -179,9 +209,22 @@ RowMatrix<double> AutoEngine<task>::outputs(const MatrixView<double>& samples, i
 }
 
 template <Task task>
-RowMatrix<double> AutoEngine<task>::gradient(const VectorView<double>& x) const {
+void AutoEngine<task>::outputs_of_one(const VectorView<double>& x, std::span<double> out) const {
   check_vector("x", x, parts_->encoder.features());
-  return parts_->gradient(x);
+  check_room(std::ssize(out), parts_->output_count());
+  parts_->outputs_of_one(x, out);
+}
+
+template <Task task>
+void AutoEngine<task>::gradient(const VectorView<double>& x, std::span<double> out) const {
+  check_vector("x", x, parts_->encoder.features());
+  check_gradient_room(std::ssize(out), gradient_rows(), x.size());
+  parts_->gradient(x, out);
+}
+
+template <Task task>
+Index AutoEngine<task>::gradient_rows() const {
+  return parts_->gradient_rows();
 }
 
 template <Task task>

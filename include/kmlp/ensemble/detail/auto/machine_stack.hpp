@@ -66,12 +66,27 @@ class MachineStack {
     });
   }
 
-  [[nodiscard]] RowMatrix<double> gradient(const RowMatrix<double>& x) const {
-    return blend_.mean([&](Index i) {
+  void outputs_of_one(const VectorView<double>& x, std::span<double> out) const {
+    blend_.mean_of_one(out, [&](Index i, std::span<double> own) {
       const Machine& machine = members_[i].machine;
-      if constexpr (is_classifier)
-        return members_[i].calibration.chain(machine.outputs(x, 1), machine.gradient(x));
-      return machine.gradient(x);
+      if constexpr (!is_classifier) return machine.outputs_of_one(x, own);
+      SmallBuffer<double> buffer;
+      const std::span<double> f = buffer.span(machine.output_count());
+      machine.outputs_of_one(x, f);
+      members_[i].calibration.probabilities(f, own);
+    });
+  }
+
+  void gradient(const VectorView<double>& x, std::span<double> out) const {
+    blend_.mean_of_one(out, [&](Index i, std::span<double> own) {
+      const Machine& machine = members_[i].machine;
+      machine.gradient(x, own);
+      if constexpr (is_classifier) {
+        SmallBuffer<double> buffer;
+        const std::span<double> f = buffer.span(machine.output_count());
+        machine.outputs_of_one(x, f);
+        members_[i].calibration.chain(f, own);
+      }
     });
   }
 

@@ -66,9 +66,14 @@ class NetworkBag {
     return Blend::equal(size()).mean([&](Index i) { return std::move(each[i]); });
   }
 
-  [[nodiscard]] RowMatrix<double> gradient(const RowMatrix<double>& x) const {
-    return Blend::equal(size()).mean(
-        [&](Index i) { return copy_of(networks_[i].input_gradient(x)); });
+  void outputs_of_one(const VectorView<double>& x, std::span<double> out) const {
+    mean_of_one(out, [&](const Network& network, std::span<double> own) {
+      is_classifier ? probabilities_into(network, x, own) : predict_into(network, x, own);
+    });
+  }
+
+  void gradient(const VectorView<double>& x, std::span<double> out) const {
+    mean_of_one(out, [&](const Network& network, std::span<double> own) { gradient_into(network, x, own); });
   }
 
   /// Whether every network has this shape.
@@ -82,6 +87,16 @@ class NetworkBag {
 
  private:
   static constexpr Index rows_worth_threads = 256;
+
+  void mean_of_one(std::span<double> mean, const auto& write) const {
+    SmallBuffer<double> buffer;
+    const std::span<double> own = buffer.span(std::ssize(mean));
+    std::fill(mean.begin(), mean.end(), 0.0);
+    for (const Network& network : networks_) {
+      write(network, own);
+      for (std::size_t i = 0; i < mean.size(); ++i) mean[i] += own[i] / static_cast<double>(size());
+    }
+  }
 
   [[nodiscard]] static RowMatrix<double> outputs_of(const Network& network,
                                                     const RowMatrix<double>& samples) {

@@ -58,22 +58,33 @@ class TableEncoder {
     return result;
   }
 
-  /// Turns derivatives by the columns of `scaled` or of `with_ranks` into those by the sample x.
-  [[nodiscard]] RowMatrix<double> chain(const RowMatrix<double>& by_encoded,
-                                        const VectorView<double>& x) const {
-    RowMatrix<double> ones(1, features());
-    std::fill_n(ones.data(), ones.size(), 1.0);
-    const RowMatrix<double> robust_slopes = ColumnMaps::of(robust_).chain(ones, x);
-    const RowMatrix<double> rank_slopes = ColumnMaps::of(ranks_).chain(ones, x);
-    RowMatrix<double> by_x(by_encoded.rows(), features());
-    for (Index o = 0; o < by_x.rows(); ++o) {
-      for (Index j = 0; j < features(); ++j)
-        by_x(o, j) = std::abs(x[j]) < limit ? by_encoded(o, j) : 0;
-      for (const Index j : numbers_) by_x(o, j) = by_encoded(o, j) * robust_slopes(0, j);
-      for (Index k = features(); k < by_encoded.cols(); ++k)
-        by_x(o, feature_of(k)) += by_encoded(o, k) * rank_slopes(0, feature_of(k));
+  /// The same for one sample, into `buffer`. It begins with the columns of `scaled`.
+  [[nodiscard]] std::span<const double> with_ranks_of_one(const VectorView<double>& x,
+                                                          SmallBuffer<double>& buffer) const {
+    const std::span<double> encoded = buffer.span(features_with_ranks());
+    for (Index j = 0; j < features(); ++j) encoded[j] = std::clamp(x[j], -limit, limit);
+    for (Index k = features(); k < features_with_ranks(); ++k) {
+      const Index j = feature_of(k);
+      encoded[j] = ColumnMaps::of(robust_).apply_to_cell(j, x[j]);
+      encoded[k] = ColumnMaps::of(ranks_).apply_to_cell(j, x[j]);
     }
-    return by_x;
+    return encoded;
+  }
+
+  /// Turns derivatives by the columns of `scaled` or of `with_ranks` into those by the sample x.
+  /// Both have a row for each output.
+  void chain(std::span<const double> by_encoded, const VectorView<double>& x,
+             std::span<double> by_x) const {
+    const Index outputs = std::ssize(by_x) / features();
+    const Index columns = std::ssize(by_encoded) / outputs;
+    for (Index o = 0; o < outputs; ++o) {
+      const double* from = &by_encoded[o * columns];
+      double* to = &by_x[o * features()];
+      for (Index j = 0; j < features(); ++j) to[j] = std::abs(x[j]) < limit ? from[j] : 0;
+      for (const Index j : numbers_) to[j] = from[j] * ColumnMaps::of(robust_).slope(j, x[j]);
+      for (Index k = features(); k < columns; ++k)
+        to[feature_of(k)] += from[k] * ColumnMaps::of(ranks_).slope(feature_of(k), x[feature_of(k)]);
+    }
   }
 
   [[nodiscard]] bool is_consistent() const {

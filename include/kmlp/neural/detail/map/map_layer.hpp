@@ -89,8 +89,8 @@ struct MapLayer {
   }
 
   /// p at each knot.
-  [[nodiscard]] PaddedMatrix<Scalar> heights() const {
-    PaddedMatrix<Scalar> result(knots.rows(), knots.cols());
+  [[nodiscard]] PaddedMatrix<Scalar> heights(Arena* arena = nullptr) const {
+    PaddedMatrix<Scalar> result(knots.rows(), knots.cols(), arena);
     for (Index curve = 0; curve < knots.rows(); ++curve) {
       const Scalar* rise = weights.rises.row(curve);
       Scalar* p = result.row(curve);
@@ -98,6 +98,14 @@ struct MapLayer {
       for (Index k = median_knot() - 1; k >= 0; --k) p[k] = p[k + 1] - rise[k];
     }
     return result;
+  }
+
+  /// p at one place, without the `heights` of the other knots.
+  [[nodiscard]] Scalar height_at(Index curve, const CurvePlace<Scalar>& place) const {
+    const Scalar* rise = weights.rises.row(curve);
+    const auto [first, last] = std::minmax({place.piece, median_knot()});
+    const Scalar sum = Eigen::Map<const ColumnVector<Scalar>>(rise + first, last - first).sum();
+    return (place.piece < median_knot() ? -sum : sum) + place.fraction * rise[place.piece];
   }
 
   /// The chain rule through `heights`: adds the gradient by the rises, from that by the heights.

@@ -29,6 +29,15 @@ template <class Scalar>
 struct MapOptimizer {
   std::vector<MapRate> rates{};  ///< In the order of `MapWeights::parts`.
 
+  /// Makes room for the moments, so that no step allocates.
+  void start(MapWeights<Scalar>& weights, std::vector<MapRate> of_parts) {
+    rates = std::move(of_parts);
+    for (std::size_t i = 0; i < moments.size(); ++i) {
+      moments[i].m.resize(weights.parts()[i]->values().size());
+      moments[i].v.resize(moments[i].m.size());
+    }
+  }
+
   /// Takes one step, and clears `gradient`. The output weights have just decayed by the factor
   /// exp(-output_decay).
   void step(MapWeights<Scalar>& weights, MapWeights<Scalar>& gradient, double schedule_factor,
@@ -39,8 +48,7 @@ struct MapOptimizer {
     for (std::size_t i = 0; i < rates.size(); ++i) {
       AlignedVector<Scalar>& w = weights.parts()[i]->values();
       auto& [m, v] = moments[i];
-      v.resize(w.size());
-      m.resize(w.size());
+      
       const Scalar* g = gradient.parts()[i]->values().data();
       tuned<adam_step<Scalar>>(
           w.data(), m.data(), v.data(), {&g, 1}, 0, std::ssize(w),

@@ -1,9 +1,9 @@
 #pragma once
 #include <algorithm>
+#include <array>
 #include <kmlp/neural/detail/map/map_pass.hpp>
 #include <kmlp/neural/detail/passes.hpp>
 #include <utility>
-#include <vector>
 
 namespace kmlp::detail {
 
@@ -23,7 +23,7 @@ class MappedPasses final : public Passes<Scalar> {
                                       bounds, deferred, work);
     // The errors carry the hidden layer's rate, and the map has rates of its own.
     if (is_finite(loss))
-      map.backward(static_cast<Scalar>(1 / (eta.output * eta.hidden_per_output)), deferred.map);
+      map.backward(static_cast<Scalar>(1 / (eta.output * eta.hidden_per_output)), &deferred.map);
     return loss;
   }
 
@@ -35,20 +35,25 @@ class MappedPasses final : public Passes<Scalar> {
     const double loss = inner_->batch_gradient(network, map.patterns(), map.visits(), widths,
                                                bounds, work, gradient);
     gradient.map.clear();
-    map.backward(1, gradient.map);
+    map.backward(1, &gradient.map);
     return loss;
   }
 
   void predict(const Network<Scalar>& network, const Patterns<Scalar>& patterns, Index count,
                Workspace<Scalar>& work, Scalar* outputs) const override {
-    std::vector<Visit> visits;
+    std::array<Visit, block_rows> visits;  // NOLINT(*-member-init)
     for (Index first = 0; first < count; first += block_rows) {
-      visits.clear();
-      for (Index row = first; row < std::min(count, first + block_rows); ++row)
-        visits.push_back({row, 1});
-      inner_->predict(network, MapPass<Scalar>(network, patterns, visits).patterns(),
-                      std::ssize(visits), work, outputs + first * network.output.outputs);
+      const Index size = std::min(block_rows, count - first);
+      for (Index i = 0; i < size; ++i) visits[i] = {first + i, 1};
+      MapPass<Scalar> map(network, patterns, std::span(visits).first(size));
+      inner_->predict(network, map.patterns(), size, work, outputs + first * network.output.outputs);
     }
+  }
+
+  /// The caller runs the map's own passes around this one.
+  void pass_errors_to_input(const Network<Scalar>& network, const Patterns<Scalar>& pattern,
+                            Workspace<Scalar>& work) const override {
+    inner_->pass_errors_to_input(network, pattern, work);
   }
 
   void losses(const Network<Scalar>& network, const Patterns<Scalar>& patterns,

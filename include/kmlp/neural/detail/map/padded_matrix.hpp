@@ -14,9 +14,9 @@ class PaddedMatrix {
  public:
   PaddedMatrix() = default;
 
-  /// Zeros.
-  PaddedMatrix(Index rows, Index cols)
-      : rows_(rows), cols_(cols), values_(aligned_zeros<Scalar>(rows * stride())) {}
+  /// Zeros. A copy shares the arena, and so must not outlive it either.
+  PaddedMatrix(Index rows, Index cols, Arena* arena = nullptr)
+      : rows_(rows), cols_(cols), values_(aligned_zeros<Scalar>(rows * stride(), arena)) {}
 
   explicit PaddedMatrix(const MatrixView<Scalar>& matrix)
       : PaddedMatrix(matrix.rows(), matrix.cols()) {
@@ -41,8 +41,8 @@ class PaddedMatrix {
     return matrix;
   }
 
-  [[nodiscard]] PaddedMatrix transposed() const {
-    PaddedMatrix result(cols_, rows_);
+  [[nodiscard]] PaddedMatrix transposed(Arena* arena = nullptr) const {
+    PaddedMatrix result(cols_, rows_, arena);
     for (Index i = 0; i < rows_; ++i) {
       for (Index j = 0; j < cols_; ++j) result.row(j)[i] = row(i)[j];
     }

@@ -11,6 +11,8 @@ namespace kmlp::detail {
 ///
 ///     p = (1 - softmax_share) clip((f + 1) / 2) + softmax_share softmax(sharpness f)
 struct Calibration {
+  static constexpr double least_clipped = 1e-6;
+
   double sharpness = 1;
   double softmax_share = 0;
 
@@ -20,10 +22,12 @@ struct Calibration {
   /// A column for each class. A single output stands for the second of two.
   [[nodiscard]] RowMatrix<double> probabilities(const RowMatrix<double>& outputs) const;
 
-  /// Turns the gradients of one row of `outputs` into those of its probabilities, or with two
-  /// classes into that of the second minus the first.
-  [[nodiscard]] RowMatrix<double> chain(const RowMatrix<double>& outputs,
-                                        const RowMatrix<double>& gradients) const;
+  /// The same for the outputs f of one sample.
+  void probabilities(std::span<const double> f, std::span<double> p) const;
+
+  /// Turns the gradients of those outputs, a row for each, into those of the probabilities, or with
+  /// two classes into that of the second minus the first.
+  void chain(std::span<const double> f, std::span<double> gradients) const;
 
   [[nodiscard]] bool is_valid() const {
     return is_finite(sharpness) && sharpness > 0 && softmax_share >= 0 && softmax_share <= 1;

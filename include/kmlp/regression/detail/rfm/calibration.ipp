@@ -6,59 +6,64 @@
 
 namespace kmlp::detail {
 
-inline constexpr double least_clipped_probability = 1e-6;
 
-/// Class `column`'s output or target in a matrix that has only one for two classes.
-inline double for_class(const RowMatrix<double>& values, Index row, Index column) {
-  if (values.cols() > 1) return values(row, column);
-  return column == 1 ? values(row, 0) : -values(row, 0);
+
+/// The output or target for class c, of `count` that lie `stride` apart. Two classes have only one.
+inline double for_class(const double* values, Index count, Index c, Index stride = 1) {
+  if (count > 1) return values[c * stride];
+  return c == 1 ? values[0] : -values[0];
+}
+
+KMLP_INLINE void Calibration::probabilities(std::span<const double> f, std::span<double> p) const {
+  const auto output = [&](Index c) { return for_class(f.data(), std::ssize(f), c); };
+  const auto clipped = [&](Index c) { return std::max((output(c) + 1) / 2, least_clipped); };
+  double largest = output(0);
+  for (Index c = 1; c < std::ssize(p); ++c) largest = std::max(largest, output(c));
+  double clipped_sum = 0;
+  double soft_sum = 0;
+  for (Index c = 0; c < std::ssize(p); ++c) {
+    clipped_sum += clipped(c);
+    soft_sum += p[c] = std::exp(sharpness * (output(c) - largest));
+  }
+  for (Index c = 0; c < std::ssize(p); ++c)
+    p[c] = std::lerp(clipped(c) / clipped_sum, p[c] / soft_sum, softmax_share);
 }
 
 KMLP_INLINE RowMatrix<double> Calibration::probabilities(const RowMatrix<double>& outputs) const {
-  const Index classes = std::max<Index>(2, outputs.cols());
-  RowMatrix<double> p(outputs.rows(), classes);
-  std::vector<double> soft(static_cast<std::size_t>(classes));
-  for (Index row = 0; row < p.rows(); ++row) {
-    double largest = for_class(outputs, row, 0);
-    for (Index c = 1; c < classes; ++c) largest = std::max(largest, for_class(outputs, row, c));
-    double clipped_sum = 0;
-    double soft_sum = 0;
-    for (Index c = 0; c < classes; ++c) {
-      const double f = for_class(outputs, row, c);
-      clipped_sum += p(row, c) = std::max((f + 1) / 2, least_clipped_probability);
-      soft_sum += soft[c] = std::exp(sharpness * (f - largest));
-    }
-    for (Index c = 0; c < classes; ++c)
-      p(row, c) = std::lerp(p(row, c) / clipped_sum, soft[c] / soft_sum, softmax_share);
-  }
+  RowMatrix<double> p(outputs.rows(), std::max<Index>(2, outputs.cols()));
+  for (Index row = 0; row < p.rows(); ++row)
+    probabilities(std::span(&outputs(row, 0), outputs.cols()), std::span(&p(row, 0), p.cols()));
   return p;
 }
 
-KMLP_INLINE RowMatrix<double> Calibration::chain(const RowMatrix<double>& outputs,
-                                                 const RowMatrix<double>& gradients) const {
+KMLP_INLINE void Calibration::chain(std::span<const double> f, std::span<double> gradients) const {
   // Both parts have the form p_c = a_c / sum a, so that dp_c = p_c (r_c df_c - sum_j p_j r_j df_j)
   // with r = d log a / df.
-  const Index classes = std::max<Index>(2, outputs.cols());
-  const RowMatrix<double> by_feature = gradients.transpose();
-  RowMatrix<double> result = RowMatrix<double>::Zero(by_feature.rows(), classes);
-  for (const bool is_soft : {false, true}) {
-    const RowMatrix<double> p = Calibration{sharpness, is_soft ? 1.0 : 0.0}.probabilities(outputs);
-    const double share = is_soft ? softmax_share : 1 - softmax_share;
-    for (Index k = 0; k < result.rows(); ++k) {
+  const Index outputs = std::ssize(f);
+  const Index classes = std::max<Index>(2, outputs);
+  const Index features = std::ssize(gradients) / outputs;
+  SmallBuffer<double> buffer;
+  const std::span<double> room = buffer.span(3 * classes);
+  const std::span<double> clipped = room.first(classes);
+  const std::span<double> soft = room.subspan(classes, classes);
+  const std::span<double> dp = room.last(classes);
+  Calibration{sharpness, 0}.probabilities(f, clipped);
+  Calibration{sharpness, 1}.probabilities(f, soft);
+  for (Index k = 0; k < features; ++k) {
+    const auto add_part = [&](double share, std::span<const double> p, const auto& r) {
       const auto relative_change = [&](Index c) {
-        const double f = for_class(outputs, 0, c);
-        const double r = is_soft                                 ? sharpness
-                         : f + 1 > 2 * least_clipped_probability ? 1 / (f + 1)
-                                                                 : 0;
-        return r * for_class(by_feature, k, c);
+        return r(for_class(f.data(), outputs, c)) * for_class(&gradients[k], outputs, c, features);
       };
       double mean = 0;
-      for (Index j = 0; j < classes; ++j) mean += p(0, j) * relative_change(j);
-      for (Index c = 0; c < classes; ++c)
-        result(k, c) += share * p(0, c) * (relative_change(c) - mean);
-    }
+      for (Index j = 0; j < classes; ++j) mean += p[j] * relative_change(j);
+      for (Index c = 0; c < classes; ++c) dp[c] += share * p[c] * (relative_change(c) - mean);
+    };
+    std::fill(dp.begin(), dp.end(), 0.0);
+    add_part(1 - softmax_share, clipped,
+             [](double f_c) { return f_c + 1 > 2 * least_clipped ? 1 / (f_c + 1) : 0; });
+    add_part(softmax_share, soft, [this](double /*f_c*/) { return sharpness; });
+    for (Index o = 0; o < outputs; ++o) gradients[o * features + k] = outputs == 1 ? dp[1] - dp[0] : dp[o];
   }
-  return as_decision_values(std::move(result)).transpose();
 }
 
 KMLP_INLINE Calibration Calibration::fit(const HeldOut& held_out, const CountedRows& data) {
@@ -77,7 +82,7 @@ KMLP_INLINE Calibration Calibration::fit(const HeldOut& held_out, const CountedR
       const Index row = held_out.rows[i];
       for (Index c = 0; c < soft.cols(); ++c) {
         const double d = soft(i, c) - clipped(i, c);
-        r_d += data.weights[row] * ((for_class(data.targets, row, c) + 1) / 2 - clipped(i, c)) * d;
+        r_d += data.weights[row] * ((for_class(&data.targets(row, 0), data.targets.cols(), c) + 1) / 2 - clipped(i, c)) * d;
         d_d += data.weights[row] * d * d;
       }
     }

@@ -82,13 +82,17 @@ struct FeatureMachine {
 
   /// A row for each sample.
   [[nodiscard]] RowMatrix<double> outputs(const MatrixView<double>& samples, int threads) const;
-  [[nodiscard]] RowMatrix<double> outputs_of_one(const VectorView<double>& x) const;
+  void outputs_of_one(const VectorView<double>& x, std::span<double> out) const;
 
-  /// df_o/dx_k: a row for each output.
-  [[nodiscard]] RowMatrix<double> gradient(const VectorView<double>& x) const;
+  /// Writes df_o/dx_k: a row for each output.
+  void gradient(const VectorView<double>& x, std::span<double> out) const;
 
   void save(const StateWriter& out) const;
   [[nodiscard]] static FeatureMachine read(const StateReader& in, MachineKernel<Scalar> kernel);
+
+ private:
+  /// Checks x, and returns z = R x, which lies in `buffer`.
+  [[nodiscard]] std::span<const Scalar> mapped(const VectorView<double>& x, SmallBuffer<Scalar>& buffer) const;
 };
 
 template <class Scalar>

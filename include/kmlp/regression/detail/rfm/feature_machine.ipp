@@ -72,17 +72,32 @@ RowMatrix<double> FeatureMachine<Scalar>::outputs(const MatrixView<double>& samp
 }
 
 template <class Scalar>
-RowMatrix<double> FeatureMachine<Scalar>::outputs_of_one(const VectorView<double>& x) const {
+std::span<const Scalar> FeatureMachine<Scalar>::mapped(const VectorView<double>& x,
+                                                       SmallBuffer<Scalar>& buffer) const {
   check_vector("x", x, metric.features());
-  return outputs(as_row(x), 1);
+  const std::span<Scalar> z = buffer.span(x.size());
+  metric.times_root_one(x.data(), z.data());
+  check_predictions(z.data(), x.size());
+  return z;
 }
 
 template <class Scalar>
-RowMatrix<double> FeatureMachine<Scalar>::gradient(const VectorView<double>& x) const {
-  check_vector("x", x, metric.features());
+void FeatureMachine<Scalar>::outputs_of_one(const VectorView<double>& x, std::span<double> out) const {
+  SmallBuffer<Scalar> buffer;
+  const std::span<const Scalar> z = mapped(x, buffer);
+  check_room(std::ssize(out), output_count());
+  cells[tree.cell_of(z.data())].evaluate_numbers(z, out.data());
+}
+
+template <class Scalar>
+void FeatureMachine<Scalar>::gradient(const VectorView<double>& x, std::span<double> out) const {
+  SmallBuffer<Scalar> buffer;
+  const std::span<const Scalar> z = mapped(x, buffer);
+  SmallBuffer<double> of_cell;
+  const std::span<double> by_z = of_cell.span(std::ssize(out));
+  cells[tree.cell_of(z.data())].gradient(z, kernel.gradient.of_pair, by_z);
   // df/dx = R df/dz
-  const RowMatrix<Scalar> z = converted<Scalar>(metric.times_root(as_row(x)));
-  return metric.times_root(cells[tree.cell_of(z.data())].gradient(z, kernel.gradient));
+  for (Index at = 0; at < std::ssize(out); at += x.size()) metric.times_root_one(&by_z[at], &out[at]);
 }
 
 template <class Scalar>

@@ -55,6 +55,15 @@ struct FeatureMetric {
     return result;
   }
 
+  /// The same for one vector, without allocating.
+  template <class Number>
+  void times_root_one(const T* v, Number* out) const {
+    for (Index k = 0; k < features(); ++k) {
+      out[k] = static_cast<Number>(
+          shape == MetricShape::full ? root.row(k).dot(Eigen::Map<const ColumnVector<T>>(v, features())) : root(0, k) * v[k]);
+    }
+  }
+
   /// M_kk
   [[nodiscard]] T diagonal(Index k) const { return root.col(k).squaredNorm(); }
 

@@ -1,5 +1,6 @@
 #pragma once
 #include <kmlp/detail/gram/kernel_adapter.hpp>
+#include <kmlp/detail/model/one_row.hpp>
 #include <kmlp/extend/model_base.hpp>
 #include <kmlp/regression/detail/rfm/feature_machine.hpp>
 #include <memory>
@@ -57,7 +58,13 @@ class MachineModel : public extend::ModelBase<Derived> {
 
   /// df_o/dx_k at one sample: a row for each output, and a column for each feature.
   [[nodiscard]] RowMatrix<Scalar> input_gradient(const VectorView<double>& x) const {
-    return converted<Scalar>(machine().gradient(x));
+    RowMatrix<Scalar> gradient(machine().output_count(), x.size());
+    input_gradient(x, span_of(gradient));
+    return gradient;
+  }
+  /// Writes the same to `gradient`, row by row, without allocating.
+  void input_gradient(const VectorView<double>& x, std::span<Scalar> gradient) const {
+    write_as<double>(gradient, [&](std::span<double> own) { machine().gradient(x, own); });
   }
 
  protected:
@@ -93,6 +100,11 @@ class MachineModel : public extend::ModelBase<Derived> {
   [[nodiscard]] const FeatureMachine<Scalar>& machine() const {
     this->require_fitted();
     return state_->machine;
+  }
+
+  template <class Number>
+  void outputs_of_one(const VectorView<double>& x, std::span<Number> outputs) const {
+    write_as<double>(outputs, [&](std::span<double> own) { machine().outputs_of_one(x, own); });
   }
 
   void save(const StateWriter& out) const {

@@ -84,10 +84,12 @@ class RowGradients {
   void write_by_pairs(Index i, double* out) const {
     const ColumnVector<Scalar> z_i = features_.col(i);
     ColumnVector<Scalar> z_j = z_i;
+    ColumnVector<Scalar> dk = z_i;
+    PairGradient<Scalar> pair(z_i.size());
     for (Index j = 0; j < rows_; ++j) {
       if (j == i) continue;
       z_j = features_.col(j);
-      const ColumnVector<Scalar> dk = kernel_.of_pair(z_i, z_j);
+      kernel_.of_pair(pair, z_i.data(), z_j.data(), dk.data());
       for (Index o = 0; o < coefficients_.rows(); ++o) {
         for (Index k = 0; k < z_i.size(); ++k)
           out[o * z_i.size() + k] += coefficients_(o, j) * dk[k];
