@@ -115,7 +115,8 @@ class AnyModel {
     return held().predict_std(samples, noise);
   }
   /// The same for one sample.
-  [[nodiscard]] double predict_std_one(const VectorView<double>& x, Noise noise = Noise::excluded) const {
+  [[nodiscard]] double predict_std_one(const VectorView<double>& x,
+                                       Noise noise = Noise::excluded) const {
     return held().predict_std_one(x, noise);
   }
 

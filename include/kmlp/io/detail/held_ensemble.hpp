@@ -47,7 +47,8 @@ class HeldEnsemble final : public HeldModel {
 
   void write_gradient(const VectorView<double>& x, std::span<double> out) const override {
     if (!classes.empty()) throw_lacks("input gradient");
-    blend_.mean_of_one(out, [&](Index i, std::span<double> own) { members_[i].input_gradient(x, own); });
+    blend_.mean_of_one(out,
+                       [&](Index i, std::span<double> own) { members_[i].input_gradient(x, own); });
   }
 
   [[nodiscard]] RowMatrix<double> predict_proba(const FeatureView<double>& samples) const override {
@@ -77,7 +78,8 @@ class HeldEnsemble final : public HeldModel {
   }
 
   [[nodiscard]] auto write_outputs_at(const VectorView<double>& x) const {
-    return [this, &x](Index i, std::span<double> own) { blend_.outputs_of_one(members_[i], x, own); };
+    return
+        [this, &x](Index i, std::span<double> own) { blend_.outputs_of_one(members_[i], x, own); };
   }
 
   EnsembleOptions options_;

@@ -127,7 +127,6 @@ struct HeldModel {
   [[nodiscard]] virtual PreImages<double> pre_images(const MatrixView<double>& projections) const;
   virtual void save(const StateWriter& out) const = 0;
 
-  
   [[noreturn]] void throw_lacks(std::string_view what) const;
 
   ModelSummary summary;

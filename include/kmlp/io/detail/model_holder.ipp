@@ -37,11 +37,13 @@ KMLP_INLINE PreImages<double> HeldModel::pre_images(
   throw_lacks("pre-images");
 }
 
-KMLP_INLINE void HeldModel::decision_function_one(const VectorView<double>& x, std::span<double> out) const {
+KMLP_INLINE void HeldModel::decision_function_one(const VectorView<double>& x,
+                                                  std::span<double> out) const {
   copy_into(decision_function(as_row(x)), out);
 }
 
-KMLP_INLINE void HeldModel::predict_proba_one(const VectorView<double>& x, std::span<double> out) const {
+KMLP_INLINE void HeldModel::predict_proba_one(const VectorView<double>& x,
+                                              std::span<double> out) const {
   copy_into(predict_proba(as_row(x)), out);
 }
 
@@ -49,7 +51,8 @@ KMLP_INLINE double HeldModel::predict_std_one(const VectorView<double>& x, Noise
   return predict_std(as_row(x), noise)[0];
 }
 
-KMLP_INLINE void HeldModel::write_gradient(const VectorView<double>& x, std::span<double> out) const {
+KMLP_INLINE void HeldModel::write_gradient(const VectorView<double>& x,
+                                           std::span<double> out) const {
   copy_into(input_gradient(x), out);
 }
 
