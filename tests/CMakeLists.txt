@@ -78,6 +78,7 @@ endfunction()
 
 kmlp_take_tests(allocation "allocation/")
 kmlp_take_tests(command "cli/")
+kmlp_take_tests(deploy "deploy/")
 kmlp_take_tests(dispatch "dispatch/")
 kmlp_take_tests(mpi "mpi/")
 kmlp_take_tests(threads "threads/")
@@ -95,6 +96,7 @@ kmlp_add_tests(test_methods ${methods})
 kmlp_add_tests(test_further_methods ${further})
 kmlp_add_tests(test_ensemble ${ensemble})
 kmlp_add_tests(test_study ${study})
+kmlp_add_tests(test_deploy ${deploy})
 kmlp_add_tests(test_files ${files})
 kmlp_add_tests(test_foundation ${unassigned})
 
@@ -102,6 +104,7 @@ kmlp_add_tests(test_foundation ${unassigned})
 target_sources(test_ensemble PRIVATE api/feature_learning_names.cpp)
 target_sources(test_study PRIVATE api/study_names.cpp)
 target_sources(test_further_methods PRIVATE api/further_names.cpp)
+target_sources(test_deploy PRIVATE api/deployment_names.cpp)
 target_sources(test_files PRIVATE api/public_names.cpp)
 
 # The linker redirects the C allocation functions to a counter. The sanitizers have their own.

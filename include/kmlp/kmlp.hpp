@@ -17,6 +17,7 @@
 #include <kmlp/extend/minimize.hpp>
 #include <kmlp/extend/random.hpp>
 #include <kmlp/io/batches.hpp>
+#include <kmlp/io/c_header.hpp>
 #include <kmlp/io/csv.hpp>
 #include <kmlp/io/data_file.hpp>
 #include <kmlp/io/libsvm_data.hpp>
@@ -49,6 +50,7 @@
 #include <kmlp/selection/compare.hpp>
 #include <kmlp/selection/conformal.hpp>
 #include <kmlp/selection/cross_validate.hpp>
+#include <kmlp/selection/distill.hpp>
 #include <kmlp/selection/explain.hpp>
 #include <kmlp/selection/tune.hpp>
 #include <kmlp/selection/tuned.hpp>

@@ -149,9 +149,9 @@ class GaussianProcessClassifier
 
   /// The variances of the same.
   [[nodiscard]] RowMatrix<double> latent_variances(const Samples& samples) const {
-    return this->from_kernel_rows(
-        samples, this->output_count(),
-        [this](const auto& k, auto out) { this->fitted_values().variances(k, out); });
+    return this->from_kernel_rows(samples, this->output_count(), [this](const auto& k, auto out) {
+      this->fitted_values().variances(k, out);
+    });
   }
 
   /// The labels in rising order.

@@ -78,7 +78,9 @@ struct QuadraticBayesTrainer {
     std::vector<double> weights{};
     std::vector<ClassGaussian<Real>> gaussians{};  ///< Not saved, since `restore` computes them.
 
-    [[nodiscard]] Index decision_count() const { return classes.size() == 2 ? 1 : std::ssize(classes); }
+    [[nodiscard]] Index decision_count() const {
+      return classes.size() == 2 ? 1 : std::ssize(classes);
+    }
     /// The log posteriors, or with two classes their difference.
     void decision_values(const extend::KernelRows& k, extend::MatrixSpan out) const;
 
@@ -156,7 +158,8 @@ class KernelQuadraticBayes
   /// The log posterior of each class, or with two classes the log odds of the larger label. In many
   /// dimensions the posteriors are nearly all 0 or 1, so use `Calibrated` for probabilities.
   [[nodiscard]] RowMatrix<double> decision_function(const Samples& samples) const {
-    return this->from_kernel_rows(samples, this->fitted_values().decision_count(), write_decisions());
+    return this->from_kernel_rows(samples, this->fitted_values().decision_count(),
+                                  write_decisions());
   }
   /// Writes those of one sample.
   void decision_function_one(const OneSample& x, std::span<double> values) const {

@@ -53,7 +53,9 @@ class ClassScorer {
 
   [[nodiscard]] const std::vector<int>& classes() const { return classes_; }
   /// The number of decision values for one sample.
-  [[nodiscard]] Index value_count() const { return pairs_.empty() ? std::ssize(classes_) : std::ssize(pairs_); }
+  [[nodiscard]] Index value_count() const {
+    return pairs_.empty() ? std::ssize(classes_) : std::ssize(pairs_);
+  }
   void score(std::span<const double> values, double* scores) const;
 
   /// `decisions(rows)` gives the values of those rows. It is asked for one run of them after

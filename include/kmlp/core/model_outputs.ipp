@@ -60,9 +60,11 @@ KMLP_INLINE RowMatrix<double> in_columns_of(const MatrixView<double>& values,
 }
 
 KMLP_INLINE void in_places_of(std::span<const double> values, const std::vector<int>& known,
-                              const std::vector<int>& classes, double filler, std::span<double> out) {
+                              const std::vector<int>& classes, double filler,
+                              std::span<double> out) {
   for (std::size_t c = 0; c < classes.size(); ++c) {
-    const Index own = known.size() > c && known[c] == classes[c] ? static_cast<Index>(c) : position_of(known, classes[c]);
+    const Index own = known.size() > c && known[c] == classes[c] ? static_cast<Index>(c)
+                                                                 : position_of(known, classes[c]);
     out[c] = own < 0 ? filler : values[own];
   }
 }

@@ -93,7 +93,8 @@ struct PerFeature {
   /// A distance is taken before the scaling, which keeps the digits of data far from the origin.
   template <class W, class X, class Vector = ColumnVector<typename W::Scalar>>
   [[nodiscard]] auto at_scaled(const W& w, const X& x, const auto& action) const {
-    if (is_of_distance()) return action(kernel, divided(Vector(w - x)), Vector(Vector::Zero(x.size())));
+    if (is_of_distance())
+      return action(kernel, divided(Vector(w - x)), Vector(Vector::Zero(x.size())));
     return action(kernel, divided(Vector(w)), divided(Vector(x)));
   }
 

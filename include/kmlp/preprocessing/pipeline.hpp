@@ -255,7 +255,8 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     with_features_of(x, [&](const auto& z) {
       detail::SmallBuffer<double> buffer;
       const std::span<double> by_z = buffer.span(std::ssize(z));
-      detail::write_as<Scalar>(by_z, [&](std::span<Scalar> own) { model().std_gradient(z, own, noise); });
+      detail::write_as<Scalar>(by_z,
+                               [&](std::span<Scalar> own) { model().std_gradient(z, own, noise); });
       if (log_shift()) {
         // The deviation is u s (y + shift), so ds gains the term s d ln(y + shift) = s u df.
         detail::SmallBuffer<double> of_mean;
@@ -369,7 +370,9 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
 
   /// Writes those of one sample.
   void decision_function_one(const OneSample& x, std::span<Scalar> values) const
-    requires requires(const Final& m, const ColumnVector<double>& z) { m.decision_function_one(z, values); }
+    requires requires(const Final& m, const ColumnVector<double>& z) {
+      m.decision_function_one(z, values);
+    }
   {
     with_features_of(x, [&](const auto& z) { model().decision_function_one(z, values); });
   }
@@ -383,7 +386,9 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
 
   /// Writes those of one sample.
   void predict_proba_one(const OneSample& x, std::span<Scalar> probabilities) const
-    requires requires(const Final& m, const ColumnVector<double>& z) { m.predict_proba_one(z, probabilities); }
+    requires requires(const Final& m, const ColumnVector<double>& z) {
+      m.predict_proba_one(z, probabilities);
+    }
   {
     with_features_of(x, [&](const auto& z) { model().predict_proba_one(z, probabilities); });
   }
@@ -550,7 +555,8 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
   void gradient_to_user(std::span<double> by_z, const VectorView<double>& x,
                         std::span<Scalar> gradient) const {
     detail::SmallBuffer<double> buffer;
-    const std::span<double> predicted = buffer.span(log_shift() ? target_scaler().feature_count() : 0);
+    const std::span<double> predicted =
+        buffer.span(log_shift() ? target_scaler().feature_count() : 0);
     if (log_shift()) detail::predict_into(*this, x, predicted);
     parts_.units.gradient_to_user(by_z, predicted);
     detail::write_as<double>(gradient, [&](std::span<double> by_x) {

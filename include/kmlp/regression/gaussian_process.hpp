@@ -39,7 +39,7 @@ struct GaussianProcessOptions {
   double tolerance = 1e-3;
   Index max_iterations = 500;  ///< Of each search.
   std::uint64_t seed = 0;
-  int threads = 0;  ///< 0 means all cores.
+  int threads = 0;   ///< 0 means all cores.
   Index window = 0;  ///< Above 0, the model keeps only so many rows, the latest ones.
   /// Above 0, adding rows calls `relearn` after so many. While the model is still growing, it also
   /// does so whenever it has grown by a quarter.
@@ -231,7 +231,8 @@ class GaussianProcess : public extend::ModelBase<GaussianProcess<Kernel, ScalarT
   {
     detail::write_as<double>(gradient, [&](std::span<double> own) {
       Mean::with_one(x, [&](const auto& one) {
-        predictive().deviation_gradient(one, variance_of(noise), state().mean.kernel_gradient(), own);
+        predictive().deviation_gradient(one, variance_of(noise), state().mean.kernel_gradient(),
+                                        own);
       });
     });
   }
@@ -357,8 +358,9 @@ class GaussianProcess : public extend::ModelBase<GaussianProcess<Kernel, ScalarT
   /// At the present hyperparameters. In an extension, the first rows are those that it holds.
   void condition_on(const Samples& x, detail::Observations data, bool is_extension) {
     keep(kernel(), x,
-         Posterior::with_jitter(state_->mean.landmarks().kernel(), x, std::move(data), options_.threads,
-                                detail::NoCheck{}, is_extension ? &state_->posterior : nullptr));
+         Posterior::with_jitter(state_->mean.landmarks().kernel(), x, std::move(data),
+                                options_.threads, detail::NoCheck{},
+                                is_extension ? &state_->posterior : nullptr));
   }
 
   /// Moves a full window on by one row, in place. Returns false, and changes nothing, for all that
@@ -366,8 +368,9 @@ class GaussianProcess : public extend::ModelBase<GaussianProcess<Kernel, ScalarT
   bool try_sliding([[maybe_unused]] const Samples& row, [[maybe_unused]] double target,
                    [[maybe_unused]] double weight) {
     if constexpr (detail::OnFeatures<Kernel>) {
-      if (size() != options_.window || is_due_to_learn(1, size()) || !detail::is_greater(weight, 0.0) ||
-          !detail::is_finite(weight) || !detail::is_finite(target * target * static_cast<double>(size())))
+      if (size() != options_.window || is_due_to_learn(1, size()) ||
+          !detail::is_greater(weight, 0.0) || !detail::is_finite(weight) ||
+          !detail::is_finite(target * target * static_cast<double>(size())))
         return false;
       State& own = detail::unshared(state_);
       own.mean.unshare();
@@ -416,13 +419,15 @@ class GaussianProcess : public extend::ModelBase<GaussianProcess<Kernel, ScalarT
     state_.reset();
   }
 
-  /// The factor is not saved. Loading computes it again, to the same bits unless a window has moved.
+  /// The factor is not saved. Loading computes it again, to the same bits unless a window has
+  /// moved.
   void save(const detail::StateWriter& out) const {
     this->save_fit(out);
     out("scalar", detail::scalar_name<Scalar>);
     // A model that does not run online leaves those options out of its file.
     Options::fields(options_, [&](std::string_view key, const auto& value) {
-      if (options_.window > 0 || options_.relearn_every > 0 || (key != "window" && key != "relearn_every"))
+      if (options_.window > 0 || options_.relearn_every > 0 ||
+          (key != "window" && key != "relearn_every"))
         out.at("options")(key, value);
     });
     if (options_.relearn_every > 0) out("rows_since_learning", rows_since_learning_);
@@ -439,7 +444,8 @@ class GaussianProcess : public extend::ModelBase<GaussianProcess<Kernel, ScalarT
     in("setting", setting_);
     auto data = in.get<detail::Observations>("observations");
     rows_since_learning_ = options_.relearn_every > 0 ? in.get<Index>("rows_since_learning") : 0;
-    in.require(rows_since_learning_ >= 0 && rows_since_learning_ <= options_.relearn_every, "has an impossible count of rows");
+    in.require(rows_since_learning_ >= 0 && rows_since_learning_ <= options_.relearn_every,
+               "has an impossible count of rows");
     in.require(mean.solution().has_one_output() && !mean.takes_any_width() &&
                    !in.has("sparse_samples") && detail::all_positive(data.weights) &&
                    detail::all_finite(data.targets.data(), data.size()) &&

@@ -149,7 +149,8 @@ class RecursiveFeatureMachineClassifier
     const std::span<double> f = buffer.span(this->machine().output_count());
     this->outputs_of_one(x, f);
     detail::check_room(std::ssize(probabilities), std::ssize(classes_));
-    detail::write_as<double>(probabilities, [&](std::span<double> p) { calibration_.probabilities(f, p); });
+    detail::write_as<double>(probabilities,
+                             [&](std::span<double> p) { calibration_.probabilities(f, p); });
   }
 
   [[nodiscard]] bool has_probabilities() const { return this->is_fitted(); }

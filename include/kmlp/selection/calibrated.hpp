@@ -26,7 +26,7 @@ class Calibrated : public detail::Wrapper<Calibrated<M>, M, double> {
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
-  
+
   using Options = CalibrationOptions;
   static constexpr std::string_view name = "Calibrated";
 

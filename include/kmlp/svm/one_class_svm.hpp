@@ -81,7 +81,7 @@ class OneClassSVM : public extend::ExpansionModel<OneClassSVM<Kernel, Scalar>, K
       result(row, 1) = static_cast<Scalar>(inside);
     };
     this->expansion().evaluate(samples, this->options().threads, convert);
-        return result;
+    return result;
   }
   /// Writes those of one sample.
   void predict_proba_one(const OneSample& x, std::span<Scalar> probabilities) const {

@@ -75,7 +75,8 @@ class SVC : public extend::ExpansionModel<SVC<Kernel, Scalar>, Kernel, Scalar,
   }
   /// Writes those of one sample.
   void predict_proba_one(const OneSample& x, std::span<Scalar> probabilities) const {
-    detail::class_probabilities_of_one(this->expansion(), this->fitted_values().voting, x, probabilities);
+    detail::class_probabilities_of_one(this->expansion(), this->fitted_values().voting, x,
+                                       probabilities);
   }
 
   /// Whether the model was fitted with the option `probabilities`.
@@ -171,7 +172,8 @@ class NuSVC : public extend::ExpansionModel<NuSVC<Kernel, Scalar>, Kernel, Scala
   }
   /// Writes those of one sample.
   void predict_proba_one(const OneSample& x, std::span<Scalar> probabilities) const {
-    detail::class_probabilities_of_one(this->expansion(), this->fitted_values().voting, x, probabilities);
+    detail::class_probabilities_of_one(this->expansion(), this->fitted_values().voting, x,
+                                       probabilities);
   }
 
   /// Whether the model was fitted with the option `probabilities`.

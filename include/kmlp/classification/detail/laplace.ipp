@@ -183,10 +183,12 @@ void LaplaceTrainer<Real>::restore(Fitted& fitted, const extend::TrainingSet& ke
 
 /// k(x, x) - |L^-1 W^1/2 k|^2
 template <class Real>
-void LaplaceTrainer<Real>::Fitted::variances(const extend::KernelRows& k, extend::MatrixSpan out) const {
+void LaplaceTrainer<Real>::Fitted::variances(const extend::KernelRows& k,
+                                             extend::MatrixSpan out) const {
   extend::ScratchMatrix v(k.values.rows(), k.values.cols());
   for (Index c = 0; c < roots.rows(); ++c) {
-    for (Index row = 0; row < v.rows(); ++row) v.row(row) = k.values.row(row).cwiseProduct(roots.row(c));
+    for (Index row = 0; row < v.rows(); ++row)
+      v.row(row) = k.values.row(row).cwiseProduct(roots.row(c));
     factors[c].whiten_in_place(v.view());
     for (Index row = 0; row < v.rows(); ++row)
       out(row, c) = std::max(k.diagonal[row] - v.row(row).squaredNorm(), 0.0);
@@ -209,7 +211,8 @@ template <class Real>
 }
 
 template <class Real>
-void LaplaceTrainer<Real>::Fitted::probabilities(const extend::KernelRows& k, extend::MatrixSpan p) const {
+void LaplaceTrainer<Real>::Fitted::probabilities(const extend::KernelRows& k,
+                                                 extend::MatrixSpan p) const {
   extend::ScratchMatrix spreads(p.rows(), roots.rows());
   variances(k, spreads.view());
   const Index skipped = p.cols() - spreads.cols();  // The first of two classes has no function.

@@ -12,7 +12,9 @@ void find_nearest_rows(const Real* values, const std::vector<Real>& diagonal,
                        std::span<Position> nearest) {
   // k(x, x) is the same for all. Without k(z_0, z_0), a constant diagonal leaves tiny values whole.
   const auto distance = [&](Index z) { return (diagonal[z] - diagonal[0]) - 2 * values[z]; };
-  const auto distance_at = [&](Index place) { return distance(static_cast<Index>(nearest[place])); };
+  const auto distance_at = [&](Index place) {
+    return distance(static_cast<Index>(nearest[place]));
+  };
   const Index last = std::ssize(nearest) - 1;
   Real furthest = 0;
   for (Index z = 0; z < std::ssize(diagonal); ++z) {

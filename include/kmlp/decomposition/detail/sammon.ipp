@@ -189,7 +189,8 @@ auto SammonTrainer<Real>::train(const Options& options, const extend::TrainingSe
 ///
 ///     y += sum_j w_j (1 / d_j - 1 / D_j) (y - y_j)  /  sum_j w_j / D_j
 template <class Real>
-void SammonTrainer<Real>::Fitted::place(const extend::KernelRows& k, extend::MatrixSpan places) const {
+void SammonTrainer<Real>::Fitted::place(const extend::KernelRows& k,
+                                        extend::MatrixSpan places) const {
   using Array = Eigen::Map<Eigen::Array<Real, 1, Eigen::Dynamic>>;
   constexpr int most_steps = 200;
   constexpr Real least_step = 1e-6;  // Of the mean distance.

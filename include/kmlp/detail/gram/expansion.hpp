@@ -72,7 +72,8 @@ class KernelExpansion : public Predictor<Scalar> {
 
   template <class Number>
   void input_gradient(const VectorView<Scalar>& x, std::span<Number> out) const {
-    write_as<double>(out, [&](std::span<double> own) { this->gradient(x, kernel_gradient(), own); });
+    write_as<double>(out,
+                     [&](std::span<double> own) { this->gradient(x, kernel_gradient(), own); });
   }
 
   template <class Number = Scalar>

@@ -4,8 +4,6 @@
 #include <kmlp/kernels/concepts.hpp>
 #include <kmlp/kernels/detail/pair_gradient.hpp>
 
-
-
 /// A kernel's gradient without the kernel's type.
 namespace kmlp::detail {
 
@@ -60,10 +58,8 @@ KMLP_TUNED void sums_to_slopes(const Kernel& given, Scalar* sums, Index count) {
 template <class Scalar, class Kernel>
 [[nodiscard]] KernelGradient<Scalar> make_kernel_gradient(const Kernel& given) {
   return with_concrete(given, []<class K>(const K& kernel) {
-    KernelGradient<Scalar> result{
-        [kernel](PairGradient<Scalar>& pair, const Scalar* w, const Scalar* x, Scalar* g) {
-          pair(kernel, w, x, g);
-        }};
+    KernelGradient<Scalar> result{[kernel](PairGradient<Scalar>& pair, const Scalar* w,
+                                           const Scalar* x, Scalar* g) { pair(kernel, w, x, g); }};
     if constexpr (HasSlopeOfSum<K, Scalar>) {
       result.form = std::same_as<K, LaplacianL1> ? GradientForm::l1_distance
                     : DistanceKernel<K, Scalar>  ? GradientForm::distance

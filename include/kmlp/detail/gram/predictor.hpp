@@ -52,8 +52,9 @@ class Predictor {
 
   /// Calls `take(first row, values, diagonal)` for blocks of samples, from several threads. They
   /// are the kernel's values against the landmarks, and k(x, x).
-  void for_each_block(const AnySamples<Scalar>& samples, int threads,
-                      FunctionRef<void(Index, const RowMatrix<double>&, const ColumnVector<double>&)> take) const;
+  void for_each_block(
+      const AnySamples<Scalar>& samples, int threads,
+      FunctionRef<void(Index, const RowMatrix<double>&, const ColumnVector<double>&)> take) const;
 
   /// Writes the values of one sample after another.
   void write_values(const AnySamples<Scalar>& samples, int threads, Scalar* out) const;
@@ -70,7 +71,8 @@ class Predictor {
   [[nodiscard]] bool has_many_small_groups() const;
   void lay_out_weights();
   /// Checks x, and calls `action` with it as a query.
-  void with_query(const VectorView<Scalar>& x, FunctionRef<void(const Query<Scalar>&)> action) const;
+  void with_query(const VectorView<Scalar>& x,
+                  FunctionRef<void(const Query<Scalar>&)> action) const;
   void to_own_width(const Scalar* x, Index size, Scalar* out) const;
   [[nodiscard]] FeatureView<Scalar> in_own_form(const FeatureView<Scalar>& samples, Index first,
                                                 Index last) const;

@@ -195,7 +195,8 @@ void Predictor<Scalar>::slide(const Scalar* x, std::span<const double> coefficie
   for (Index k = 0; k < linear_weights_.cols(); ++k) {
     linear_weights_(0, k) = 0;
     for (Index i = 0; i < std::ssize(coefficients); ++i)
-      linear_weights_(0, k) += coefficients[i] * landmarks_->panel_at(i - i % width)[k * width + i % width];
+      linear_weights_(0, k) +=
+          coefficients[i] * landmarks_->panel_at(i - i % width)[k * width + i % width];
   }
 }
 

@@ -135,7 +135,8 @@ void CholeskyFactor<Scalar>::solve_upper_one(double* v) const {
 template <class Scalar>
 void CholeskyFactor<Scalar>::slide(const double* row, double pivot, double* scratch) {
   const Index n = size();
-  // Calls `action(i, L_ij, count)` for the runs of column j that lie in one panel, from row `first`.
+  // Calls `action(i, L_ij, count)` for the runs of column j that lie in one panel, from row
+  // `first`.
   const auto for_each_run = [&](Index j, Index first, const auto& action) {
     for (Index i = first; i < n; i = round_up(i + 1, width))
       action(i, &l_(i, j), std::min(n, round_up(i + 1, width)) - i);

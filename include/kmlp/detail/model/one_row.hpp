@@ -50,7 +50,9 @@ template <class M, class Scalar = ModelScalar<M>>
 bool predict_into(const M& model, const auto& x, [[maybe_unused]] std::span<double> out) {
   if constexpr (requires(std::span<Scalar> own) { model.predict_one(x, own); }) {
     write_as<Scalar>(out, [&](std::span<Scalar> own) { model.predict_one(x, own); });
-  } else if constexpr (requires { requires std::is_arithmetic_v<decltype(model.predict_one(x))>; }) {
+  } else if constexpr (requires {
+                         requires std::is_arithmetic_v<decltype(model.predict_one(x))>;
+                       }) {
     const auto value = static_cast<double>(model.predict_one(x));
     check_room(std::ssize(out), 1);
     out[0] = value;

@@ -7,7 +7,6 @@
 namespace kmlp::detail {
 
 KMLP_INLINE RowMatrix<double> Calibrator::evidence(const ModelOutputs& outputs) const {
-  
   RowMatrix<double> s = outputs.class_scores;
   for (Index i = 0; i < outputs.probabilities.size(); ++i) {
     if (s.data()[i] != no_class_score)

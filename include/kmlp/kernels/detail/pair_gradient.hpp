@@ -56,7 +56,8 @@ class PairGradient {
   Scalar by_slope(const K& kernel, const Scalar* w, const Scalar* x, Scalar* g) const {
     constexpr bool is_distance = DistanceKernel<K, Scalar>;
     Scalar sum = 0;
-    for (Index j = 0; j < size_; ++j) sum += is_distance ? (w[j] - x[j]) * (w[j] - x[j]) : w[j] * x[j];
+    for (Index j = 0; j < size_; ++j)
+      sum += is_distance ? (w[j] - x[j]) * (w[j] - x[j]) : w[j] * x[j];
     const Pack<Scalar> k = value_from_sums(kernel, broadcast(sum));
     if (g == nullptr) return k[0];
     const Scalar slope = slope_from_sums(kernel, broadcast(sum), k)[0];
@@ -214,9 +215,11 @@ Scalar pair_gradient(const Kernel& kernel, PairGradient<Scalar>& pair, const Sca
 }
 
 // NOLINTBEGIN(*-macro-parentheses): the arguments are a keyword and a type
-#define KMLP_PAIR_GRADIENT(prefix, K)                                                            \
-  prefix template float pair_gradient(const K&, PairGradient<float>&, const float*, const float*, float*); \
-  prefix template double pair_gradient(const K&, PairGradient<double>&, const double*, const double*, double*);
+#define KMLP_PAIR_GRADIENT(prefix, K)                                                             \
+  prefix template float pair_gradient(const K&, PairGradient<float>&, const float*, const float*, \
+                                      float*);                                                    \
+  prefix template double pair_gradient(const K&, PairGradient<double>&, const double*,            \
+                                       const double*, double*);
 // NOLINTEND(*-macro-parentheses)
 #ifdef KMLP_COMPILED
 KMLP_PAIR_GRADIENT(extern, AnyKernel)

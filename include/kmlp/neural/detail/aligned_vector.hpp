@@ -2,10 +2,10 @@
 #include <array>
 #include <cstddef>
 #include <functional>
-#include <kmlp/detail/util/spare_memory.hpp>
-#include <utility>
 #include <kmlp/detail/simd/layout.hpp>
+#include <kmlp/detail/util/spare_memory.hpp>
 #include <new>
+#include <utility>
 #include <vector>
 
 namespace kmlp::detail {
@@ -67,7 +67,8 @@ using AlignedVector = std::vector<Scalar, CacheLineAllocator<Scalar>>;
 /// At least `size` zeros, and so many that they make whole packs on every processor.
 template <class Scalar>
 [[nodiscard]] AlignedVector<Scalar> aligned_zeros(Index size, Arena* arena = nullptr) {
-  return AlignedVector<Scalar>(static_cast<std::size_t>(round_up(size, widest_pack<Scalar>)), arena);
+  return AlignedVector<Scalar>(static_cast<std::size_t>(round_up(size, widest_pack<Scalar>)),
+                               arena);
 }
 
 }  // namespace kmlp::detail

@@ -185,7 +185,8 @@ class Backpropagation final : public Passes<Scalar> {
     output_.compute_deltas(network.output, pattern.target(0), 1, values.output);
     output_.pass_errors_back(network.output, values.output.deltas(), values.hidden);
     hidden_.compute_deltas(1, values.hidden);
-    pass_errors_to_map(network, {x, pattern.target(0), nullptr, pattern.links(0), nullptr}, 1, values);
+    pass_errors_to_map(network, {x, pattern.target(0), nullptr, pattern.links(0), nullptr}, 1,
+                       values);
   }
 
   void hidden_activations(const HiddenLayer<Scalar>& layer, const Scalar* samples, Index count,

@@ -68,8 +68,6 @@ KMLP_APPLY_BUILT_IN_KERNELS(extern)
 template <class Kernel, class Scalar>
 class LayerKernel {
  public:
-  
-
   explicit LayerKernel(const Kernel& kernel)
       : kernel_(kernel),
         form_(with_concrete(kernel, []<class K>(const K&) { return gradient_form<K, Scalar>; })) {}

@@ -414,7 +414,8 @@ void NetworkEngine<Scalar>::decision_function_one(const Vector& x, std::span<Sca
 }
 
 template <class Scalar>
-void NetworkEngine<Scalar>::predict_proba_one(const Vector& x, std::span<Scalar> probabilities) const {
+void NetworkEngine<Scalar>::predict_proba_one(const Vector& x,
+                                              std::span<Scalar> probabilities) const {
   require_softmax();
   predict_one(x, probabilities);
 }
@@ -530,8 +531,6 @@ void NetworkEngine<Scalar>::require_softmax() const {
   if (output_activation() != Activation::softmax)
     throw InvalidParameter("predict_proba needs a network whose output_activation is softmax");
 }
-
-
 
 template <class Scalar>
 void NetworkEngine<Scalar>::check_options() const {

@@ -87,7 +87,8 @@ class Workspace {
  private:
   static constexpr Index arrays = UnitValues<Scalar>::arrays;
 
-  Workspace(Index hidden_width, Index output_width, Index inputs, Index patterns, Arena* arena = nullptr)
+  Workspace(Index hidden_width, Index output_width, Index inputs, Index patterns,
+            Arena* arena = nullptr)
       : hidden_width_(hidden_width),
         output_width_(output_width),
         inputs_(inputs),

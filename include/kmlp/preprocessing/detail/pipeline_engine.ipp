@@ -72,7 +72,8 @@ KMLP_INLINE void chain(std::span<const double> outer, std::span<const double> in
 
 KMLP_INLINE Index gradient_rows(Index room, Index features) {
   if (features > 0 && room % features == 0) return room / features;
-  throw InvalidData("the gradient has ", features, " values for each output, but the span has room for ", room);
+  throw InvalidData("the gradient has ", features,
+                    " values for each output, but the span has room for ", room);
 }
 
 KMLP_INLINE FitReport fit_streamed_steps(const StreamedSteps& steps, TargetUnits& units,

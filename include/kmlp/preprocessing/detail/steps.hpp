@@ -38,9 +38,11 @@ template <class Step>
 concept PassesGradients = IsScaler<Step> || Differentiable<Step>;
 
 template <class M>
-concept PredictsOne =
-    requires(const M& model, const ColumnVector<double>& x) { model.predict_one(x); } ||
-    requires(const M& model, const typename OneOf<typename M::Samples>::Type& x) { model.predict_one(x); };
+concept PredictsOne = requires(const M& model, const ColumnVector<double>& x) {
+  model.predict_one(x);
+} || requires(const M& model, const typename OneOf<typename M::Samples>::Type& x) {
+  model.predict_one(x);
+};
 
 /// How many steps of `Pipeline<Step, Final>` have parameters, apart from the last model.
 template <class Step, class Final>

@@ -196,9 +196,7 @@ auto Evidence<T>::maximize(const GaussianProcessOptions& options, AdjustableKern
 
   // The best posterior serves as it is, unless the best point needs another jitter than the start.
   const Posterior<T>& best = search.best_posterior();
-  if ((stop || best.data().jitter == 0) &&
-      best.is_accurate())
-    return {report, best};
+  if ((stop || best.data().jitter == 0) && best.is_accurate()) return {report, best};
   data.jitter = 0;
   return {report, condition_with_jitter()};
 }

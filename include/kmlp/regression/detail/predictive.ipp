@@ -55,7 +55,8 @@ T Predictive<T>::deviation(const AnySamples<T>& one, T noise) const {
 /// gradient 2 k'(x, x) - 2 sum_i beta_i k'(x, x_i). The deviation's is that over twice itself.
 template <class T>
 void Predictive<T>::deviation_gradient(const AnySamples<T>& one, T noise,
-                                       FunctionRef<GradientOfPair<T>> kernel, std::span<T> out) const {
+                                       FunctionRef<GradientOfPair<T>> kernel,
+                                       std::span<T> out) const {
   const Landmarks<T>& training = mean_.landmarks();
   const Index d = training.features();
   SmallBuffer<T, 2048> buffer;

@@ -310,7 +310,8 @@ void TitsiasTrainer<Real>::restore(Fitted& fitted, const extend::TrainingSet& ke
 
 /// k(x, x) - v'v + v' B^-1 v, with v = L^-1 k
 template <class Real>
-void TitsiasTrainer<Real>::Fitted::deviations(const extend::KernelRows& k, double added, extend::MatrixSpan out) const {
+void TitsiasTrainer<Real>::Fitted::deviations(const extend::KernelRows& k, double added,
+                                              extend::MatrixSpan out) const {
   extend::ScratchMatrix v(k.values.rows(), k.values.cols());
   std::copy_n(k.values.data(), v.size(), v.data());
   prior_factor.whiten_in_place(v.view());

@@ -55,9 +55,12 @@ class Wrapper : public extend::ModelBase<Derived> {
   using Base::decision_function;
 
   void decision_function_one(const OneSample& x, std::span<Scalar> values) const
-    requires requires(const M& m, std::span<ModelScalar<M>> own) { m.decision_function_one(x, own); }
+    requires requires(const M& m, std::span<ModelScalar<M>> own) {
+      m.decision_function_one(x, own);
+    }
   {
-    write_as<ModelScalar<M>>(values, [&](std::span<ModelScalar<M>> own) { fitted().decision_function_one(x, own); });
+    write_as<ModelScalar<M>>(
+        values, [&](std::span<ModelScalar<M>> own) { fitted().decision_function_one(x, own); });
   }
 
   [[nodiscard]] auto predict_std(const Samples& samples, Noise noise = Noise::excluded) const

@@ -14,7 +14,6 @@ inline constexpr double least_pair_probability = 1e-7;  ///< As in LIBSVM.
 /// `pairs` holds r_ab for a < b, in the order of `class_pairs`. LIBSVM iterates towards p, and this
 /// solves for it directly.
 inline void couple_pairs(const double* pairs, Index count, double* p) {
-  
   constexpr std::size_t entries_on_stack = 64UL * 64;  // No allocation up to 64 classes.
   if (count == 2) {
     p[0] = pairs[0];

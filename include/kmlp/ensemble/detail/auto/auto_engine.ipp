@@ -90,7 +90,9 @@ struct AutoEngine<task>::Parts {
   [[nodiscard]] Index output_count() const {
     return is_classifier ? std::ssize(blend.classes) : units.scaler.feature_count();
   }
-  [[nodiscard]] Index gradient_rows() const { return blend.classes.size() == 2 ? 1 : output_count(); }
+  [[nodiscard]] Index gradient_rows() const {
+    return blend.classes.size() == 2 ? 1 : output_count();
+  }
 
   /// `mean_of_parts` for one sample. A classifier's is then made signed, and so may be shorter.
   std::span<double> mean_of_one(std::span<const double> encoded, std::span<double> mean) const {
@@ -125,7 +127,8 @@ struct AutoEngine<task>::Parts {
     blend.mean_of_one(out, [&](Index part, std::span<double> by_x) {
       const auto encoded = part == of_machines ? with_ranks : with_ranks.first(encoder.features());
       const std::span<double> by_encoded = buffer.span(gradient_rows() * std::ssize(encoded));
-      part == of_machines ? machines.gradient(encoded, by_encoded) : networks.gradient(encoded, by_encoded);
+      part == of_machines ? machines.gradient(encoded, by_encoded)
+                          : networks.gradient(encoded, by_encoded);
       encoder.chain(by_encoded, x, by_x);
     });
     if constexpr (!is_classifier) return units.gradient_to_user(out);

@@ -73,7 +73,9 @@ class NetworkBag {
   }
 
   void gradient(const VectorView<double>& x, std::span<double> out) const {
-    mean_of_one(out, [&](const Network& network, std::span<double> own) { gradient_into(network, x, own); });
+    mean_of_one(out, [&](const Network& network, std::span<double> own) {
+      gradient_into(network, x, own);
+    });
   }
 
   /// Whether every network has this shape.

@@ -83,7 +83,8 @@ class TableEncoder {
       for (Index j = 0; j < features(); ++j) to[j] = std::abs(x[j]) < limit ? from[j] : 0;
       for (const Index j : numbers_) to[j] = from[j] * ColumnMaps::of(robust_).slope(j, x[j]);
       for (Index k = features(); k < columns; ++k)
-        to[feature_of(k)] += from[k] * ColumnMaps::of(ranks_).slope(feature_of(k), x[feature_of(k)]);
+        to[feature_of(k)] +=
+            from[k] * ColumnMaps::of(ranks_).slope(feature_of(k), x[feature_of(k)]);
     }
   }
 

@@ -48,7 +48,7 @@ struct MapOptimizer {
     for (std::size_t i = 0; i < rates.size(); ++i) {
       AlignedVector<Scalar>& w = weights.parts()[i]->values();
       auto& [m, v] = moments[i];
-      
+
       const Scalar* g = gradient.parts()[i]->values().data();
       tuned<adam_step<Scalar>>(
           w.data(), m.data(), v.data(), {&g, 1}, 0, std::ssize(w),

@@ -46,7 +46,8 @@ class MappedPasses final : public Passes<Scalar> {
       const Index size = std::min(block_rows, count - first);
       for (Index i = 0; i < size; ++i) visits[i] = {first + i, 1};
       MapPass<Scalar> map(network, patterns, std::span(visits).first(size));
-      inner_->predict(network, map.patterns(), size, work, outputs + first * network.output.outputs);
+      inner_->predict(network, map.patterns(), size, work,
+                      outputs + first * network.output.outputs);
     }
   }
 

@@ -6,8 +6,6 @@
 
 namespace kmlp::detail {
 
-
-
 /// The output or target for class c, of `count` that lie `stride` apart. Two classes have only one.
 inline double for_class(const double* values, Index count, Index c, Index stride = 1) {
   if (count > 1) return values[c * stride];
@@ -62,7 +60,8 @@ KMLP_INLINE void Calibration::chain(std::span<const double> f, std::span<double>
     add_part(1 - softmax_share, clipped,
              [](double f_c) { return f_c + 1 > 2 * least_clipped ? 1 / (f_c + 1) : 0; });
     add_part(softmax_share, soft, [this](double /*f_c*/) { return sharpness; });
-    for (Index o = 0; o < outputs; ++o) gradients[o * features + k] = outputs == 1 ? dp[1] - dp[0] : dp[o];
+    for (Index o = 0; o < outputs; ++o)
+      gradients[o * features + k] = outputs == 1 ? dp[1] - dp[0] : dp[o];
   }
 }
 
@@ -82,7 +81,10 @@ KMLP_INLINE Calibration Calibration::fit(const HeldOut& held_out, const CountedR
       const Index row = held_out.rows[i];
       for (Index c = 0; c < soft.cols(); ++c) {
         const double d = soft(i, c) - clipped(i, c);
-        r_d += data.weights[row] * ((for_class(&data.targets(row, 0), data.targets.cols(), c) + 1) / 2 - clipped(i, c)) * d;
+        r_d +=
+            data.weights[row] *
+            ((for_class(&data.targets(row, 0), data.targets.cols(), c) + 1) / 2 - clipped(i, c)) *
+            d;
         d_d += data.weights[row] * d * d;
       }
     }

@@ -92,7 +92,8 @@ struct FeatureMachine {
 
  private:
   /// Checks x, and returns z = R x, which lies in `buffer`.
-  [[nodiscard]] std::span<const Scalar> mapped(const VectorView<double>& x, SmallBuffer<Scalar>& buffer) const;
+  [[nodiscard]] std::span<const Scalar> mapped(const VectorView<double>& x,
+                                               SmallBuffer<Scalar>& buffer) const;
 };
 
 template <class Scalar>

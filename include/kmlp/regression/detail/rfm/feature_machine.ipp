@@ -82,7 +82,8 @@ std::span<const Scalar> FeatureMachine<Scalar>::mapped(const VectorView<double>&
 }
 
 template <class Scalar>
-void FeatureMachine<Scalar>::outputs_of_one(const VectorView<double>& x, std::span<double> out) const {
+void FeatureMachine<Scalar>::outputs_of_one(const VectorView<double>& x,
+                                            std::span<double> out) const {
   SmallBuffer<Scalar> buffer;
   const std::span<const Scalar> z = mapped(x, buffer);
   check_room(std::ssize(out), output_count());
@@ -97,7 +98,8 @@ void FeatureMachine<Scalar>::gradient(const VectorView<double>& x, std::span<dou
   const std::span<double> by_z = of_cell.span(std::ssize(out));
   cells[tree.cell_of(z.data())].gradient(z, kernel.gradient.of_pair, by_z);
   // df/dx = R df/dz
-  for (Index at = 0; at < std::ssize(out); at += x.size()) metric.times_root_one(&by_z[at], &out[at]);
+  for (Index at = 0; at < std::ssize(out); at += x.size())
+    metric.times_root_one(&by_z[at], &out[at]);
 }
 
 template <class Scalar>

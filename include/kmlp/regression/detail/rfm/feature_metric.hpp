@@ -60,7 +60,9 @@ struct FeatureMetric {
   void times_root_one(const T* v, Number* out) const {
     for (Index k = 0; k < features(); ++k) {
       out[k] = static_cast<Number>(
-          shape == MetricShape::full ? root.row(k).dot(Eigen::Map<const ColumnVector<T>>(v, features())) : root(0, k) * v[k]);
+          shape == MetricShape::full
+              ? root.row(k).dot(Eigen::Map<const ColumnVector<T>>(v, features()))
+              : root(0, k) * v[k]);
     }
   }
 
