@@ -1,7 +1,7 @@
 kmlp_find_json()
 
-add_executable(kmlp_cli main.cpp compare.cpp data.cpp describe.cpp explain.cpp figures.cpp kernel_search.cpp
-                        learn.cpp models.cpp notes.cpp parameters.cpp prediction_table.cpp problem.cpp scorer.cpp
+add_executable(kmlp_cli main.cpp compare.cpp data.cpp deploy.cpp describe.cpp explain.cpp figures.cpp
+                        kernel_search.cpp learn.cpp models.cpp notes.cpp parameters.cpp prediction_table.cpp problem.cpp scorer.cpp
                         serve.cpp settings.cpp terminal.cpp wrappers.cpp)
 target_link_libraries(kmlp_cli PRIVATE kmlp_example_support CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(kmlp_cli PRIVATE KMLP_VERSION="${PROJECT_VERSION}")

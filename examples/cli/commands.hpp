@@ -10,5 +10,6 @@ namespace cli {
 [[nodiscard]] Exit predict(const Settings& settings);
 [[nodiscard]] Exit show_info(const Settings& settings);
 [[nodiscard]] Exit export_model(const Settings& settings);
+[[nodiscard]] Exit distill_model(const Settings& settings);
 
 }  // namespace cli

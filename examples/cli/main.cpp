@@ -7,7 +7,8 @@
 namespace cli {
 namespace {
 
-Exit train_or_compare(const Settings& settings) try {
+Exit run_training(const Settings& settings) try {
+  if (settings.command == "distill") return distill_model(settings);
   return settings.command == "compare" ? compare_models(settings) : learn(settings);
 } catch (const kmlp::NumericalError& error) {
   print_message("error", error.what());
@@ -29,7 +30,7 @@ int main(int argc, char** argv) try {
   if (settings.command == "info") return cli::show_info(settings);
   if (settings.command == "export") return cli::export_model(settings);
   if (settings.command == "explain") return cli::explain(settings);
-  return cli::train_or_compare(settings);
+  return cli::run_training(settings);
 } catch (const kmlp::InvalidParameter& error) {
   cli::print_message("error", error.what());
   return cli::bad_usage;

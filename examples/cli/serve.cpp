@@ -1,5 +1,4 @@
-// The commands that use a saved model.
-#include <kmlp/io/libsvm_model.hpp>
+// The commands predict and info.
 #include <map>
 
 #include "commands.hpp"
@@ -128,29 +127,6 @@ Exit show_info(const Settings& settings) {
   for (const Column& column : model.schema().columns) result["columns"].push_back(column.name);
   result["probabilities"] = model.has_probabilities();
   result.update(describe_what_was_learned(model, settings));
-  print_result(result, settings);
-  return success;
-}
-
-Exit export_model(const Settings& settings) {
-  const AnyModel model = load_model(settings);
-  if (!model.summary().steps.empty() && settings.range.empty()) {
-    throw InvalidParameter(
-        "the model scales its features, which LIBSVM keeps in a range file; name one with --range");
-  }
-  try {
-    uninterrupted({settings.libsvm, settings.range},
-                  [&] { export_libsvm(model, settings.libsvm, settings.range); });
-  } catch (const InvalidParameter& error) {  // the fault lies with the model, not with the command
-    throw FileError(settings.model_file, ": ", error.what());
-  }
-  if (model.schema().width() > std::ssize(model.schema().columns)) {
-    note(settings,
-         "the exported model takes each column of text as one 0/1 feature for each category, in "
-         "sorted order");
-  }
-  Json result{{"saved_to", settings.libsvm}};
-  if (!settings.range.empty()) result["range"] = settings.range;
   print_result(result, settings);
   return success;
 }

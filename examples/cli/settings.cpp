@@ -28,7 +28,8 @@ void add_count(CLI::App& app, Text flag, auto& value, Whole least, Text help) {
     const auto number = number_of<Whole>(text);
     if (!number || *number < least)
       throw CLI::ValidationError(flag, "needs a whole number of at least " + std::to_string(least));
-    value = *number;
+    const Whole whole = *number;
+    value = whole;
   };
   app.add_option_function<std::string>(flag, take, help)->type_name("N");
 }
@@ -345,8 +346,9 @@ std::optional<Exit> parse_arguments(int argc, char** argv, Settings& s) {
   CLI::App& explain = *app.add_subcommand("explain", "Show which columns a model uses, and how");
   CLI::App& info = *app.add_subcommand("info", "Describe a model");
   CLI::App& convert =
-      *app.add_subcommand("export", "Write a support vector machine in LIBSVM's format");
-  for (CLI::App* command : {&train, &tune}) {
+      *app.add_subcommand("export", "Write a model as a C header, or in LIBSVM's format");
+  CLI::App& distill = *app.add_subcommand("distill", "Shrink a model into a small network");
+  for (CLI::App* command : {&train, &tune, &distill}) {
     command->add_option("--out", s.out, "The model file to write");
     command->add_option("--test", s.test, "A file to score the model on");
   }
@@ -354,7 +356,7 @@ std::optional<Exit> parse_arguments(int argc, char** argv, Settings& s) {
   train.add_flag("--stream", s.stream, "Read DATA in batches, for nystroem or mlp");
   tune.add_option("--checkpoint", s.checkpoint,
                   "A file that keeps the finished fits, to resume from");
-  for (CLI::App* command : {&predict, &explain, &info, &convert})
+  for (CLI::App* command : {&predict, &explain, &info, &convert, &distill})
     command->add_option("MODEL", s.model_file, "A model of kmlp or LIBSVM")->required();
   predict.add_option("--out", s.out, "The CSV file to write, in place of standard output");
   predict.add_flag("--probabilities", s.probabilities, "Add a column for each class");
@@ -363,9 +365,20 @@ std::optional<Exit> parse_arguments(int argc, char** argv, Settings& s) {
   predict.add_flag("--pre-images", s.pre_images,
                    "Add each row as kpca rebuilds it, without its noise");
   predict.add_option("--range", s.range, "The range file of svm-scale that a LIBSVM model needs");
-  convert.add_option("--libsvm", s.libsvm, "The model file to write")->required();
+  convert.add_option("--libsvm", s.libsvm, "The file to write, for a support vector machine");
   convert.add_option("--range", s.range,
                      "The range file to write, for a model that scales its features");
+  convert
+      .add_option("--c-header", s.c_header,
+                  "The header to write, whose name begins the names in it")
+      ->excludes("--libsvm", "--range");
+  add_count(distill, "--hidden-units", s.student_units, 1, "Of the network; by default 256");
+  add_count<kmlp::Index>(distill, "--generated-rows", s.generated_rows, 0,
+                         "Made up near the real ones; by default from their number");
+  add_count(distill, "--epochs", s.student_epochs, 1,
+            "Over all rows; by default from their number");
+  add_seed(distill, s, "For the generated rows and the network");
+  add_data(distill, s);
   explain
       .add_option(
           "--column", s.columns,

@@ -22,6 +22,7 @@ struct Settings {
   std::string test;
   std::string plot;
   std::string libsvm;
+  std::string c_header;
   std::string range;
   std::string checkpoint;
 
@@ -48,6 +49,9 @@ struct Settings {
   std::vector<std::string> kernels;  ///< Those of compare, or of a search.
   std::vector<std::string> columns;  ///< Those of explain.
   int shuffles = 5;
+  std::optional<int> student_units;  ///< These three are those of distill.
+  std::optional<int> student_epochs;
+  std::optional<kmlp::Index> generated_rows;
 
   std::string metric;
   std::string positive;

@@ -138,7 +138,7 @@ bool is_same(const FileId& a, const FileId& b) { return a && a == b; }
 
 /// The files that the command was asked to write.
 std::vector<std::string> outputs_of(const Settings& s) {
-  std::vector<std::string> outputs{s.out, s.plot, s.checkpoint, s.libsvm};
+  std::vector<std::string> outputs{s.out, s.plot, s.checkpoint, s.libsvm, s.c_header};
   if (s.command == "export") outputs.push_back(s.range);
   std::erase(outputs, "");
   return outputs;

@@ -1,0 +1,33 @@
+#include "cli/shell.hpp"
+
+namespace kmlp::test {
+
+TEST_CASE("A model goes from the command through distill into a C program") {
+  const Shell shell;
+  REQUIRE(shell("kmlp train $D/wine.csv --out large.kmlp") == 0);
+  const auto result = shell.json(
+      "kmlp distill large.kmlp $D/wine.csv --test $D/wine.csv --hidden-units 16 --generated-rows "
+      "2000 --epochs 5 --out small.kmlp");
+  CHECK(result["scored_on"] == "test rows");
+  CHECK(result["agreement"] > 0.97);
+  CHECK(result["student"]["accuracy"] > 0.97);
+  CHECK(shell.json("kmlp info small.kmlp")["parameters"]["hidden_units"] == 16);
+
+  REQUIRE(shell("kmlp export small.kmlp --c-header model.h") == 0);
+  // The first row of the file is of the first class.
+  CHECK(shell
+            .out("cc -I. $D/../../tests/deploy/predict_rows.c -lm -o run && sed -n 2p $D/wine.csv "
+                 "| tr , ' ' | ./run")
+            .starts_with("0 "));
+}
+
+TEST_CASE("The commands export and distill name what they cannot do") {
+  const Shell shell;
+  REQUIRE(shell("kmlp train $D/wine.csv --model kmeans --out clusters.kmlp") == 0);
+  shell.check_fails("kmlp export clusters.kmlp", 2, "--c-header FILE or --libsvm FILE");
+  shell.check_fails("kmlp export clusters.kmlp --c-header clusters.kmlp", 2, "clusters.kmlp");
+  shell.check_fails("kmlp export clusters.kmlp --c-header a.h", 1, "cannot hold a KernelKMeans");
+  shell.check_fails("kmlp distill clusters.kmlp $D/wine.csv", 2, "a classifier or a regressor");
+}
+
+}  // namespace kmlp::test
