@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 Measurement = dict[str, float]
-TIMES = {"real_time", "fit", "predict", "predict_one"}
+TIMES = {"real_time", "fit", "predict", "predict_one", "median", "p99"}
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 import chart
+import deployment
 import dual
 import further
 import mlp
@@ -15,6 +16,7 @@ WORKLOADS = [
     "mlp",
     "mlp-fashion",
     "further",
+    *deployment.WORKLOADS,
     *quality.WORKLOADS,
     *tables.WORKLOADS,
     *dual.WORKLOADS,
@@ -52,6 +54,8 @@ def main() -> None:
     if "further" in names:
         further.report(setup)
     for name in names:
+        if name in deployment.WORKLOADS:
+            deployment.report(setup, name)
         if name in quality.WORKLOADS:
             quality.report(setup, name)
         if name in tables.WORKLOADS:
