@@ -10,19 +10,22 @@
 
 namespace kmlp {
 
+/// The options of `GaussianProcessClassifier`.
 struct GaussianProcessClassifierOptions {
   /// Learning has converged when no derivative of the log likelihood by the logarithm of a
   /// parameter exceeds this, or when a step gains less.
   double tolerance = 1e-2;
-  Index max_iterations = 100;
-  int threads = 0;  ///< 0 means all cores.
+  Index max_iterations = 100;  ///< Of the search for the kernel's parameters.
+  int threads = 0;             ///< 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     require_positive("tolerance", tolerance);
     require_at_least("max_iterations", static_cast<double>(max_iterations), 0);
     require_at_least("threads", threads, 0);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("tolerance", self.tolerance);
     visit("max_iterations", self.max_iterations);
@@ -96,7 +99,9 @@ class GaussianProcessClassifier
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  /// What it learns.
   static constexpr Task task = Task::classification;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "GaussianProcessClassifier";
 
   /// Takes nothing, the options, or a kernel and the options.
@@ -166,9 +171,11 @@ class GaussianProcessClassifier
   }
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 GaussianProcessClassifier(Kernel, GaussianProcessClassifierOptions = {})
     -> GaussianProcessClassifier<extend::KernelFor<Kernel>>;
+/// Deduces the template arguments.
 GaussianProcessClassifier(GaussianProcessClassifierOptions) -> GaussianProcessClassifier<>;
 
 }  // namespace kmlp

@@ -8,16 +8,19 @@
 
 namespace kmlp {
 
+/// The options of `KernelFisher`.
 struct KernelFisherOptions {
   /// It is added to the diagonal of the within-class scatter. Unset: the least leave-one-out error.
   std::optional<double> mu{};
   int threads = 0;  ///< 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     if (mu) require_positive("mu", *mu);
     require_at_least("threads", threads, 0);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("mu", self.mu);
     visit("threads", self.threads);
@@ -86,7 +89,9 @@ class KernelFisher : public extend::ExpansionModel<KernelFisher<Kernel, Scalar>,
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  /// What it learns.
   static constexpr Task task = Task::classification;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "KernelFisher";
 
   /// Takes nothing, the options, or a kernel and the options.
@@ -108,6 +113,7 @@ class KernelFisher : public extend::ExpansionModel<KernelFisher<Kernel, Scalar>,
   [[nodiscard]] ColumnVector<int> predict(const Samples& samples) const {
     return this->labels(samples);
   }
+  /// The same for one sample.
   [[nodiscard]] int predict_one(const OneSample& x) const { return this->label_of_one(x); }
 
   /// The log posterior of each class, up to a constant for each sample. With two classes there is
@@ -139,6 +145,7 @@ class KernelFisher : public extend::ExpansionModel<KernelFisher<Kernel, Scalar>,
   [[nodiscard]] double mu() const { return this->fitted_values().mu; }
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 KernelFisher(Kernel, KernelFisherOptions = {}) -> KernelFisher<extend::KernelFor<Kernel>>;
 

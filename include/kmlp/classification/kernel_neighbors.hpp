@@ -7,17 +7,20 @@
 
 namespace kmlp {
 
+/// The options of `KernelNeighbors`.
 struct KernelNeighborsOptions {
   /// So many rows vote, or all if there are fewer. Unset: the number up to 50 with the least
   /// leave-one-out error.
   std::optional<int> neighbors{};
   int threads = 0;  ///< 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     if (neighbors) require_at_least("neighbors", *neighbors, 1);
     require_at_least("threads", threads, 0);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("neighbors", self.neighbors);
     visit("threads", self.threads);
@@ -87,7 +90,9 @@ class KernelNeighbors : public extend::ExpansionModel<KernelNeighbors<Kernel, Sc
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  /// What it learns.
   static constexpr Task task = Task::classification;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "KernelNeighbors";
 
   /// Takes nothing, the options, or a kernel and the options.
@@ -139,6 +144,7 @@ class KernelNeighbors : public extend::ExpansionModel<KernelNeighbors<Kernel, Sc
   }
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 KernelNeighbors(Kernel, KernelNeighborsOptions = {}) -> KernelNeighbors<extend::KernelFor<Kernel>>;
 

@@ -8,17 +8,20 @@
 
 namespace kmlp {
 
+/// The options of `KernelQuadraticBayes`.
 struct KernelQuadraticBayesOptions {
   /// The variance s^2 that is added to each class's covariance, in every direction. Unset: the
   /// least leave-one-out error.
   std::optional<double> noise{};
   int threads = 0;  ///< 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     if (noise) require_positive("noise", *noise);
     require_at_least("threads", threads, 0);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("noise", self.noise);
     visit("threads", self.threads);
@@ -126,7 +129,9 @@ class KernelQuadraticBayes
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  /// What it learns.
   static constexpr Task task = Task::classification;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "KernelQuadraticBayes";
 
   /// Takes nothing, the options, or a kernel and the options.
@@ -178,6 +183,7 @@ class KernelQuadraticBayes
   }
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 KernelQuadraticBayes(Kernel, KernelQuadraticBayesOptions = {})
     -> KernelQuadraticBayes<extend::KernelFor<Kernel>>;

@@ -8,17 +8,20 @@
 
 namespace kmlp {
 
+/// The options of `KernelRidgeClassifier`.
 struct KernelRidgeClassifierOptions {
   /// The penalty, not multiplied by the number of rows. Unset: the least leave-one-out error.
   std::optional<double> lambda{};
   bool intercept = true;  ///< An unpenalised constant term.
   int threads = 0;        ///< 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     if (lambda) require_at_least("lambda", *lambda, 0);
     require_at_least("threads", threads, 0);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("lambda", self.lambda);
     visit("intercept", self.intercept);
@@ -81,7 +84,9 @@ class KernelRidgeClassifier
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  /// What it learns.
   static constexpr Task task = Task::classification;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "KernelRidgeClassifier";
 
   /// Takes nothing, the options, or a kernel and the options.
@@ -102,6 +107,7 @@ class KernelRidgeClassifier
   [[nodiscard]] ColumnVector<int> predict(const Samples& samples) const {
     return this->labels(samples);
   }
+  /// The same for one sample.
   [[nodiscard]] int predict_one(const OneSample& x) const { return this->label_of_one(x); }
 
   /// A column for each class, or with two classes one, which is positive for the larger label.
@@ -120,6 +126,7 @@ class KernelRidgeClassifier
   [[nodiscard]] double lambda() const { return this->fitted_values().lambda; }
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 KernelRidgeClassifier(Kernel, KernelRidgeClassifierOptions = {})
     -> KernelRidgeClassifier<extend::KernelFor<Kernel>>;

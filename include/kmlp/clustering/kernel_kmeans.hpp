@@ -8,13 +8,15 @@
 
 namespace kmlp {
 
+/// The options of `KernelKMeans`.
 struct KernelKMeansOptions {
-  int clusters = 8;
+  int clusters = 8;            ///< At least 1.
   int starts = 10;             ///< So many runs from different k-means++ starts. The best wins.
   Index max_iterations = 300;  ///< Passes over the rows, in each run.
-  std::uint64_t seed = 0;
-  int threads = 0;  ///< 0 means all cores.
+  std::uint64_t seed = 0;      ///< Of the random choices.
+  int threads = 0;             ///< 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     require_at_least("clusters", clusters, 1);
     require_at_least("starts", starts, 1);
@@ -22,6 +24,7 @@ struct KernelKMeansOptions {
     require_at_least("threads", threads, 0);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("clusters", self.clusters);
     visit("starts", self.starts);
@@ -76,7 +79,9 @@ class KernelKMeans : public extend::ExpansionModel<KernelKMeans<Kernel, Scalar>,
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  /// What it learns.
   static constexpr Task task = Task::clustering;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "KernelKMeans";
 
   /// Takes nothing, the options, or a kernel and the options.
@@ -97,6 +102,7 @@ class KernelKMeans : public extend::ExpansionModel<KernelKMeans<Kernel, Scalar>,
   [[nodiscard]] ColumnVector<int> predict(const Samples& samples) const {
     return this->labels(samples);
   }
+  /// The same for one sample.
   [[nodiscard]] int predict_one(const OneSample& x) const { return this->label_of_one(x); }
 
   /// The number of training rows in each cluster, or their total weight.
@@ -108,6 +114,7 @@ class KernelKMeans : public extend::ExpansionModel<KernelKMeans<Kernel, Scalar>,
   [[nodiscard]] double inertia() const { return this->report().objective; }
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 KernelKMeans(Kernel, KernelKMeansOptions = {}) -> KernelKMeans<extend::KernelFor<Kernel>>;
 

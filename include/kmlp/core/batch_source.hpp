@@ -13,6 +13,7 @@ class Stream;
 /// `csv_batches` and `libsvm_batches` make one from a file.
 class BatchSource {
  public:
+  /// What is called with each batch.
   using Visit = std::function<void(const Dataset&)>;
 
   /// `pass(visit)` must call `visit` for one batch after another, with the same rows every time.
@@ -22,6 +23,7 @@ class BatchSource {
   /// One pass, from the first row. A batch lasts for one call of `visit`.
   void for_each(const Visit& visit) const { pass_(visit); }
 
+  /// What the columns of the batches stand for.
   [[nodiscard]] const Schema& schema() const { return schema_; }
 
  private:

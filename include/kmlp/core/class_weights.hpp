@@ -8,10 +8,12 @@
 
 namespace kmlp {
 
+/// How a classifier weighs its classes.
 enum class ClassWeighting {
   given,     ///< As `class_weights` says, and 1 for the classes that it leaves out.
   balanced,  ///< Every class gets the same total weight, which `class_weights` then multiplies.
 };
+/// The names of the values, in their order.
 [[nodiscard]] constexpr auto enumerator_names(ClassWeighting /*any*/) {
   return std::array{"given", "balanced"};
 }

@@ -26,12 +26,14 @@ enum class FitStatus {
 /// The status as a phrase for people.
 [[nodiscard]] std::string_view describe(FitStatus status);
 
+/// What a fit returns.
 struct FitReport {
-  FitStatus status = FitStatus::converged;
-  Index iterations = 0;  ///< Epochs of a network, or steps of a solver.
-  double objective = 0;  ///< The quantity that training minimises, at its end.
-  double seconds = 0;
+  FitStatus status = FitStatus::converged;  ///< Why it ended.
+  Index iterations = 0;                     ///< Epochs of a network, or steps of a solver.
+  double objective = 0;                     ///< The quantity that training minimises, at its end.
+  double seconds = 0;                       ///< How long it took.
 
+  /// Whether the stopping rule holds.
   [[nodiscard]] bool converged() const { return status == FitStatus::converged; }
 
   /// What a model file keeps. The time is left out, so that equal fits give equal files.
@@ -42,19 +44,21 @@ struct FitReport {
   }
 };
 
+/// What the callback of a fit is told.
 struct Progress {
-  Index iterations = 0;
+  Index iterations = 0;  ///< Those done so far.
   double objective = 0;  ///< A network's loss, an SVM's optimality gap, or a fold's score.
   double fraction = 0;   ///< An estimate of the share done, from 0 to 1.
-  double seconds = 0;
+  double seconds = 0;    ///< Since the fit began.
 };
 
 /// What belongs to one call of `fit` rather than to the model.
 struct FitControl {
-  SampleWeights sample_weights{};
+  SampleWeights sample_weights{};  ///< One for each row, or none.
   /// Called now and then, never from two threads at once. An exception from it ends the fit.
   std::function<void(const Progress&)> progress{};
-  StopToken stop_token{};
+  StopToken stop_token{};  ///< Lets another thread cancel the fit.
+  /// In seconds, or any other duration.
   std::chrono::duration<double> time_limit{detail::huge<double>};
   /// A number for each row, such as that of its patient or speaker, or none. Folds keep the rows
   /// with the same number together. This and the next also hold for the folds within a fold.

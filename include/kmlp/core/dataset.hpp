@@ -28,13 +28,16 @@ void visit_unless_empty(auto& visit, std::string_view name, auto& field) {
 
 /// A column of the user's table: one feature, or one 0/1 feature for each of its categories.
 struct Column {
-  std::string name{};
+  std::string name{};                     ///< As in the file's header.
   std::vector<std::string> categories{};  ///< Empty for a column of numbers.
   double filler = 0;  ///< For a missing cell: the mean, or the position of the commonest category.
 
+  /// The number of its features.
   [[nodiscard]] Index width() const { return categories.empty() ? 1 : std::ssize(categories); }
+  /// Compares all members.
   bool operator==(const Column&) const = default;
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("name", self.name);
     visit("categories", self.categories);
@@ -44,8 +47,8 @@ struct Column {
 
 /// What the numbers of a `Dataset` stand for.
 struct Schema {
-  std::vector<Column> columns{};  ///< Empty when the features have no names.
-  std::string target{};
+  std::vector<Column> columns{};           ///< Empty when the features have no names.
+  std::string target{};                    ///< The name of the target's column.
   std::vector<std::string> labels{};       ///< Class `i` stands for `labels[i]`. Empty for numbers.
   std::map<int, std::string> spellings{};  ///< Of numeric classes written like "+1", "01" or "1.0".
   std::vector<std::string>
@@ -55,6 +58,7 @@ struct Schema {
   std::vector<std::string> more_targets{};  ///< The names of the targets after the first.
   std::string text{};                       ///< The name of the column of `texts`.
 
+  /// The number of features that the columns make.
   [[nodiscard]] Index width() const {
     Index features = 0;
     for (const Column& column : columns) features += column.width();
@@ -64,8 +68,10 @@ struct Schema {
   /// A predicted class as the data file spells it.
   [[nodiscard]] std::string label_text(int label) const;
 
+  /// Compares all members.
   bool operator==(const Schema&) const = default;
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("columns", self.columns);
     visit("target", self.target);
@@ -79,12 +85,13 @@ struct Schema {
   }
 };
 
+/// Rows of features with their targets, and what they stand for.
 template <class Features>
 struct BasicDataset {
-  Features features{};
+  Features features{};             ///< A row for each sample.
   ColumnVector<double> targets{};  ///< Empty when the rows have none.
-  SampleWeights weights{};
-  Schema schema{};
+  SampleWeights weights{};         ///< One for each row, or none.
+  Schema schema{};                 ///< The names of the columns and of the classes.
   /// A number for each row, or none. Folds keep the rows with the same number together.
   std::vector<double> groups{};
   /// The targets after the first, for a model with several outputs or the second view of a CCA.
@@ -93,6 +100,7 @@ struct BasicDataset {
   /// strings.
   std::vector<std::string> texts{};
 
+  /// The number of samples.
   [[nodiscard]] Index rows() const { return features.rows(); }
 
   /// A column for each target.
@@ -101,7 +109,9 @@ struct BasicDataset {
   }
 };
 
+/// A data set of dense rows.
 using Dataset = BasicDataset<RowMatrix<double>>;
+/// A data set of sparse rows.
 using SparseDataset = BasicDataset<SparseRowMatrix<double>>;
 
 namespace detail {

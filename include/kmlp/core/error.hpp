@@ -86,8 +86,10 @@ struct Errors {
 /// Checks for the `validate()` of a kernel. Each throws `InvalidParameter`, naming `name`.
 void require_finite(std::string_view name, double value);
 
+/// Throws `InvalidParameter` unless `value` is finite and above 0.
 void require_positive(std::string_view name, double value);
 
+/// Throws `InvalidParameter` unless `value` is finite and at least `least`.
 void require_at_least(std::string_view name, double value, double least);
 
 }  // namespace kmlp

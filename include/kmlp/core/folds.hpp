@@ -12,9 +12,10 @@ namespace kmlp {
 
 /// The row numbers of one split.
 struct Fold {
-  std::vector<Index> train{};
-  std::vector<Index> test{};
+  std::vector<Index> train{};  ///< The rows to fit on.
+  std::vector<Index> test{};   ///< The rows to score on.
 
+  /// Compares all members.
   bool operator==(const Fold&) const = default;
 };
 

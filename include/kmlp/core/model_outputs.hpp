@@ -12,24 +12,25 @@ namespace kmlp {
 /// All that a model says of some samples. Each matrix has a row for each sample, and is empty if
 /// the model lacks that output or was not asked for it.
 struct ModelOutputs {
-  RowMatrix<double> predictions{};
-  std::vector<int> classes{};  ///< The labels of the columns of the next two, in rising order.
+  RowMatrix<double> predictions{};  ///< The labels, or the outputs.
+  std::vector<int> classes{};       ///< The labels of the columns of the next two, in rising order.
   /// The higher, the likelier the class. They are the probabilities, or else the decision values,
   /// or else 1 for the predicted class and 0 for the rest. A machine that votes in pairs gives a
   /// class's margin against its strongest rival.
   RowMatrix<double> class_scores{};
-  RowMatrix<double> probabilities{};
+  RowMatrix<double> probabilities{};        ///< Each row sums to 1.
   RowMatrix<double> standard_deviations{};  ///< Of a new observation, so with the noise.
   RowMatrix<double> intervals{};            ///< The lower and the upper end.
 };
 
 /// The parts of `ModelOutputs` to compute besides the predictions.
 struct OutputChoice {
-  bool class_scores = false;
-  bool probabilities = false;
-  bool standard_deviations = false;
-  bool intervals = false;
+  bool class_scores = false;         ///< Whether to compute `ModelOutputs::class_scores`.
+  bool probabilities = false;        ///< Likewise the probabilities,
+  bool standard_deviations = false;  ///< the standard deviations
+  bool intervals = false;            ///< and the intervals.
 
+  /// Every part that the model has.
   [[nodiscard]] static constexpr OutputChoice all() { return {true, true, true, true}; }
 };
 

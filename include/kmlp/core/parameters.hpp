@@ -17,11 +17,12 @@ namespace kmlp {
 /// Values by path, or by any end of a path that is unique.
 using Parameters = std::map<std::string, double>;
 
+/// One setting of a model or a kernel.
 struct Parameter {
-  std::string path{};
+  std::string path{};             ///< Such as "c" or "kernel.gamma".
   std::optional<double> value{};  ///< Unset until a fit has chosen it.
   bool is_chosen = false;         ///< Whether the setting leaves it to the data.
-  bool is_integer = false;
+  bool is_integer = false;        ///< Whether it takes only whole numbers.
   /// Of an enum: the name of each value, from 0. One of your own is listed if its namespace has a
   /// function `enumerator_names(value)` that returns them.
   std::vector<std::string> choices{};

@@ -18,9 +18,12 @@ using StopSource = std::stop_source;
 
 namespace kmlp {
 
+/// Tells a fit whether its `StopSource` wants it to stop, as `std::stop_token` does.
 class StopToken {
  public:
+  /// Whether the source has asked for that.
   [[nodiscard]] bool stop_requested() const noexcept { return requested_ && *requested_; }
+  /// Whether the token has a source.
   [[nodiscard]] bool stop_possible() const noexcept { return requested_ != nullptr; }
 
  private:
@@ -28,11 +31,14 @@ class StopToken {
   std::shared_ptr<std::atomic<bool> > requested_;  ///< Null in a token without a source.
 };
 
+/// Cancels the fits that hold its token, from any thread.
 class StopSource {
  public:
   StopSource() { token_.requested_ = std::make_shared<std::atomic<bool> >(false); }
 
+  /// The token for a `FitControl`.
   [[nodiscard]] StopToken get_token() const noexcept { return token_; }
+  /// Whether `request_stop` has been called.
   [[nodiscard]] bool stop_requested() const noexcept { return token_.stop_requested(); }
 
   /// Any thread may call this. It returns whether the request is the first.

@@ -16,15 +16,18 @@
 
 namespace kmlp {
 
+/// The signed type of sizes and positions.
 using Index = Eigen::Index;
 
 /// A matrix whose rows are samples, each contiguous in memory.
 template <class Scalar>
 using RowMatrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
+/// A vector of any length.
 template <class Scalar>
 using ColumnVector = Eigen::Matrix<Scalar, Eigen::Dynamic, 1>;
 
+/// A sparse matrix whose rows are samples.
 template <class Scalar>
 using SparseRowMatrix = Eigen::SparseMatrix<Scalar, Eigen::RowMajor>;
 

@@ -56,6 +56,7 @@ concept PlainRows = std::derived_from<T, Eigen::PlainObjectBase<T>> && InMemoryA
 template <class Scalar>
 class MatrixView {
  public:
+  /// Takes a matrix, a map or an expression of Eigen's.
   template <detail::EigenDense Matrix>
   MatrixView(const Matrix& matrix) : rows_(matrix.rows()), cols_(matrix.cols()) {
     if constexpr (detail::PlainRows<Matrix, Scalar>) {
@@ -67,6 +68,7 @@ class MatrixView {
     }
   }
 
+  /// Takes a range of numbers, as one column.
   template <detail::NumberRange Range>
   MatrixView(const Range& column) : rows_(std::ranges::ssize(column)), cols_(1) {
     if constexpr (std::ranges::contiguous_range<const Range> &&
@@ -77,6 +79,7 @@ class MatrixView {
     }
   }
 
+  /// Takes a range of rows. Throws `InvalidData` if their lengths differ.
   template <detail::NumberRows Rows>
   MatrixView(const Rows& rows)
       : rows_(std::ranges::ssize(rows)),
@@ -92,6 +95,7 @@ class MatrixView {
     }
   }
 
+  /// Converts from another scalar type.
   template <class Other>
   MatrixView(const MatrixView<Other>& other) : MatrixView(other.matrix()) {}
 
@@ -99,15 +103,23 @@ class MatrixView {
   MatrixView& operator=(const MatrixView&) = delete;
   ~MatrixView() = default;
 
+  /// The number of rows.
   [[nodiscard]] Index rows() const { return rows_; }
+  /// The number of columns.
   [[nodiscard]] Index cols() const { return cols_; }
+  /// The number of elements.
   [[nodiscard]] Index size() const { return rows_ * cols_; }
+  /// The elements, row by row.
   [[nodiscard]] const Scalar* data() const { return data_; }
+  /// The first element of a row.
   [[nodiscard]] const Scalar* row_data(Index row) const { return data_ + row * cols_; }
+  /// One element. The position is not checked.
   [[nodiscard]] Scalar operator()(Index row, Index col) const { return row_data(row)[col]; }
+  /// The elements as a matrix of Eigen's.
   [[nodiscard]] Eigen::Map<const RowMatrix<Scalar>> matrix() const { return {data_, rows_, cols_}; }
 
  protected:
+  /// Treats all elements as one column.
   void reshape_to_column() {
     rows_ = size();
     cols_ = 1;
@@ -152,6 +164,7 @@ class MatrixView {
 template <class Scalar>
 class VectorView : public MatrixView<Scalar> {
  public:
+  /// Takes one row, one column or a range of numbers. Throws `InvalidData` for a matrix.
   template <class Values>
     requires detail::EigenDense<Values> || detail::NumberRange<Values>
   VectorView(const Values& values) : MatrixView<Scalar>(values) {
@@ -159,15 +172,20 @@ class VectorView : public MatrixView<Scalar> {
     this->reshape_to_column();
   }
 
+  /// The same for another view.
   template <class Other>
   VectorView(const MatrixView<Other>& other) : VectorView(other.matrix()) {}
 
+  /// The same for a sparse vector.
   template <detail::EigenSparse Values>
   VectorView(const Values& values) : MatrixView<Scalar>(unpacked(values)) {}
 
+  /// Takes a list in braces.
   VectorView(std::initializer_list<Scalar> values) : MatrixView<Scalar>(values) {}
 
+  /// One element. The position is not checked.
   [[nodiscard]] Scalar operator[](Index i) const { return this->data()[i]; }
+  /// The elements as a vector of Eigen's.
   [[nodiscard]] Eigen::Map<const ColumnVector<Scalar>> vector() const {
     return {this->data(), this->size()};
   }
@@ -193,10 +211,13 @@ class VectorView : public MatrixView<Scalar> {
 template <class Sample>
 class SampleView {
  public:
+  /// Borrows contiguous samples.
   template <std::convertible_to<std::span<const Sample>> Range>
   SampleView(const Range& samples) : samples_(samples) {}
 
+  /// The number of samples.
   [[nodiscard]] Index rows() const { return std::ssize(samples_); }
+  /// The address of one.
   [[nodiscard]] const Sample* row_data(Index row) const { return samples_.data() + row; }
 
  private:

@@ -17,22 +17,26 @@ enum class CCARegularization {
   ridge,    ///< K^2 + kappa K (Hardoon, Szedmak and Shawe-Taylor, 2004).
   squared,  ///< (K + kappa I)^2 (Bach and Jordan, 2002, whose n kappa / 2 is this kappa).
 };
+/// The names of the values, in their order.
 [[nodiscard]] constexpr auto enumerator_names(CCARegularization /*any*/) {
   return std::array{"ridge", "squared"};
 }
 
+/// The options of `KernelCCA`.
 struct KernelCCAOptions {
   int components = 2;  ///< At most so many pairs.
   double kappa = 1;    ///< Without it, flexible kernels correlate any two views perfectly.
-  CCARegularization regularization = CCARegularization::ridge;
-  int threads = 0;  ///< 0 means all cores.
+  CCARegularization regularization = CCARegularization::ridge;  ///< The form of the penalty.
+  int threads = 0;                                              ///< 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     require_at_least("components", components, 1);
     require_at_least("kappa", kappa, 0);
     require_at_least("threads", threads, 0);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("components", self.components);
     visit("kappa", self.kappa);
@@ -59,20 +63,28 @@ class KernelCCA : public extend::ModelBase<KernelCCA<Kernel, SecondKernel, Scala
   using Trainer = detail::CcaTrainer<ScalarType>;
 
  public:
+  /// The type of the numbers that it gives.
   using Scalar = ScalarType;
+  /// What the constructors take.
   using Options = KernelCCAOptions;
+  /// What `fit` takes: a row for each sample.
   using Samples = typename First::Samples;
+  /// What `fit` takes as the second view.
   using SecondSamples = typename Second::Samples;
+  /// What it learns.
   static constexpr Task task = Task::correlation;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "KernelCCA";
 
   /// Without kernels, each fit chooses their scales from the data.
   KernelCCA() = default;
+  /// With these options, and any kernel chosen from the data.
   explicit KernelCCA(const Options& options) : options_(options) {}
   /// The same kernel for both views.
   explicit KernelCCA(extend::KernelSetting<Kernel> kernel, const Options& options = {})
     requires std::same_as<Kernel, SecondKernel>
       : setting_(kernel), second_setting_(std::move(kernel)), options_(options) {}
+  /// A kernel for each view.
   KernelCCA(extend::KernelSetting<Kernel> kernel, extend::KernelSetting<SecondKernel> second_kernel,
             const Options& options = {})
       : setting_(std::move(kernel)), second_setting_(std::move(second_kernel)), options_(options) {}
@@ -154,12 +166,14 @@ class KernelCCA : public extend::ModelBase<KernelCCA<Kernel, SecondKernel, Scala
     return views().first.landmarks().features();
   }
 
+  /// The options as they were given.
   [[nodiscard]] const Options& options() const { return options_; }
 
   /// After a fit, these two have the parameters that were chosen.
   [[nodiscard]] const Kernel& kernel() const {
     return views_ ? views_->first.kernel() : setting_.given();
   }
+  /// That of the second view.
   [[nodiscard]] const SecondKernel& second_kernel() const {
     return views_ ? views_->second.kernel() : second_setting_.given();
   }
@@ -221,8 +235,10 @@ class KernelCCA : public extend::ModelBase<KernelCCA<Kernel, SecondKernel, Scala
   std::vector<double> correlations_;
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 KernelCCA(Kernel, KernelCCAOptions = {}) -> KernelCCA<detail::KernelFor<Kernel>>;
+/// Deduces the template arguments.
 template <class Kernel, class SecondKernel>
 KernelCCA(Kernel, SecondKernel, KernelCCAOptions = {})
     -> KernelCCA<detail::KernelFor<Kernel>, detail::KernelFor<SecondKernel>>;

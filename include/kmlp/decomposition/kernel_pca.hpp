@@ -9,15 +9,18 @@
 
 namespace kmlp {
 
+/// The options of `KernelPCA`.
 struct KernelPCAOptions {
   int components = 10;  ///< At most so many.
   int threads = 0;      ///< 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     require_at_least("components", components, 1);
     require_at_least("threads", threads, 0);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("components", self.components);
     visit("threads", self.threads);
@@ -42,7 +45,9 @@ class KernelPCA : public extend::ExpansionModel<KernelPCA<Kernel, Scalar>, Kerne
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  /// What it learns.
   static constexpr Task task = Task::transformation;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "KernelPCA";
 
   /// Takes nothing, the options, or a kernel and the options.
@@ -81,9 +86,11 @@ class KernelPCA : public extend::ExpansionModel<KernelPCA<Kernel, Scalar>, Kerne
   [[nodiscard]] RowMatrix<Scalar> predict(const Samples& samples) const {
     return transform(samples);
   }
+  /// The same for one sample.
   [[nodiscard]] ColumnVector<Scalar> predict_one(const OneSample& x) const {
     return transform_one(x);
   }
+  /// The same into a span.
   void predict_one(const OneSample& x, std::span<Scalar> components) const {
     transform_one(x, components);
   }
@@ -114,6 +121,7 @@ class KernelPCA : public extend::ExpansionModel<KernelPCA<Kernel, Scalar>, Kerne
   }
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 KernelPCA(Kernel, KernelPCAOptions = {}) -> KernelPCA<detail::KernelFor<Kernel>>;
 

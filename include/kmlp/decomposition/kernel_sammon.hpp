@@ -5,13 +5,15 @@
 
 namespace kmlp {
 
+/// The options of `KernelSammon`.
 struct KernelSammonOptions {
-  int components = 2;
+  int components = 2;  ///< The dimensions of the map.
   /// It has converged when a step lowers the stress by less than this share of the first stress.
   double tolerance = 1e-6;
-  Index max_iterations = 1000;
-  int threads = 0;  ///< 0 means all cores.
+  Index max_iterations = 1000;  ///< Of L-BFGS.
+  int threads = 0;              ///< 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     require_at_least("components", components, 1);
     require_positive("tolerance", tolerance);
@@ -19,6 +21,7 @@ struct KernelSammonOptions {
     require_at_least("threads", threads, 0);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("components", self.components);
     visit("tolerance", self.tolerance);
@@ -85,7 +88,9 @@ class KernelSammon : public extend::ExpansionModel<KernelSammon<Kernel, Scalar>,
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  /// What it learns.
   static constexpr Task task = Task::transformation;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "KernelSammon";
 
   /// Takes nothing, the options, or a kernel and the options.
@@ -124,9 +129,11 @@ class KernelSammon : public extend::ExpansionModel<KernelSammon<Kernel, Scalar>,
   [[nodiscard]] RowMatrix<double> predict(const Samples& samples) const {
     return transform(samples);
   }
+  /// The same for one sample.
   [[nodiscard]] ColumnVector<double> predict_one(const OneSample& x) const {
     return transform_one(x);
   }
+  /// The same into a span.
   void predict_one(const OneSample& x, std::span<Scalar> components) const {
     transform_one(x, components);
   }
@@ -140,6 +147,7 @@ class KernelSammon : public extend::ExpansionModel<KernelSammon<Kernel, Scalar>,
   }
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 KernelSammon(Kernel, KernelSammonOptions = {}) -> KernelSammon<extend::KernelFor<Kernel>>;
 

@@ -9,26 +9,31 @@
 
 namespace kmlp {
 
+/// What `Nystroem` makes of the kernel's values at its landmarks.
 enum class LandmarkFeatures {
   whitened,  ///< K^-1/2 k(x), whose dot products approximate the kernel: Nyström features.
   raw,       ///< k(x), the kernel values themselves.
 };
+/// The names of the values, in their order.
 [[nodiscard]] constexpr auto enumerator_names(LandmarkFeatures /*any*/) {
   return std::array{"whitened", "raw"};
 }
 
+/// The options of `Nystroem`.
 struct NystroemOptions {
   int centres = 256;  ///< The landmarks: so many random training rows, or all if there are fewer.
   std::vector<Index> rows{};  ///< If given, these training rows are the landmarks.
-  LandmarkFeatures features = LandmarkFeatures::whitened;
-  std::uint64_t seed = 0;
-  int threads = 0;  ///< 0 means all cores.
+  LandmarkFeatures features = LandmarkFeatures::whitened;  ///< The kind of features to give.
+  std::uint64_t seed = 0;                                  ///< Of the random choices.
+  int threads = 0;                                         ///< 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     require_at_least("centres", centres, 1);
     require_at_least("threads", threads, 0);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("centres", self.centres);
     visit("rows", self.rows);
@@ -55,7 +60,9 @@ class Nystroem : public extend::ExpansionModel<Nystroem<Kernel, Scalar>, Kernel,
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  /// What it learns.
   static constexpr Task task = Task::transformation;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "Nystroem";
 
   /// Takes nothing, the options, or a kernel and the options.
@@ -99,14 +106,17 @@ class Nystroem : public extend::ExpansionModel<Nystroem<Kernel, Scalar>, Kernel,
   [[nodiscard]] RowMatrix<Scalar> predict(const Samples& samples) const {
     return transform(samples);
   }
+  /// The same for one sample.
   [[nodiscard]] ColumnVector<Scalar> predict_one(const OneSample& x) const {
     return transform_one(x);
   }
+  /// The same into a span.
   void predict_one(const OneSample& x, std::span<Scalar> components) const {
     transform_one(x, components);
   }
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 Nystroem(Kernel, NystroemOptions = {}) -> Nystroem<detail::KernelFor<Kernel>>;
 

@@ -29,13 +29,19 @@ class AutoModel : public extend::ModelBase<AutoModel<ModelTask>> {
   using Engine = detail::AutoEngine<ModelTask>;
 
  public:
+  /// The type of the numbers that it gives.
   using Scalar = double;
+  /// What `fit` takes: a row for each sample.
   using Samples = MatrixView<double>;
+  /// What the constructors take.
   using Options = AutoOptions;
+  /// What it learns.
   static constexpr Task task = ModelTask;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = is_classifier ? "AutoClassifier" : "AutoRegressor";
 
   AutoModel() = default;
+  /// With these options, and any kernel chosen from the data.
   explicit AutoModel(const Options& options) : options_(options) {}
   KMLP_ASSIGN_THROUGH_COPY(AutoModel, Engine);
 
@@ -141,7 +147,9 @@ class AutoModel : public extend::ModelBase<AutoModel<ModelTask>> {
     return engine().importances();
   }
 
+  /// The number of columns that it takes.
   [[nodiscard]] Index feature_count() const { return std::ssize(feature_importances()); }
+  /// The options as they were given.
   [[nodiscard]] const Options& options() const { return options_; }
 
  private:
@@ -180,7 +188,9 @@ class AutoModel : public extend::ModelBase<AutoModel<ModelTask>> {
   Engine engine_;
 };
 
+/// The automatic model for one or more numbers.
 using AutoRegressor = AutoModel<Task::regression>;
+/// The automatic model for classes.
 using AutoClassifier = AutoModel<Task::classification>;
 
 }  // namespace kmlp

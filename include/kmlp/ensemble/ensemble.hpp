@@ -13,25 +13,30 @@
 
 namespace kmlp {
 
+/// How an `Ensemble` weighs its members.
 enum class EnsembleMethod {
   stack,    ///< The weights with the least squared error of the out-of-fold predictions.
   average,  ///< Equal weights, which need no folds.
 };
+/// The names of the values, in their order.
 [[nodiscard]] constexpr auto enumerator_names(EnsembleMethod /*any*/) {
   return std::array{"stack", "average"};
 }
 
+/// The options of `Ensemble`.
 struct EnsembleOptions {
-  EnsembleMethod method = EnsembleMethod::stack;
-  int folds = 5;  ///< Stratified for classifiers, else plain.
-  std::uint64_t seed = 0;
+  EnsembleMethod method = EnsembleMethod::stack;  ///< How the members are weighed.
+  int folds = 5;                                  ///< Stratified for classifiers, else plain.
+  std::uint64_t seed = 0;                         ///< Of the random choices.
   int threads = 0;  ///< For the fits, which run side by side; 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     require_at_least("folds", folds, 2);
     require_at_least("threads", threads, 0);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("method", self.method);
     visit("folds", self.folds);
@@ -61,15 +66,22 @@ class Ensemble : public extend::ModelBase<Ensemble<First, Rest...>> {
   using Members = std::tuple<First, Rest...>;
 
  public:
+  /// The type of the numbers that it gives.
   using Scalar = double;
+  /// What the constructors take.
   using Options = EnsembleOptions;
+  /// What the calls for one sample take.
   using OneSample = typename detail::OneOf<typename First::Samples>::Type;
+  /// What `fit` takes: a row for each sample.
   using Samples = std::conditional_t<std::same_as<OneSample, VectorView<double>>,
                                      MatrixView<double>, typename First::Samples>;
+  /// What it learns.
   static constexpr Task task = First::task;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "Ensemble";
 
   Ensemble() = default;
+  /// Takes the unfitted members.
   explicit Ensemble(First first, Rest... rest) : members_(std::move(first), std::move(rest)...) {}
   /// The options come first, as in `Ensemble({.folds = 10}, a, b)`.
   Ensemble(const Options& options, First first, Rest... rest)
@@ -171,6 +183,7 @@ class Ensemble : public extend::ModelBase<Ensemble<First, Rest...>> {
   /// After a fit, each is fitted on all rows.
   [[nodiscard]] const std::tuple<First, Rest...>& members() const { return members_; }
 
+  /// The options as they were given.
   [[nodiscard]] const Options& options() const { return options_; }
 
   /// The number of columns that `predict` takes, or 0 for samples that are no rows.

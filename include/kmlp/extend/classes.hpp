@@ -22,6 +22,7 @@ struct Classes {
     }
   }
 
+  /// The number of classes.
   [[nodiscard]] Index count() const { return std::ssize(labels); }
 
   std::vector<int> labels;      ///< In rising order.
@@ -52,6 +53,7 @@ struct Classes {
 [[nodiscard]] inline bool are_valid_classes(const std::vector<int>& labels, Index outputs) {
   return detail::outputs_fit_classes(outputs, labels);
 }
+/// Whether `labels` are at least two, in rising order.
 [[nodiscard]] inline bool are_valid_classes(const std::vector<int>& labels) {
   return are_valid_classes(labels, labels.size() == 2 ? 1 : std::ssize(labels));
 }

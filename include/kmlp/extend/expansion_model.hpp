@@ -51,7 +51,9 @@ class ExpansionModel : public ModelBase<Derived> {
   static constexpr bool learns_kernel = requires { requires Algorithm::learns_kernel; };
 
  public:
+  /// The type of the numbers that it gives.
   using Scalar = ScalarType;
+  /// What the constructors take.
   using Options = typename Algorithm::Options;
   /// A `FeatureView`; a `SampleView` if the kernel names its own `Sample` type, and a `MatrixView`
   /// if it is `Precomputed`.
@@ -69,12 +71,14 @@ class ExpansionModel : public ModelBase<Derived> {
 
   /// Without a kernel, each fit chooses the kernel's scale from the data.
   ExpansionModel() = default;
+  /// With these options, and any kernel chosen from the data.
   explicit ExpansionModel(const Options& options) : options_(options) {}
   /// Takes a kernel, which is used as it is, or `from_data(kernel)`.
   explicit ExpansionModel(KernelSetting<Kernel> kernel, const Options& options = {})
       : setting_(std::move(kernel)), options_(options) {}
   KMLP_ASSIGN_THROUGH_COPY(ExpansionModel, Kernel, Options);
 
+  /// The options as they were given.
   [[nodiscard]] const Options& options() const { return options_; }
 
   /// After a fit, the kernel with the parameters that were chosen.
@@ -151,6 +155,7 @@ class ExpansionModel : public ModelBase<Derived> {
   }
 
  protected:
+  /// What the trainer returns besides the expansion.
   using FittedValues = typename Algorithm::FittedValues;
 
   /// Fits from scratch. If anything throws, the model stays as it was.
@@ -170,6 +175,7 @@ class ExpansionModel : public ModelBase<Derived> {
     return fitted_values_;
   }
 
+  /// The number of functions f_o.
   [[nodiscard]] Index output_count() const { return expansion().outputs(); }
 
   /// f_o(x): a row for each sample, and a column for each output.
@@ -198,6 +204,7 @@ class ExpansionModel : public ModelBase<Derived> {
     return result;
   }
 
+  /// The same for one sample, without allocating.
   [[nodiscard]] int label_of_one(const OneSample& x) const {
     constexpr std::size_t outputs_on_stack = 2048;  // Enough for the pairs of 64 classes.
     detail::SmallBuffer<double, outputs_on_stack> buffer;

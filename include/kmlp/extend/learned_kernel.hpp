@@ -20,6 +20,7 @@ class LearnedKernel {
 
   /// Their paths within the kernel, such as "gamma". There are none if the kernel was given.
   [[nodiscard]] virtual std::vector<std::string> paths() const = 0;
+  /// The logarithms of the parameters that are learned.
   [[nodiscard]] virtual ColumnVector<double> theta() const = 0;
 
   /// Changes the kernel, and with it the training set's `kernel_matrix()`. Throws `NumericalError`

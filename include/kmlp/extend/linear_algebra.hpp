@@ -49,7 +49,9 @@ class Cholesky {
     return factor(std::move(a), workers);
   }
 
+  /// The number of rows of A.
   [[nodiscard]] Index size() const { return l_->size(); }
+  /// log det A
   [[nodiscard]] Real log_determinant() const;
 
   /// A^-1 b
@@ -71,6 +73,7 @@ class Cholesky {
   std::shared_ptr<const detail::CholeskyFactor<Real>> l_;
 };
 
+/// Eigenvalues with their vectors.
 template <class Real>
 struct Eigenpairs {
   ColumnVector<Real> values{};  ///< In falling order.

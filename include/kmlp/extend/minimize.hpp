@@ -5,20 +5,22 @@
 
 namespace kmlp::extend {
 
+/// The options of `minimize`.
 struct MinimizeOptions {
-  double tolerance = 1e-5;    ///< It has converged when no element of the gradient is larger,
-  double least_decrease = 0;  ///< or when a step lowers the function by less than this.
-  Index max_iterations = 200;
-  double longest_step = 1;  ///< No element of x changes by more in one step.
+  double tolerance = 1e-5;     ///< It has converged when no element of the gradient is larger,
+  double least_decrease = 0;   ///< or when a step lowers the function by less than this.
+  Index max_iterations = 200;  ///< Of L-BFGS.
+  double longest_step = 1;     ///< No element of x changes by more in one step.
   /// The shares of the whole fit that are done before and after it, for the reported progress.
   double from = 0;
-  double to = 1;
+  double to = 1;  ///< Where that part ends.
 };
 
+/// What `minimize` returns.
 template <class Real>
 struct Minimum {
-  ColumnVector<Real> x{};
-  FitReport report{};  ///< Its `objective` is f(x).
+  ColumnVector<Real> x{};  ///< The best point found.
+  FitReport report{};      ///< Its `objective` is f(x).
 };
 
 /// Minimises a smooth function by L-BFGS. `f(x, gradient)` returns the value and writes the

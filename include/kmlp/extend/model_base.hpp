@@ -25,6 +25,7 @@ class ModelBase {
   /// A model that has been moved from is not fitted.
   ModelBase(ModelBase&& other) noexcept
       : report_(std::exchange(other.report_, std::nullopt)), schema_(std::move(other.schema_)) {}
+  /// Likewise.
   ModelBase& operator=(ModelBase&& other) noexcept {
     if (this == &other) {  // The other members may have lost their content.
       report_.reset();
@@ -35,6 +36,7 @@ class ModelBase {
     return *this;
   }
 
+  /// Whether a fit has succeeded.
   [[nodiscard]] bool is_fitted() const { return report_.has_value(); }
 
   /// What the last fit returned. Throws `NotFitted` before one.
@@ -100,19 +102,23 @@ class ModelBase {
   [[nodiscard]] auto decision_function(const BasicDataset<Features>& data) const {
     return self().decision_function(detail::conformed_features(data, schema_));
   }
+  /// Matches the columns of `data` by name, as `predict` does.
   template <class Features>
   [[nodiscard]] auto predict_proba(const BasicDataset<Features>& data) const {
     return self().predict_proba(detail::conformed_features(data, schema_));
   }
+  /// Likewise.
   template <class Features>
   [[nodiscard]] auto predict_std(const BasicDataset<Features>& data,
                                  Noise noise = Noise::excluded) const {
     return self().predict_std(detail::conformed_features(data, schema_), noise);
   }
+  /// Likewise.
   template <class Features>
   [[nodiscard]] auto transform(const BasicDataset<Features>& data) const {
     return self().transform(detail::conformed_features(data, schema_));
   }
+  /// Likewise.
   template <class Features>
   [[nodiscard]] auto predict_interval(const BasicDataset<Features>& data) const {
     return self().predict_interval(detail::conformed_features(data, schema_));
@@ -144,6 +150,7 @@ class ModelBase {
     out("schema", schema_);
   }
 
+  /// Reads what `save_fit` wrote.
   void load_fit(const auto& in) {
     in("report", report_.emplace());
     in("schema", schema_);

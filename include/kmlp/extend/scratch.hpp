@@ -17,6 +17,7 @@ class ScratchMatrix : private detail::SmallBuffer<double, 2048>, public MatrixSp
 
   /// Both borrow the elements.
   [[nodiscard]] MatrixSpan view() { return {data(), rows(), cols()}; }
+  /// The elements, row by row.
   [[nodiscard]] std::span<double> elements() { return {data(), static_cast<std::size_t>(size())}; }
 };
 

@@ -20,10 +20,10 @@ namespace kmlp::extend {
 /// The values to try for one parameter: centre * 4^p, for p from `lowest_power` to `highest_power`.
 struct SearchAxis {
   std::string parameter{};  ///< The full path, such as "kernel.gamma".
-  double centre = 1;
-  int lowest_power = -1;
-  int highest_power = 1;
-  bool is_refined = true;  ///< Whether half and twice the best value are then tried too.
+  double centre = 1;        ///< The value at the power 0.
+  int lowest_power = -1;    ///< The first power of 4.
+  int highest_power = 1;    ///< The last one.
+  bool is_refined = true;   ///< Whether half and twice the best value are then tried too.
   double upper_bound = detail::huge<double>;  ///< Refining stays below it.
 };
 

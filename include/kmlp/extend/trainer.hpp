@@ -68,10 +68,11 @@ class KernelMatrix {
                                                    std::span<const Index> rows) const = 0;
 };
 
+/// What `TrainingSet::solve_ridge` returns.
 struct RidgeSolution {
-  Expansion expansion{};
-  double lambda = 0;  ///< As given or chosen.
-  FitReport report{};
+  Expansion expansion{};  ///< The function found.
+  double lambda = 0;      ///< As given or chosen.
+  FitReport report{};     ///< How the solve ended.
 };
 
 /// The kernel's values for some new samples x.
@@ -94,6 +95,7 @@ class TrainingSet : public Workers {
   TrainingSet& operator=(const TrainingSet&) = delete;
   virtual ~TrainingSet() = default;
 
+  /// The kernel's values for the training rows.
   [[nodiscard]] virtual const KernelMatrix& kernel_matrix() const = 0;
 
   /// The same, for a solver that reads its values many times. They are kept if that is faster than
@@ -102,6 +104,7 @@ class TrainingSet : public Workers {
 
   /// A row for each row of the kernel matrix; none if the model's task has no targets.
   [[nodiscard]] virtual const MatrixView<double>& targets() const = 0;
+  /// One for each row of the kernel matrix.
   [[nodiscard]] virtual const SampleWeights& weights() const = 0;
 
   /// The rows of positive weight. The others must take no part: in a search, they are the test
@@ -130,6 +133,7 @@ class TrainingSet : public Workers {
 
 /// The fitted values of a model that keeps nothing but its expansion.
 struct NoFittedValues {
+  /// Lists the members by name, for files and searches.
   static void fields(auto& /*self*/, auto&& /*visit*/) {}
 };
 
@@ -137,9 +141,9 @@ struct NoFittedValues {
 /// penalty that it chose. Its static `fields(self, visit)` lists them for files.
 template <class FittedValues = NoFittedValues>
 struct TrainingResult {
-  Expansion expansion{};
-  FitReport report{};
-  FittedValues fitted_values{};
+  Expansion expansion{};         ///< The function found.
+  FitReport report{};            ///< How training ended.
+  FittedValues fitted_values{};  ///< What else the model keeps.
 };
 
 /// The algorithm of an `ExpansionModel`. Its `Options` are a flat aggregate with `threads`,

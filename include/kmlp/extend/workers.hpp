@@ -26,6 +26,7 @@ class Workers {
   }
 
  protected:
+  /// For the library's training sets.
   Workers(detail::ThreadTeam& team, const detail::Monitor& monitor)
       : team_(&team), monitor_(&monitor), heartbeat_(std::in_place, monitor, "the fit") {}
 

@@ -43,25 +43,36 @@ template <class Reader>
 /// `InvalidParameter`.
 class AnyModel {
  public:
+  /// What `predict` takes: a row for each sample.
   using Samples = FeatureView<double>;
 
   AnyModel() = default;
 
+  /// Takes a fitted model. Throws `NotFitted` for any other.
   template <class M>
     requires(!std::derived_from<M, AnyModel> && Model<M>)
   AnyModel(M model)
       : AnyModel(std::unique_ptr<detail::HeldModel>(new detail::Holder<M>(std::move(model)))) {}
 
+  /// Whether it holds a model.
   [[nodiscard]] bool is_fitted() const { return held_ != nullptr; }
+  /// What it holds. This and all calls below throw `NotFitted` if it holds nothing.
   [[nodiscard]] const ModelSummary& summary() const { return held().summary; }
+  /// What the model has learned.
   [[nodiscard]] Task task() const { return summary().task; }
+  /// How its fit ended.
   [[nodiscard]] const FitReport& report() const { return held().report; }
+  /// The names of its columns and classes.
   [[nodiscard]] const Schema& schema() const { return held().schema; }
+  /// The number of columns that it takes.
   [[nodiscard]] Index feature_count() const { return summary().features; }
   /// -1 and +1 for novelty detection, and empty for regression.
   [[nodiscard]] const std::vector<int>& classes() const { return held().classes; }
+  /// Whether `predict_proba` can be called.
   [[nodiscard]] bool has_probabilities() const { return held().has_probabilities; }
+  /// Whether `predict_std` can be called.
   [[nodiscard]] bool has_standard_deviations() const { return summary().jitter.has_value(); }
+  /// Whether `predict_interval` can be called.
   [[nodiscard]] bool has_intervals() const { return summary().interval_level.has_value(); }
 
   /// A row for each sample: its label, or its outputs.
@@ -135,19 +146,22 @@ class AnyModel {
     return held().pre_images(projections);
   }
 
-  /// These four match columns by name, as `predict` does.
+  /// The intervals for `data`, whose columns are matched by name.
   template <class Features>
   [[nodiscard]] RowMatrix<double> predict_interval(const BasicDataset<Features>& data) const {
     return predict_interval(detail::conformed_features(data, schema()));
   }
+  /// The same for the decision values.
   template <class Features>
   [[nodiscard]] RowMatrix<double> decision_function(const BasicDataset<Features>& data) const {
     return decision_function(detail::conformed_features(data, schema()));
   }
+  /// The same for the probabilities.
   template <class Features>
   [[nodiscard]] RowMatrix<double> predict_proba(const BasicDataset<Features>& data) const {
     return predict_proba(detail::conformed_features(data, schema()));
   }
+  /// The same for the standard deviations.
   [[nodiscard]] ColumnVector<double> predict_std(const Dataset& data,
                                                  Noise noise = Noise::excluded) const {
     return predict_std(detail::conformed_features(data, schema()), noise);

@@ -6,6 +6,7 @@
 
 namespace kmlp {
 
+/// How a file is cut into batches.
 struct BatchOptions {
   double megabytes = 2;  ///< Of the file's text in one batch.
 };

@@ -12,6 +12,7 @@ namespace kmlp {
 /// one 0/1 feature for each category. A target of text becomes the classes 0, 1, ... in the order
 /// of its sorted labels.
 [[nodiscard]] Dataset read_csv(const std::filesystem::path& path, const CsvOptions& options = {});
+/// The same from a stream.
 [[nodiscard]] Dataset read_csv(std::istream& stream, const CsvOptions& options = {});
 
 /// `text` as one field of a CSV file. Text that a spreadsheet would run as a formula gets an

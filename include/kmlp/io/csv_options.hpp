@@ -25,11 +25,11 @@ struct CsvOptions {
   std::vector<std::string> categorical{};  ///< Columns that are text even where they look numeric.
   /// With `classification`, a target that is not all whole numbers is read as text.
   std::optional<Task> task{};
-  Missing missing = Missing::error;
-  std::optional<char> delimiter{};  ///< A space stands for any run of blanks.
-  std::optional<char> decimal{};    ///< '.' or ','.
-  std::optional<bool> header{};
-  Index skip_lines = 0;
+  Missing missing = Missing::error;  ///< What to do with a missing or unreadable cell.
+  std::optional<char> delimiter{};   ///< A space stands for any run of blanks.
+  std::optional<char> decimal{};     ///< '.' or ','.
+  std::optional<bool> header{};  ///< Whether the first line holds names. Unset: told from the file.
+  Index skip_lines = 0;          ///< So many lines above the table are ignored.
   /// That of a model or a training set. Its columns are then read, in its order and coding, and its
   /// target if the file has that.
   std::optional<Schema> schema{};
@@ -48,6 +48,7 @@ struct CsvOptions {
   /// then read. Empty: the only column that has no other role.
   std::optional<std::string> text{};
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     if (decimal && decimal != '.' && decimal != ',')
       throw InvalidParameter("decimal must be '.' or ','");

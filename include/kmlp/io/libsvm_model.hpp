@@ -19,6 +19,7 @@ template <class M = AnyModel>
                            [&] { return detail::import_as<M>(parsed, nullptr, options); });
 }
 
+/// The same from a stream.
 template <class M = AnyModel>
 [[nodiscard]] M import_libsvm(std::istream& model, const LoadOptions& options = {}) {
   const std::string source = "the LIBSVM model";
@@ -48,6 +49,7 @@ void export_libsvm(const auto& model, const std::filesystem::path& path,
   replace_file(path, text.model);
 }
 
+/// The same to a stream, for a model without a scaler.
 void export_libsvm(const auto& model, std::ostream& stream) {
   detail::write_all(stream, detail::libsvm_text(detail::state_of(model), false).model);
 }

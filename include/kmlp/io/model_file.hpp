@@ -8,6 +8,7 @@
 
 namespace kmlp {
 
+/// What to change in a model as it is loaded.
 struct LoadOptions {
   std::optional<int> threads{};  ///< Replaces the option `threads` that was saved.
   /// Makes `SVC` and `NuSVC` predict the class with the most votes even if they have probabilities,
@@ -52,6 +53,7 @@ void save(const auto& model, const std::filesystem::path& path) {
 /// The stream must be binary.
 void save(const auto& model, std::ostream& stream) { detail::write_all(stream, to_bytes(model)); }
 
+/// The model that `to_bytes` gave. Throws `FileError` if it is damaged, or of another type.
 template <class M>
 [[nodiscard]] M from_bytes(std::string_view bytes, const LoadOptions& options = {}) {
   return detail::load_from("the model's bytes", options, [&] {

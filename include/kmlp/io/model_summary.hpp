@@ -12,19 +12,19 @@ namespace kmlp {
 /// What an `AnyModel` holds. For a pipeline, all that is not about its input describes its last
 /// step.
 struct ModelSummary {
-  std::string name{};  ///< Of the class, as in "SVC".
-  Task task = Task::regression;
-  std::string scalar{};              ///< "float" or "double".
-  std::vector<std::string> steps{};  ///< The transformers before the model.
-  Index features = 0;
-  bool takes_any_width = false;  ///< True of a model from LIBSVM.
-  std::string kernel{};
-  std::string hidden_kernel{};  ///< Empty but for a network.
-  std::vector<Parameter> parameters{};
-  std::optional<Index> support_vectors{};
+  std::string name{};                      ///< Of the class, as in "SVC".
+  Task task = Task::regression;            ///< What it has learned.
+  std::string scalar{};                    ///< "float" or "double".
+  std::vector<std::string> steps{};        ///< The transformers before the model.
+  Index features = 0;                      ///< The number of columns that it takes.
+  bool takes_any_width = false;            ///< True of a model from LIBSVM.
+  std::string kernel{};                    ///< The kernel's name, or its formula.
+  std::string hidden_kernel{};             ///< Empty but for a network.
+  std::vector<Parameter> parameters{};     ///< The settings, with the values that the fit used.
+  std::optional<Index> support_vectors{};  ///< The number of rows that an expansion keeps.
   /// The labels that each column of `decision_function` is for and against, in a model of pairs.
   std::vector<std::pair<int, int>> pairs{};
-  std::vector<double> loss_curve{};
+  std::vector<double> loss_curve{};   ///< Of a network: the mean loss of each epoch.
   std::vector<double> eigenvalues{};  ///< Of a kernel PCA.
   std::optional<double> jitter{};  ///< Set for a Gaussian process, which alone has `predict_std`.
   /// For each feature, what the scalers before the model divide it by. Empty if there are none.

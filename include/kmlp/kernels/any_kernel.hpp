@@ -36,11 +36,13 @@ template <class... Kernels>
 /// layer, never for an element.
 class AnyKernel {
  public:
+  /// The kernels that it can hold.
   using Alternatives = std::variant<RBF, Linear, Polynomial, Tanh, Logistic, Laplacian, Matern32,
                                     Matern52, RationalQuadratic, Periodic, LaplacianL1>;
 
   AnyKernel() = default;
 
+  /// Holds a copy of `kernel`.
   template <class Kernel>
     requires detail::is_alternative<Kernel, Alternatives>
   AnyKernel(const Kernel& kernel) : held_(kernel) {}
@@ -75,21 +77,26 @@ class AnyKernel {
                            detail::comma_list(known));
   }
 
+  /// k(w, x).
   template <class W, class X, class Scalar = typename W::Scalar>
   [[nodiscard]] Scalar value(const W& w, const X& x) const {
     return visit([&](const auto& kernel) { return kernel.value(w, x); });
   }
+  /// dk/dw.
   template <class W, class X, class Scalar = typename W::Scalar>
   [[nodiscard]] ColumnVector<Scalar> weight_gradient(const W& w, const X& x) const {
     return visit([&](const auto& kernel) { return kernel.weight_gradient(w, x); });
   }
 
+  /// Lists the parameters by name, for files and searches.
   static void parameters(auto& self, auto&& visit) {
     std::visit([&](auto& kernel) { kernel.parameters(kernel, visit); }, self.held_);
   }
+  /// Chooses the scale from the data.
   void adapt(const DataScale& scale) {
     std::visit([&](auto& kernel) { detail::adapt_kernel(kernel, scale); }, held_);
   }
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     visit([](const auto& kernel) { detail::validate_kernel(kernel); });
   }

@@ -10,20 +10,24 @@
 
 namespace kmlp {
 
+/// The options of `check_kernel`.
 struct KernelCheckOptions {
-  int features = 5;
-  int trials = 50;
+  int features = 5;         ///< Of the random samples.
+  int trials = 50;          ///< So many pairs are tried.
   double radius = 1.0;      ///< Features are drawn evenly from [-radius, radius].
   double tolerance = 1e-6;  ///< Relative to the size of the values compared.
-  std::uint64_t seed = 0;
+  std::uint64_t seed = 0;   ///< Of the random choices.
 };
 
 /// What `check_kernel` found: one sentence for each law that the kernel breaks.
 struct KernelCheck {
-  std::vector<std::string> problems{};
+  std::vector<std::string> problems{};  ///< A sentence for each rule that the kernel breaks.
 
+  /// Whether there are no problems.
   [[nodiscard]] bool passed() const { return problems.empty(); }
+  /// The same.
   explicit operator bool() const { return passed(); }
+  /// All problems as one text.
   [[nodiscard]] std::string message() const {
     std::string text;
     for (const std::string& problem : problems) text += (text.empty() ? "" : "\n") + problem;

@@ -10,19 +10,23 @@
 
 namespace kmlp {
 
+/// How a `Combination` joins its parts.
 enum class Operation { sum, product };
 
 /// The sum or the product of kernels, which `a + b` and `a * b` give. The parameters of the parts
 /// are under "0", "1", and so on. It has every ability that all its parts share.
 template <Operation operation, class... Kernels>
 struct Combination : detail::SameSample<Kernels...> {
+  /// The kernels within.
   using Parts = std::tuple<Kernels...>;
 
-  Parts parts{};
+  Parts parts{};  ///< In the order of the formula.
 
   Combination() = default;
+  /// Takes the parts.
   explicit Combination(Kernels... kernels) : parts(std::move(kernels)...) {}
 
+  /// k(w, x).
   template <class W, class X,
             class Number = std::common_type_t<
                 float, decltype(std::declval<const Kernels&>().value(std::declval<const W&>(),
@@ -32,6 +36,7 @@ struct Combination : detail::SameSample<Kernels...> {
     each(*this, [&](const auto& part) { take(total, static_cast<Number>(part.value(w, x))); });
     return total;
   }
+  /// dk/dw.
   template <class W, class X, class Scalar = typename W::Scalar>
     requires(DifferentiableKernel<Kernels, Scalar> && ...)
   [[nodiscard]] ColumnVector<Scalar> weight_gradient(const W& w, const X& x) const {
@@ -45,17 +50,20 @@ struct Combination : detail::SameSample<Kernels...> {
     return gradient;
   }
 
+  /// k for an array of squared distances.
   template <class A, class Scalar = typename A::Scalar>
     requires((detail::value_form<Kernels, Scalar> == detail::Form::distance) && ...)
   [[nodiscard]] A from_squared_distance(const A& d2) const {
     return combine<A>(nullptr, [&](const auto& part) { return detail::value_from_sums(part, d2); });
   }
+  /// k for an array of dot products.
   template <class A, class Scalar = typename A::Scalar>
     requires((detail::value_form<Kernels, Scalar> == detail::Form::dot_product) && ...)
   [[nodiscard]] A from_dot_product(const A& dot) const {
     return combine<A>(nullptr,
                       [&](const auto& part) { return detail::value_from_sums(part, dot); });
   }
+  /// dk by the squared distance, given k.
   template <class A, class Scalar = typename A::Scalar>
     requires(detail::HasSlope<Kernels, Scalar> && ...)
   [[nodiscard]] A squared_distance_slope(const A& sums, const A& /*k*/) const {
@@ -69,11 +77,13 @@ struct Combination : detail::SameSample<Kernels...> {
     });
     return slope;
   }
+  /// dk by the dot product, given k.
   template <class A, class Scalar = typename A::Scalar>
     requires(detail::HasSlope<Kernels, Scalar> && ...)
   [[nodiscard]] A dot_product_slope(const A& sums, const A& k) const {
     return squared_distance_slope(sums, k);
   }
+  /// Writes dk by each real parameter, in their order.
   template <class A>
     requires(detail::HasParameterSlopes<Kernels> && ...)
   void parameter_slopes(const A& sums, const A& /*k*/, A* out) const {
@@ -81,7 +91,9 @@ struct Combination : detail::SameSample<Kernels...> {
         &out, [&](const auto& part) { return detail::Lanes::from_sums(part, sums, &out); }));
   }
 
+  /// Its name in model files and messages.
   static constexpr std::string_view name = operation == Operation::sum ? "sum" : "product";
+  /// Lists the parameters by name, for files and searches.
   static void parameters(auto& self, auto&& visit) {
     static constexpr std::string_view numbers = "0 1 2 3 4 5 6 7 8 9 10111213141516171819";
     static_assert(sizeof...(Kernels) <= numbers.size() / 2);
@@ -90,9 +102,11 @@ struct Combination : detail::SameSample<Kernels...> {
   }
   /// None of its own: its parts name theirs.
   static constexpr std::array<std::string_view, 0> adapted_parameters{};
+  /// Chooses the scale from the data.
   void adapt(const DataScale& scale) {
     each(*this, [&](auto& part) { detail::adapt_kernel(part, scale); });
   }
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     each(*this, [](const auto& part) { detail::validate_kernel(part); });
   }
@@ -139,8 +153,10 @@ struct Combination : detail::SameSample<Kernels...> {
   }
 };
 
+/// The type of `a + b`.
 template <class... Kernels>
 using Sum = Combination<Operation::sum, Kernels...>;
+/// The type of `a * b`.
 template <class... Kernels>
 using Product = Combination<Operation::product, Kernels...>;
 
@@ -170,26 +186,31 @@ template <Operation operation>
 
 }  // namespace detail
 
+/// The sum of two kernels.
 template <detail::Operand A, detail::Operand B>
 [[nodiscard]] auto operator+(const A& a, const B& b) {
   return detail::combined<Operation::sum>(a, b);
 }
 
+/// The product of two kernels.
 template <detail::Operand A, detail::Operand B>
 [[nodiscard]] auto operator*(const A& a, const B& b) {
   return detail::combined<Operation::product>(a, b);
 }
 
+/// A kernel times a positive number.
 template <detail::Operand Kernel>
 [[nodiscard]] Scaled<Kernel> operator*(double factor, const Kernel& kernel) {
   return {factor, kernel};
 }
 
+/// The same for a kernel that has a factor already.
 template <detail::Operand Kernel>
 [[nodiscard]] Scaled<Kernel> operator*(double factor, const Scaled<Kernel>& scaled) {
   return {factor * scaled.factor, scaled.kernel};
 }
 
+/// The same with the number last.
 template <detail::Operand Kernel>
 [[nodiscard]] auto operator*(const Kernel& kernel, double factor) {
   return factor * kernel;

@@ -16,6 +16,7 @@ struct NamesSample<void> {};
 template <class Sample, class Function>
 class FunctionKernel : public detail::NamesSample<Sample> {
  public:
+  /// Takes a callable that gives k(w, x).
   explicit FunctionKernel(Function function)
       : function_(std::make_shared<const Function>(std::move(function))) {}
 

@@ -26,6 +26,7 @@ class KernelFormula {
  public:
   KernelFormula() = default;
 
+  /// A formula of one built-in kernel.
   template <std::convertible_to<AnyKernel> Kernel>
   KernelFormula(const Kernel& kernel) : single_(kernel) {}
 
@@ -39,10 +40,12 @@ class KernelFormula {
   /// Null unless it is one kernel on numbers.
   [[nodiscard]] const AnyKernel* single() const { return terms_.empty() ? &single_ : nullptr; }
 
+  /// Whether its kernels are those on strings.
   [[nodiscard]] bool takes_text() const {
     return !terms_.empty() && terms_[0].parts[0].kernel.index() > 0;
   }
 
+  /// k(w, x).
   template <class W, class X, class Scalar = typename W::Scalar>
   [[nodiscard]] Scalar value(const W& w, const X& x) const {
     if (terms_.empty()) return single_.value(w, x);
@@ -78,6 +81,7 @@ class KernelFormula {
     return sum;
   }
 
+  /// Lists the parameters by name, for files and searches.
   static void parameters(auto& self, auto&& visit) {
     if (self.terms_.empty()) visit("", self.single_);
     for (auto& term : self.terms_) {
@@ -88,7 +92,9 @@ class KernelFormula {
   }
   /// None of its own: its parts name theirs.
   static constexpr std::array<std::string_view, 0> adapted_parameters{};
+  /// Chooses the scale from the data.
   void adapt(const DataScale& scale);
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const;
 
  private:

@@ -14,6 +14,7 @@ namespace kmlp {
 struct LaplacianL1 {
   double gamma = 1.0;  ///< Inverse width; finite and > 0.
 
+  /// k(w, x).
   template <class W, class X, class Scalar = typename W::Scalar>
   [[nodiscard]] Scalar value(const W& w, const X& x) const {
     return std::exp(Scalar(-gamma) * (w - x).cwiseAbs().sum());
@@ -24,14 +25,18 @@ struct LaplacianL1 {
     return (w - x).cwiseSign() * (Scalar(-gamma) * value(w, x));
   }
 
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "laplacian-l1";
+  /// Lists the parameters by name, for files and searches.
   static void parameters(auto& self, auto&& visit) { visit("gamma", self.gamma); }
+  /// Those that `adapt` sets.
   static constexpr std::array adapted_parameters{"gamma"};
   /// For features of equal spread, this is 1 over the sum of their standard deviations.
   void adapt(const DataScale& scale) {
     const auto features = static_cast<double>(std::max<std::size_t>(1, scale.deviations.size()));
     gamma = 1 / std::sqrt(features * scale.variance);
   }
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const { require_positive("LaplacianL1::gamma", gamma); }
 
  private:

@@ -10,8 +10,9 @@ namespace kmlp {
 /// Logistic kernel, k(w, x) = 1 / (1 + exp(-(gamma w.x + coef0))). Not positive semi-definite.
 struct Logistic {
   double gamma = 1.0;  ///< Finite and > 0.
-  double coef0 = 0.0;
+  double coef0 = 0.0;  ///< Finite.
 
+  /// k(w, x).
   template <class W, class X, class Scalar = typename W::Scalar>
   [[nodiscard]] Scalar value(const W& w, const X& x) const {
     return 1 / (1 + std::exp(Scalar(-gamma) * w.dot(x) - Scalar(coef0)));
@@ -23,10 +24,12 @@ struct Logistic {
     return Scalar(gamma) * k * (1 - k) * x;
   }
 
+  /// k for an array of dot products.
   template <class A, class Scalar = typename A::Scalar>
   [[nodiscard]] A from_dot_product(const A& dot) const {
     return detail::logistic<A>(dot * Scalar(gamma) + Scalar(coef0));
   }
+  /// dk by the dot product, given k.
   template <class A, class Scalar = typename A::Scalar>
   [[nodiscard]] A dot_product_slope(const A& /*dot*/, const A& k) const {
     return (Scalar(1) - k) * k * Scalar(gamma);
@@ -39,13 +42,18 @@ struct Logistic {
     out[0] = out[1] * dot;
   }
 
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "logistic";
+  /// Lists the parameters by name, for files and searches.
   static void parameters(auto& self, auto&& visit) {
     visit("gamma", self.gamma);
     visit("coef0", self.coef0);
   }
+  /// Those that `adapt` sets.
   static constexpr std::array adapted_parameters{"gamma"};
+  /// Chooses the scale from the data.
   void adapt(const DataScale& scale) { gamma = 1 / scale.dot_product; }
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     require_positive("Logistic::gamma", gamma);
     require_finite("Logistic::coef0", coef0);

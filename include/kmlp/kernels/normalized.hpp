@@ -17,11 +17,13 @@ class PairGradient;
 /// for a sample with k(x, x) = 0. The inner kernel's parameters keep their names.
 template <class Kernel>
 struct Normalized : detail::SameSample<Kernel> {
-  Kernel kernel{};
+  Kernel kernel{};  ///< The kernel within.
 
   Normalized() = default;
+  /// Takes the kernel within.
   explicit Normalized(Kernel inner) : kernel(std::move(inner)) {}
 
+  /// k(w, x).
   template <class W, class X>
   [[nodiscard]] auto value(const W& w, const X& x) const -> decltype(1.0F * kernel.value(w, x)) {
     return kernel.value(w, x) * inverse_length(w) * inverse_length(x);
@@ -36,12 +38,17 @@ struct Normalized : detail::SameSample<Kernel> {
             kernel.value(w, x) * inverse * inverse * kernel.weight_gradient(w, w));
   }
 
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "normalized";
+  /// Lists the parameters by name, for files and searches.
   static void parameters(auto& self, auto&& visit) { visit("", self.kernel); }
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) { visit("kernel", self.kernel); }
   /// None of its own: its parts name theirs.
   static constexpr std::array<std::string_view, 0> adapted_parameters{};
+  /// Chooses the scale from the data.
   void adapt(const DataScale& scale) { detail::adapt_kernel(kernel, scale); }
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const { detail::validate_kernel(kernel); }
 
  private:
@@ -58,6 +65,7 @@ struct Normalized : detail::SameSample<Kernel> {
   }
 };
 
+/// Wraps a kernel in `Normalized`.
 template <class Kernel>
 [[nodiscard]] Normalized<Kernel> normalized(Kernel kernel) {
   return Normalized<Kernel>(std::move(kernel));

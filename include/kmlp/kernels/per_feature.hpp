@@ -20,17 +20,20 @@ class PairGradient;
 /// feature.
 template <class Kernel>
 struct PerFeature {
+  /// The kernels within.
   using Parts = std::tuple<Kernel>;
 
-  Kernel kernel{};
+  Kernel kernel{};                ///< The kernel within.
   std::vector<double> lengths{};  ///< Finite and > 0. Empty means 1 for all.
 
+  /// k(w, x).
   template <class W, class X, class Scalar = typename W::Scalar>
   [[nodiscard]] Scalar value(const W& w, const X& x) const {
     return at_scaled(w, x, [](const auto& inner, const auto& u, const auto& v) {
       return static_cast<Scalar>(inner.value(u, v));
     });
   }
+  /// dk/dw.
   template <class W, class X, class Scalar = typename W::Scalar>
     requires DifferentiableKernel<Kernel, Scalar>
   [[nodiscard]] ColumnVector<Scalar> weight_gradient(const W& w, const X& x) const {
@@ -39,11 +42,14 @@ struct PerFeature {
     }));
   }
 
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "per-feature";
+  /// Lists the parameters by name, for files and searches.
   static void parameters(auto& self, auto&& visit) {
     visit("", self.kernel);
     visit("lengths", self.lengths);
   }
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("kernel", self.kernel);
     visit("lengths", self.lengths);
@@ -63,6 +69,7 @@ struct PerFeature {
     inner.dot_product = inner.variance * scale.dot_product / scale.variance;
     detail::adapt_kernel(kernel, inner);
   }
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     for (const double length : lengths) require_positive("PerFeature::lengths", length);
     detail::validate_kernel(kernel);
@@ -151,6 +158,7 @@ struct PerFeature {
   }
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 PerFeature(Kernel, std::vector<double> = {}) -> PerFeature<Kernel>;
 

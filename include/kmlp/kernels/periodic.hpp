@@ -13,6 +13,7 @@ struct Periodic {
   double length = 1.0;  ///< Finite and > 0. The shorter, the more detail within a period.
   double period = 1.0;  ///< Finite and > 0.
 
+  /// k(w, x).
   template <class W, class X, class Scalar = typename W::Scalar>
   [[nodiscard]] Scalar value(const W& w, const X& x) const {
     const auto sines = ((w - x).array() * Scalar(std::numbers::pi / period)).sin();
@@ -26,11 +27,14 @@ struct Periodic {
            (value(w, x) * Scalar(-turn / (length * length)));
   }
 
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "periodic";
+  /// Lists the parameters by name, for files and searches.
   static void parameters(auto& self, auto&& visit) {
     visit("length", self.length);
     visit("period", self.period);
   }
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     require_positive("Periodic::length", length);
     require_positive("Periodic::period", period);

@@ -10,8 +10,9 @@ namespace kmlp {
 struct Polynomial {
   int degree = 3;      ///< At least 1.
   double gamma = 1.0;  ///< Finite and > 0.
-  double coef0 = 1.0;
+  double coef0 = 1.0;  ///< Finite.
 
+  /// k(w, x).
   template <class W, class X, class Scalar = typename W::Scalar>
   [[nodiscard]] Scalar value(const W& w, const X& x) const {
     return detail::power(Scalar(gamma) * w.dot(x) + Scalar(coef0), degree);
@@ -23,10 +24,12 @@ struct Polynomial {
     return Scalar(degree * gamma) * lower * x;
   }
 
+  /// k for an array of dot products.
   template <class A, class Scalar = typename A::Scalar>
   [[nodiscard]] A from_dot_product(const A& dot) const {
     return detail::power<A>(dot * Scalar(gamma) + Scalar(coef0), degree);
   }
+  /// dk by the dot product, given k.
   template <class A, class Scalar = typename A::Scalar>
   [[nodiscard]] A dot_product_slope(const A& dot, const A& /*k*/) const {
     if (degree == 1) return detail::filled<A>(Scalar(gamma));
@@ -40,14 +43,19 @@ struct Polynomial {
     out[0] = out[1] * dot;
   }
 
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "polynomial";
+  /// Lists the parameters by name, for files and searches.
   static void parameters(auto& self, auto&& visit) {
     visit("degree", self.degree);
     visit("gamma", self.gamma);
     visit("coef0", self.coef0);
   }
+  /// Those that `adapt` sets.
   static constexpr std::array adapted_parameters{"gamma"};
+  /// Chooses the scale from the data.
   void adapt(const DataScale& scale) { gamma = 1 / scale.dot_product; }
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     require_at_least("Polynomial::degree", degree, 1);
     require_positive("Polynomial::gamma", gamma);

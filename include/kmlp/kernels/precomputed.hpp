@@ -7,7 +7,9 @@ namespace kmlp {
 /// place of the samples, and prediction takes, for each sample, its n values against the training
 /// rows.
 struct Precomputed {
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "precomputed";
+  /// Lists the parameters by name, for files and searches.
   static void parameters(auto& /*self*/, auto&& /*visit*/) {}
 };
 

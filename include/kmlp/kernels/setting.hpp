@@ -13,7 +13,7 @@ namespace kmlp {
 /// See `from_data`.
 template <class Kernel>
 struct FromData {
-  Kernel kernel;
+  Kernel kernel;  ///< Its scale is replaced.
 };
 
 /// Asks a model to choose the scale of `kernel` from the data and to keep its other parameters, as
@@ -32,8 +32,10 @@ class KernelSetting {
  public:
   /// The default kernel, with its scale left to the data.
   KernelSetting() : kernel_(), choice_{.adapts = true} {}
+  /// A kernel that is used as it is.
   template <std::convertible_to<Kernel> Given>
   KernelSetting(Given kernel) : kernel_(std::move(kernel)) {}
+  /// A kernel whose scale is left to the data.
   template <std::convertible_to<Kernel> Given>
   KernelSetting(FromData<Given> request)
       : kernel_(std::move(request.kernel)), choice_{.adapts = true} {}
@@ -84,12 +86,16 @@ class KernelSetting {
 /// The kernel type that a constructor's argument stands for, for deduction guides.
 template <class Argument>
 struct KernelOf {
+  /// The argument itself.
   using Type = Argument;
 };
+/// The same for `from_data(kernel)`.
 template <class Kernel>
 struct KernelOf<FromData<Kernel>> {
+  /// The kernel within.
   using Type = Kernel;
 };
+/// Short for `KernelOf<Argument>::Type`.
 template <class Argument>
 using KernelFor = typename KernelOf<Argument>::Type;
 

@@ -12,6 +12,7 @@ namespace kmlp {
 /// Spectrum kernel (Leslie, Eskin and Noble, 2002): the number of pairs of equal words of
 /// `word_size` bytes, one from each string, wherever they stand. Positive semi-definite.
 struct Spectrum {
+  /// What it compares.
   using Sample = std::string;
 
   int word_size = 3;  ///< At least 1.
@@ -46,8 +47,11 @@ struct Spectrum {
     return static_cast<double>(pairs);
   }
 
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "spectrum";
+  /// Lists the parameters by name, for files and searches.
   static void parameters(auto& self, auto&& visit) { visit("word_size", self.word_size); }
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const { require_at_least("Spectrum::word_size", word_size, 1); }
 };
 

@@ -11,6 +11,7 @@ namespace kmlp {
 /// words that stand at the same place in both, and gives one of d <= `degree` bytes the weight
 /// 2 (degree - d + 1) / (degree (degree + 1)). Positive semi-definite.
 struct WeightedDegree {
+  /// What it compares.
   using Sample = std::string;
 
   int degree = 3;  ///< At least 1.
@@ -27,8 +28,11 @@ struct WeightedDegree {
     return static_cast<double>(sum) / static_cast<double>(most * (most + 1));
   }
 
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "weighted-degree";
+  /// Lists the parameters by name, for files and searches.
   static void parameters(auto& self, auto&& visit) { visit("degree", self.degree); }
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const { require_at_least("WeightedDegree::degree", degree, 1); }
 };
 

@@ -63,6 +63,7 @@ template <Model M>
   });
 }
 
+/// The same on a `Dataset`.
 template <Model M, class Features>
 [[nodiscard]] CrossValidation cross_validate(MPI_Comm communicator, const M& model,
                                              const BasicDataset<Features>& data,
@@ -91,6 +92,7 @@ template <Model M>
   });
 }
 
+/// The same on a `Dataset`.
 template <Model M, class Features>
 [[nodiscard]] SearchResult<M> tune(MPI_Comm communicator, const M& model,
                                    const BasicDataset<Features>& data,
@@ -116,6 +118,7 @@ FitReport fit(MPI_Comm communicator, M& model, const BatchSource& shard,
   return model.report();
 }
 
+/// The same for a shard that is in memory.
 template <Model M>
 FitReport fit(MPI_Comm communicator, M& model, const Dataset& shard,
               const FitControl& control = {}) {

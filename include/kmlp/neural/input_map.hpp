@@ -7,8 +7,8 @@ namespace kmlp {
 /// What a network has learned to do to one feature: u(x). It is the straight line between two
 /// neighbouring points (knot, value), and has the slope 1 beyond the first and the last.
 struct FeatureCurve {
-  std::vector<double> knots{};  ///< Rising. Empty for a feature that passes unchanged.
-  std::vector<double> values{};
+  std::vector<double> knots{};   ///< Rising. Empty for a feature that passes unchanged.
+  std::vector<double> values{};  ///< u at each knot.
 };
 
 /// The learned map in front of a network's hidden units. With u_j = `curves[j]` at x_j, they see

@@ -27,11 +27,16 @@ class KernelAdaline : public extend::ModelBase<KernelAdaline<Kernel, ScalarType>
   using Base = extend::ModelBase<KernelAdaline>;
 
  public:
+  /// The type of the numbers that it gives.
   using Scalar = ScalarType;
+  /// What `fit` takes: a row for each sample.
   using Samples = MatrixView<Scalar>;
+  /// What the constructors take.
   using Options = SingleLayerOptions;
 
+  /// What it learns.
   static constexpr Task task = Task::regression;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "KernelAdaline";
   /// The option that successive halving shortens in a search.
   static constexpr std::string_view effort_parameter = "epochs";
@@ -39,7 +44,9 @@ class KernelAdaline : public extend::ModelBase<KernelAdaline<Kernel, ScalarType>
   /// A kernel that is passed is used as it is. One that is left out, or wrapped in `from_data`,
   /// gets its scale from the data.
   KernelAdaline() = default;
+  /// With these options, and any kernel chosen from the data.
   explicit KernelAdaline(const Options& options) : engine_(rule, options) {}
+  /// Takes a kernel, or `from_data(kernel)`.
   explicit KernelAdaline(extend::KernelSetting<Kernel> kernel, const Options& options = {})
       : kernel_{{std::move(kernel)}}, engine_(rule, options) {}
   KMLP_ASSIGN_THROUGH_COPY(KernelAdaline, Kernel);
@@ -68,6 +75,7 @@ class KernelAdaline : public extend::ModelBase<KernelAdaline<Kernel, ScalarType>
     fitted().predict_one(x, outputs);
   }
 
+  /// The options as they were given.
   [[nodiscard]] const Options& options() const { return engine_.options; }
   /// After a fit, the kernel has the parameters chosen.
   [[nodiscard]] const Kernel& kernel() const { return kernel_.only.current(); }
@@ -119,6 +127,7 @@ class KernelAdaline : public extend::ModelBase<KernelAdaline<Kernel, ScalarType>
   detail::SingleLayerEngine<Scalar> engine_{rule};
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 KernelAdaline(Kernel, SingleLayerOptions = {}) -> KernelAdaline<detail::KernelFor<Kernel>>;
 

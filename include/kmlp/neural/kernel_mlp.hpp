@@ -35,11 +35,16 @@ class KernelMLP : public extend::ModelBase<KernelMLP<InputKernel, HiddenKernel, 
   using Base = extend::ModelBase<KernelMLP>;
 
  public:
+  /// The type of the numbers that it gives.
   using Scalar = ScalarType;
+  /// What `fit` takes: a row for each sample.
   using Samples = MatrixView<Scalar>;
+  /// What the constructors take.
   using Options = KernelMLPOptions;
 
+  /// What it learns.
   static constexpr Task task = Task::regression;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "KernelMLP";
   /// The option that successive halving shortens in a search.
   static constexpr std::string_view effort_parameter = "epochs";
@@ -47,9 +52,12 @@ class KernelMLP : public extend::ModelBase<KernelMLP<InputKernel, HiddenKernel, 
   /// A kernel that is passed is used as it is. One that is left out, or wrapped in `from_data`,
   /// gets its scale from the data.
   KernelMLP() = default;
+  /// With these options, and any kernel chosen from the data.
   explicit KernelMLP(const Options& options) : engine_(task, name, options) {}
+  /// Takes the input kernel, or `from_data(kernel)`.
   explicit KernelMLP(extend::KernelSetting<InputKernel> kernel, const Options& options = {})
       : kernels_{{std::move(kernel)}, {}}, engine_(task, name, options) {}
+  /// Takes both kernels.
   KernelMLP(extend::KernelSetting<InputKernel> kernel,
             extend::KernelSetting<HiddenKernel> hidden_kernel, const Options& options = {})
       : kernels_{{std::move(kernel)}, {std::move(hidden_kernel)}}, engine_(task, name, options) {}
@@ -123,6 +131,7 @@ class KernelMLP : public extend::ModelBase<KernelMLP<InputKernel, HiddenKernel, 
     engine_.input_gradient(x, gradient);
   }
 
+  /// The options as they were given.
   [[nodiscard]] const Options& options() const { return engine_.options; }
   /// k1, between the inputs and the hidden units. After a fit it has the parameters chosen.
   [[nodiscard]] const InputKernel& kernel() const { return kernels_.input.current(); }
@@ -130,6 +139,7 @@ class KernelMLP : public extend::ModelBase<KernelMLP<InputKernel, HiddenKernel, 
   [[nodiscard]] const HiddenKernel& hidden_kernel() const { return kernels_.hidden.current(); }
   /// The activations z of the two layers, as the options or their defaults set them.
   [[nodiscard]] Activation hidden_activation() const { return engine_.network().hidden.activation; }
+  /// That of the outputs.
   [[nodiscard]] Activation output_activation() const { return engine_.output_activation(); }
   /// The number of columns that `predict` takes.
   [[nodiscard]] Index feature_count() const { return engine_.network().hidden.features; }
@@ -211,8 +221,10 @@ class KernelMLP : public extend::ModelBase<KernelMLP<InputKernel, HiddenKernel, 
   detail::NetworkEngine<Scalar> engine_{task, name};
 };
 
+/// Deduces the template arguments.
 template <class Input>
 KernelMLP(Input, KernelMLPOptions = {}) -> KernelMLP<detail::KernelFor<Input>>;
+/// Deduces the template arguments.
 template <class Input, class Hidden>
 KernelMLP(Input, Hidden, KernelMLPOptions = {})
     -> KernelMLP<detail::KernelFor<Input>, detail::KernelFor<Hidden>>;

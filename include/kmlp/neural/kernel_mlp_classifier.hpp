@@ -30,11 +30,16 @@ class KernelMLPClassifier
   using Base = extend::ModelBase<KernelMLPClassifier>;
 
  public:
+  /// The type of the numbers that it gives.
   using Scalar = ScalarType;
+  /// What `fit` takes: a row for each sample.
   using Samples = MatrixView<Scalar>;
+  /// What the constructors take.
   using Options = KernelMLPOptions;
 
+  /// What it learns.
   static constexpr Task task = Task::classification;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "KernelMLPClassifier";
   /// The option that successive halving shortens in a search.
   static constexpr std::string_view effort_parameter = "epochs";
@@ -42,10 +47,13 @@ class KernelMLPClassifier
   /// A kernel that is passed is used as it is. One that is left out, or wrapped in `from_data`,
   /// gets its scale from the data.
   KernelMLPClassifier() = default;
+  /// With these options, and any kernel chosen from the data.
   explicit KernelMLPClassifier(const Options& options) : engine_(task, name, options) {}
+  /// Takes the input kernel, or `from_data(kernel)`.
   explicit KernelMLPClassifier(extend::KernelSetting<InputKernel> kernel,
                                const Options& options = {})
       : kernels_{{std::move(kernel)}, {}}, engine_(task, name, options) {}
+  /// Takes both kernels.
   KernelMLPClassifier(extend::KernelSetting<InputKernel> kernel,
                       extend::KernelSetting<HiddenKernel> hidden_kernel,
                       const Options& options = {})
@@ -148,6 +156,7 @@ class KernelMLPClassifier
     engine_.input_gradient(x, gradient);
   }
 
+  /// The options as they were given.
   [[nodiscard]] const Options& options() const { return engine_.options; }
   /// k1, between the inputs and the hidden units. After a fit it has the parameters chosen.
   [[nodiscard]] const InputKernel& kernel() const { return kernels_.input.current(); }
@@ -155,6 +164,7 @@ class KernelMLPClassifier
   [[nodiscard]] const HiddenKernel& hidden_kernel() const { return kernels_.hidden.current(); }
   /// The activations z of the two layers, as the options or their defaults set them.
   [[nodiscard]] Activation hidden_activation() const { return engine_.network().hidden.activation; }
+  /// That of the outputs.
   [[nodiscard]] Activation output_activation() const { return engine_.output_activation(); }
   /// The number of columns that `predict` takes.
   [[nodiscard]] Index feature_count() const { return engine_.network().hidden.features; }
@@ -244,8 +254,10 @@ class KernelMLPClassifier
   detail::NetworkEngine<Scalar> engine_{task, name};
 };
 
+/// Deduces the template arguments.
 template <class Input>
 KernelMLPClassifier(Input, KernelMLPOptions = {}) -> KernelMLPClassifier<detail::KernelFor<Input>>;
+/// Deduces the template arguments.
 template <class Input, class Hidden>
 KernelMLPClassifier(Input, Hidden, KernelMLPOptions = {})
     -> KernelMLPClassifier<detail::KernelFor<Input>, detail::KernelFor<Hidden>>;

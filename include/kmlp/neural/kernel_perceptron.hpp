@@ -27,11 +27,16 @@ class KernelPerceptron : public extend::ModelBase<KernelPerceptron<Kernel, Scala
   using Base = extend::ModelBase<KernelPerceptron>;
 
  public:
+  /// The type of the numbers that it gives.
   using Scalar = ScalarType;
+  /// What `fit` takes: a row for each sample.
   using Samples = MatrixView<Scalar>;
+  /// What the constructors take.
   using Options = SingleLayerOptions;
 
+  /// What it learns.
   static constexpr Task task = Task::classification;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "KernelPerceptron";
   /// The option that successive halving shortens in a search.
   static constexpr std::string_view effort_parameter = "epochs";
@@ -39,7 +44,9 @@ class KernelPerceptron : public extend::ModelBase<KernelPerceptron<Kernel, Scala
   /// A kernel that is passed is used as it is. One that is left out, or wrapped in `from_data`,
   /// gets its scale from the data.
   KernelPerceptron() = default;
+  /// With these options, and any kernel chosen from the data.
   explicit KernelPerceptron(const Options& options) : engine_(rule, options) {}
+  /// Takes a kernel, or `from_data(kernel)`.
   explicit KernelPerceptron(extend::KernelSetting<Kernel> kernel, const Options& options = {})
       : kernel_{{std::move(kernel)}}, engine_(rule, options) {}
   KMLP_ASSIGN_THROUGH_COPY(KernelPerceptron, Kernel);
@@ -79,6 +86,7 @@ class KernelPerceptron : public extend::ModelBase<KernelPerceptron<Kernel, Scala
   /// The labels in rising order.
   [[nodiscard]] const std::vector<int>& classes() const { return fitted().classes(); }
 
+  /// The options as they were given.
   [[nodiscard]] const Options& options() const { return engine_.options; }
   /// After a fit, the kernel has the parameters chosen.
   [[nodiscard]] const Kernel& kernel() const { return kernel_.only.current(); }
@@ -130,6 +138,7 @@ class KernelPerceptron : public extend::ModelBase<KernelPerceptron<Kernel, Scala
   detail::SingleLayerEngine<Scalar> engine_{rule};
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 KernelPerceptron(Kernel, SingleLayerOptions = {}) -> KernelPerceptron<detail::KernelFor<Kernel>>;
 

@@ -12,14 +12,17 @@ namespace kmlp {
 /// The function that follows the kernel in each unit of a layer. `softmax` is for the outputs only,
 /// and makes the loss the cross-entropy; with the others it is |t - y|^2 / 2.
 enum class Activation { logistic, tanh, identity, relu, softmax };
+/// The names of the values, in their order.
 [[nodiscard]] constexpr auto enumerator_names(Activation /*any*/) {
   return std::array{"logistic", "tanh", "identity", "relu", "softmax"};
 }
 
+/// Where a network's weights start.
 enum class Initialization {
   from_data,    ///< As suits each kernel: on data points, or across the data's spread.
   unit_length,  ///< Random weight vectors of length 1, as in the paper.
 };
+/// The names of the values, in their order.
 [[nodiscard]] constexpr auto enumerator_names(Initialization /*any*/) {
   return std::array{"from_data", "unit_length"};
 }
@@ -31,24 +34,29 @@ enum class Widths {
   per_layer,             ///< All units learn one width, which can go far from its start.
   fixed,
 };
+/// The names of the values, in their order.
 [[nodiscard]] constexpr auto enumerator_names(Widths /*any*/) {
   return std::array{"per_unit", "per_unit_and_feature", "per_layer", "fixed"};
 }
 
+/// How the learning rate changes during training.
 enum class Schedule {
   falling,  ///< In `fit`, linearly to 0; in streaming, as 1 / sqrt(1 + patterns seen / 10000).
   constant,
 };
+/// The names of the values, in their order.
 [[nodiscard]] constexpr auto enumerator_names(Schedule /*any*/) {
   return std::array{"falling", "constant"};
 }
 
 /// The order in which an epoch visits the rows.
 enum class PatternOrder { shuffled, given };
+/// The names of the values, in their order.
 [[nodiscard]] constexpr auto enumerator_names(PatternOrder /*any*/) {
   return std::array{"shuffled", "given"};
 }
 
+/// The options of `KernelMLP` and `KernelMLPClassifier`.
 struct KernelMLPOptions {
   /// Unset: 4 sqrt(rows), from 128 to 512; with `unit_length`, 2 (d + 1) for d features.
   std::optional<int> hidden_units{};
@@ -61,10 +69,10 @@ struct KernelMLPOptions {
   std::optional<Activation> hidden_activation{};
   /// Unset: `softmax` in a classifier, else `identity`.
   std::optional<Activation> output_activation{};
-  Initialization initialization = Initialization::from_data;
+  Initialization initialization = Initialization::from_data;  ///< Of the weights.
   /// Unset: `per_unit` in a classifier, else `per_unit_and_feature`.
   std::optional<Widths> widths{};
-  Schedule schedule = Schedule::falling;
+  Schedule schedule = Schedule::falling;  ///< Of the learning rate.
   /// Adds weight_decay |w|^2 / 2 to a pattern's loss, for weights that are neither biases nor
   /// centres.
   /// Unset: it follows the square of the training loss, so noisy data gets more.
@@ -72,11 +80,11 @@ struct KernelMLPOptions {
   int batch_size = 1;  ///< Above 1, Adam takes a step for so many rows, on all threads.
   /// Above 0, `fit` holds out this share of the rows and keeps the weights that do best on them.
   double validation_fraction = 0;
-  int patience = 20;  ///< It stops when so many epochs have not done better.
-  std::map<int, double> class_weights{};
-  ClassWeighting class_weighting = ClassWeighting::given;
-  PatternOrder order = PatternOrder::shuffled;
-  std::uint64_t seed = 0;
+  int patience = 20;                      ///< It stops when so many epochs have not done better.
+  std::map<int, double> class_weights{};  ///< By label; a class that is absent has the weight 1.
+  ClassWeighting class_weighting = ClassWeighting::given;  ///< It multiplies the `class_weights`.
+  PatternOrder order = PatternOrder::shuffled;             ///< Of the rows in an epoch.
+  std::uint64_t seed = 0;                                  ///< Of the random choices.
   int threads = 0;  ///< For batches and prediction; 0 means all cores.
 
   // The parts of the `InputMap`.
@@ -108,6 +116,7 @@ struct KernelMLPOptions {
             .weight_decay = 0};
   }
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     if (hidden_units) require_at_least("hidden_units", *hidden_units, 1);
     if (epochs) require_at_least("epochs", *epochs, 0);
@@ -130,6 +139,7 @@ struct KernelMLPOptions {
     if (map_rank && !linear_map) throw InvalidParameter("map_rank applies only with linear_map");
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("hidden_units", self.hidden_units);
     visit("epochs", self.epochs);

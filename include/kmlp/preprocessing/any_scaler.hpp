@@ -12,13 +12,19 @@ namespace kmlp {
 ///     Pipeline model(scaler, SVC<RBF>{});
 class AnyScaler {
  public:
+  /// What `fit` takes: a row for each sample.
   using Samples = MatrixView<double>;
+  /// The scalers that it can hold.
   using Alternatives = std::variant<StandardScaler, MinMaxScaler, RobustScaler, RankScaler>;
 
   AnyScaler() = default;
+  /// Holds that scaler, fitted or not.
   AnyScaler(StandardScaler scaler) : held_(std::move(scaler)) {}
+  /// Likewise.
   AnyScaler(MinMaxScaler scaler) : held_(std::move(scaler)) {}
+  /// Likewise.
   AnyScaler(RobustScaler scaler) : held_(std::move(scaler)) {}
+  /// Likewise.
   AnyScaler(RankScaler scaler) : held_(std::move(scaler)) {}
 
   /// Calls `action` with the scaler held. It need take only the first two alternatives, and then
@@ -41,18 +47,22 @@ class AnyScaler {
 
   /// Fits from scratch, counting sample weights. A `BatchSource` is read once.
   void fit(const Samples& samples, const FitControl& control = {});
+  /// The same from batches.
   void fit(const BatchSource& source, const FitControl& control = {});
 
+  /// Whether a fit has succeeded.
   [[nodiscard]] bool is_fitted() const { return maps().is_fitted(); }
 
   /// The linear part of each column's map. This and the calls below throw `NotFitted` before a fit.
   [[nodiscard]] const std::vector<ColumnScale>& columns() const { return maps().columns(); }
+  /// The number of columns that it takes.
   [[nodiscard]] Index feature_count() const { return std::ssize(columns()); }
 
   /// The scaled samples, and back.
   [[nodiscard]] RowMatrix<double> transform(const Samples& samples) const {
     return maps().apply(samples);
   }
+  /// The inverse of `transform`.
   [[nodiscard]] RowMatrix<double> inverse_transform(const Samples& scaled) const {
     return maps().undo(scaled);
   }

@@ -7,6 +7,7 @@ namespace kmlp {
 
 /// Something in a data set that is allowed, but that often makes a model or its score misleading.
 struct DataWarning {
+  /// What a warning is about.
   enum class Kind {
     row_identifier,  ///< A column that numbers or names the rows, from which a model may learn
                      ///< their order.
@@ -17,8 +18,8 @@ struct DataWarning {
     similar_text,    ///< Two labels or categories that look the same.
     beyond_float,    ///< A target whose digits a `float` model cannot resolve.
   };
-  Kind kind = Kind::row_identifier;
-  std::string message{};  ///< It names the column or the cause, and says what to do.
+  Kind kind = Kind::row_identifier;  ///< What it is about.
+  std::string message{};             ///< It names the column or the cause, and says what to do.
 };
 
 /// Looks through `data` for the usual causes of a misleading result. It changes nothing, and takes

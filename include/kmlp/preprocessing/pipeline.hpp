@@ -16,9 +16,11 @@
 
 namespace kmlp {
 
+/// The options of `Pipeline`.
 struct PipelineOptions {
   TargetScaling target_scaling = TargetScaling::none;  ///< For regression, or a CCA's second view.
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) { visit("target_scaling", self.target_scaling); }
 };
 
@@ -37,15 +39,22 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
 
  public:
   using Scalar = detail::ModelScalar<Final>;  ///< That of the last step, or else `double`.
+  /// What `fit` takes: a row for each sample.
   using Samples = typename Step::Samples;
+  /// What the calls for one sample take.
   using OneSample = typename detail::OneOf<Samples>::Type;
+  /// What the constructors take.
   using Options = PipelineOptions;
+  /// What it learns.
   static constexpr Task task = Final::task;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "Pipeline";
 
   /// A search treats a pipeline as it would the last step.
   static constexpr bool shares_work = detail::SharesWork<Final>;
+  /// The option that successive halving shortens in a search.
   static constexpr std::string_view effort_parameter = detail::effort_parameter_of<Final>();
+  /// The option along which a search starts each fit from the one before.
   static constexpr std::string_view warm_start_parameter = detail::warm_start_parameter_of<Final>();
 
   /// The steps with parameters, from this one on. The last of them is "transformer" in a path, the
@@ -59,6 +68,7 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     if (std::same_as<Step, StandardScaler>)
       options_.target_scaling = detail::usual_target_scaling(task);
   }
+  /// Takes the two unfitted steps.
   Pipeline(Step transformer, Final model, const Options& options = {})
       : parts_{std::move(transformer), std::move(model)}, options_(options) {}
   KMLP_ASSIGN_THROUGH_COPY(Pipeline, Step, Final);
@@ -348,6 +358,7 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     return parts_.units.to_user(model().predict_interval(features(samples)));
   }
 
+  /// Whether `predict_interval` can be called.
   [[nodiscard]] bool has_intervals() const
     requires requires(const Final& m) { m.has_intervals(); }
   {
@@ -393,6 +404,7 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     with_features_of(x, [&](const auto& z) { model().predict_proba_one(z, probabilities); });
   }
 
+  /// Whether `predict_proba` can be called.
   [[nodiscard]] bool has_probabilities() const
     requires requires(const Final& m) { m.has_probabilities(); }
   {
@@ -413,6 +425,7 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     return transformer().feature_count();
   }
 
+  /// The options as they were given.
   [[nodiscard]] const Options& options() const { return options_; }
 
   /// The first step.

@@ -20,11 +20,13 @@ namespace kmlp {
 
 /// One column's map, x -> base + (x - origin) / unit.
 struct ColumnScale {
-  double origin = 0;
-  double unit = 1;
-  double base = 0;
+  double origin = 0;  ///< The value that becomes `base`.
+  double unit = 1;    ///< The change that becomes 1.
+  double base = 0;    ///< What `origin` becomes.
 
+  /// The scaled value.
   [[nodiscard]] double apply(double x) const { return base + (x - origin) / unit; }
+  /// The original value.
   [[nodiscard]] double undo(double scaled) const { return origin + (scaled - base) * unit; }
 };
 
@@ -90,6 +92,7 @@ class ColumnMaps {
 
 }  // namespace detail
 
+/// The options of `StandardScaler`.
 struct StandardScalerOptions {
   /// Without it the columns are only centred, and so keep their units, as a known period needs.
   bool unit_variance = true;
@@ -104,29 +107,38 @@ struct StandardScalerOptions {
 ///     RowMatrix<double> Z = scaler.transform(X_new);
 class StandardScaler {
  public:
+  /// What `fit` takes: a row for each sample.
   using Samples = MatrixView<double>;
+  /// What the constructors take.
   using Options = StandardScalerOptions;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "StandardScaler";
 
   StandardScaler() = default;
+  /// With these options.
   explicit StandardScaler(const Options& options) : options_(options) {}
 
+  /// The options as they were given.
   [[nodiscard]] const Options& options() const { return options_; }
 
   /// Fits from scratch, counting sample weights. A `BatchSource` is read once.
   void fit(const Samples& samples, const FitControl& control = {});
+  /// The same from batches.
   void fit(const BatchSource& source, const FitControl& control = {});
 
+  /// Whether a fit has succeeded.
   [[nodiscard]] bool is_fitted() const { return maps_.is_fitted(); }
 
   /// The map of each column. This and the calls below throw `NotFitted` before a fit.
   [[nodiscard]] const std::vector<ColumnScale>& columns() const { return maps_.columns(); }
+  /// The number of columns that it takes.
   [[nodiscard]] Index feature_count() const { return std::ssize(columns()); }
 
   /// The scaled samples, and back.
   [[nodiscard]] RowMatrix<double> transform(const Samples& samples) const {
     return maps_.apply(samples);
   }
+  /// The inverse of `transform`.
   [[nodiscard]] RowMatrix<double> inverse_transform(const Samples& scaled) const {
     return maps_.undo(scaled);
   }
@@ -152,10 +164,12 @@ class StandardScaler {
   Options options_;
 };
 
+/// The options of `MinMaxScaler`.
 struct MinMaxScalerOptions {
-  double lower = -1;
-  double upper = 1;
+  double lower = -1;  ///< What a column's least value becomes.
+  double upper = 1;   ///< What its greatest becomes.
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("lower", self.lower);
     visit("upper", self.upper);
@@ -170,29 +184,38 @@ struct MinMaxScalerOptions {
 ///     RowMatrix<double> Z = scaler.transform(X_new);
 class MinMaxScaler {
  public:
+  /// What `fit` takes: a row for each sample.
   using Samples = MatrixView<double>;
+  /// What the constructors take.
   using Options = MinMaxScalerOptions;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "MinMaxScaler";
 
   MinMaxScaler() = default;
+  /// With these options.
   explicit MinMaxScaler(const Options& options) : options_(options) {}
 
+  /// The options as they were given.
   [[nodiscard]] const Options& options() const { return options_; }
 
   /// Fits from scratch, counting sample weights. A `BatchSource` is read once.
   void fit(const Samples& samples, const FitControl& control = {});
+  /// The same from batches.
   void fit(const BatchSource& source, const FitControl& control = {});
 
+  /// Whether a fit has succeeded.
   [[nodiscard]] bool is_fitted() const { return maps_.is_fitted(); }
 
   /// The map of each column. This and the calls below throw `NotFitted` before a fit.
   [[nodiscard]] const std::vector<ColumnScale>& columns() const { return maps_.columns(); }
+  /// The number of columns that it takes.
   [[nodiscard]] Index feature_count() const { return std::ssize(columns()); }
 
   /// The scaled samples, and back.
   [[nodiscard]] RowMatrix<double> transform(const Samples& samples) const {
     return maps_.apply(samples);
   }
+  /// The inverse of `transform`.
   [[nodiscard]] RowMatrix<double> inverse_transform(const Samples& scaled) const {
     return maps_.undo(scaled);
   }

@@ -7,14 +7,17 @@
 
 namespace kmlp {
 
+/// The form of a feature machine's metric.
 enum class MetricShape {
   diagonal,  ///< A scale for each feature.
   full,      ///< Also their linear combinations.
 };
+/// The names of the values, in their order.
 [[nodiscard]] constexpr auto enumerator_names(MetricShape /*any*/) {
   return std::array{"diagonal", "full"};
 }
 
+/// The options of `RecursiveFeatureMachine` and its classifier.
 struct RecursiveFeatureMachineOptions {
   /// Unset: both are learned, and the better one is kept; with over 500 features, `diagonal`.
   std::optional<MetricShape> metric_shape{};
@@ -24,9 +27,10 @@ struct RecursiveFeatureMachineOptions {
   Index metric_rows = 1500;  ///< The metric is learned on at most so many random rows.
   Index local_rows =
       8000;  ///< With more rows, the last fit is split into local ones of at most so many.
-  std::uint64_t seed = 0;
-  int threads = 0;  ///< 0 means all cores.
+  std::uint64_t seed = 0;  ///< Of the random choices.
+  int threads = 0;         ///< 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     if (metric_shape && metric_shape != MetricShape::diagonal && metric_shape != MetricShape::full)
       throw InvalidParameter("metric_shape must be diagonal or full");
@@ -37,6 +41,7 @@ struct RecursiveFeatureMachineOptions {
     require_at_least("threads", threads, 0);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("metric_shape", self.metric_shape);
     visit("rounds", self.rounds);

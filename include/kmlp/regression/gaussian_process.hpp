@@ -26,11 +26,13 @@ enum class Learn {
           ///< an unset noise. With few rows for each length, a prior keeps the lengths alike.
   all,    ///< Given values are where learning starts, and there is no prior.
 };
+/// The names of the values, in their order.
 [[nodiscard]] constexpr auto enumerator_names(Learn /*any*/) { return std::array{"unset", "all"}; }
 
+/// The options of `GaussianProcess`.
 struct GaussianProcessOptions {
   std::optional<double> noise{};  ///< The variance of an observation's error.
-  Learn learn = Learn::unset;
+  Learn learn = Learn::unset;     ///< Which hyperparameters are learned.
   /// Parameters that are never learned, such as "period" or "lengths".
   std::vector<std::string> fixed{};
   int restarts = 0;  ///< Further searches, from random starts. The best wins.
@@ -38,13 +40,14 @@ struct GaussianProcessOptions {
   /// parameter exceeds this, or when a step gains less than a thousandth of it.
   double tolerance = 1e-3;
   Index max_iterations = 500;  ///< Of each search.
-  std::uint64_t seed = 0;
-  int threads = 0;   ///< 0 means all cores.
-  Index window = 0;  ///< Above 0, the model keeps only so many rows, the latest ones.
+  std::uint64_t seed = 0;      ///< Of the random choices.
+  int threads = 0;             ///< 0 means all cores.
+  Index window = 0;            ///< Above 0, the model keeps only so many rows, the latest ones.
   /// Above 0, adding rows calls `relearn` after so many. While the model is still growing, it also
   /// does so whenever it has grown by a quarter.
   Index relearn_every = 0;
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     if (noise) require_at_least("noise", *noise, 0);
     require_at_least("restarts", restarts, 0);
@@ -55,6 +58,7 @@ struct GaussianProcessOptions {
     require_at_least("relearn_every", static_cast<double>(relearn_every), 0);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("noise", self.noise);
     visit("learn", self.learn);
@@ -90,17 +94,23 @@ class GaussianProcess : public extend::ModelBase<GaussianProcess<Kernel, ScalarT
   using Posterior = detail::Posterior<Double>;
 
  public:
+  /// The type of the numbers that it gives.
   using Scalar = ScalarType;
+  /// What the constructors take.
   using Options = GaussianProcessOptions;
   /// Dense rows of features, or a `SampleView` if the kernel names its own `Sample` type.
   using Samples =
       std::conditional_t<detail::OnFeatures<Kernel>, MatrixView<double>, typename Mean::Samples>;
+  /// What the calls for one sample take.
   using OneSample = typename Mean::OneSample;
+  /// What it learns.
   static constexpr Task task = Task::regression;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "GaussianProcess";
 
   /// Without a kernel, each fit learns the kernel's parameters.
   GaussianProcess() = default;
+  /// With these options, and any kernel chosen from the data.
   explicit GaussianProcess(const Options& options) : options_(options) {}
   /// Takes a kernel, or `from_data(kernel)`. The option `learn` says what is learned of it.
   explicit GaussianProcess(extend::KernelSetting<Kernel> kernel, const Options& options = {})
@@ -272,6 +282,7 @@ class GaussianProcess : public extend::ModelBase<GaussianProcess<Kernel, ScalarT
   /// What had to be added to the diagonal, beyond the noise, for an accurate factor. Usually 0.
   [[nodiscard]] double jitter() const { return state().posterior.data().jitter; }
 
+  /// The options as they were given.
   [[nodiscard]] const Options& options() const { return options_; }
 
   /// The number of columns that `predict` takes.
@@ -466,8 +477,10 @@ class GaussianProcess : public extend::ModelBase<GaussianProcess<Kernel, ScalarT
   Index rows_since_learning_ = 0;
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 GaussianProcess(Kernel, GaussianProcessOptions = {}) -> GaussianProcess<detail::KernelFor<Kernel>>;
+/// Deduces the template arguments.
 GaussianProcess(GaussianProcessOptions) -> GaussianProcess<>;
 
 }  // namespace kmlp

@@ -7,6 +7,7 @@
 
 namespace kmlp {
 
+/// The options of `KernelRidge`.
 struct KernelRidgeOptions {
   /// The penalty, not multiplied by the number of rows. Unset: the least leave-one-out error.
   std::optional<double> lambda{};
@@ -14,11 +15,13 @@ struct KernelRidgeOptions {
   bool leave_one_out = false;  ///< Keep `leave_one_out_residuals()`, which doubles the time.
   int threads = 0;             ///< 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     if (lambda) require_at_least("lambda", *lambda, 0);
     require_at_least("threads", threads, 0);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("lambda", self.lambda);
     visit("intercept", self.intercept);
@@ -46,7 +49,9 @@ class KernelRidge : public extend::ExpansionModel<KernelRidge<Kernel, Scalar>, K
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  /// What it learns.
   static constexpr Task task = Task::regression;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "KernelRidge";
 
   /// Takes nothing, the options, or a kernel and the options.
@@ -95,6 +100,7 @@ class KernelRidge : public extend::ExpansionModel<KernelRidge<Kernel, Scalar>, K
   }
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 KernelRidge(Kernel, KernelRidgeOptions = {}) -> KernelRidge<detail::KernelFor<Kernel>>;
 

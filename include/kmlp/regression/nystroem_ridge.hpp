@@ -11,6 +11,7 @@
 
 namespace kmlp {
 
+/// The options of `NystroemRidge` and its classifier.
 struct NystroemRidgeOptions {
   int centres = 1000;  ///< So many random training rows, or all if there are fewer.
   /// The penalty, not multiplied by the number of rows. Unset: the least leave-one-out error of the
@@ -21,9 +22,10 @@ struct NystroemRidgeOptions {
   /// How far the training predictions may lie from those of the optimum, over sd(y).
   double tolerance = 1e-3;
   Index max_iterations = 200;  ///< Each is a pass over the rows.
-  std::uint64_t seed = 0;
-  int threads = 0;  ///< 0 means all cores.
+  std::uint64_t seed = 0;      ///< Of the random choices.
+  int threads = 0;             ///< 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     require_at_least("centres", centres, 1);
     if (lambda) require_at_least("lambda", *lambda, 0);
@@ -32,6 +34,7 @@ struct NystroemRidgeOptions {
     require_at_least("threads", threads, 0);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("centres", self.centres);
     visit("lambda", self.lambda);
@@ -63,7 +66,9 @@ class NystroemRidge
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  /// What it learns.
   static constexpr Task task = Task::regression;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "NystroemRidge";
 
   /// Takes nothing, the options, or a kernel and the options.
@@ -130,9 +135,11 @@ class NystroemRidgeClassifier
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  /// What it learns.
   static constexpr Task task = Task::classification;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "NystroemRidgeClassifier";
-  static constexpr bool shares_work = false;
+  static constexpr bool shares_work = false;  ///< A search fits each candidate by itself.
 
   /// Takes nothing, the options, or a kernel and the options.
   using Base::Base;
@@ -188,8 +195,10 @@ class NystroemRidgeClassifier
   [[nodiscard]] double lambda() const { return this->fitted_values().lambda; }
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 NystroemRidge(Kernel, NystroemRidgeOptions = {}) -> NystroemRidge<detail::KernelFor<Kernel>>;
+/// Deduces the template arguments.
 template <class Kernel>
 NystroemRidgeClassifier(Kernel, NystroemRidgeOptions = {})
     -> NystroemRidgeClassifier<detail::KernelFor<Kernel>>;

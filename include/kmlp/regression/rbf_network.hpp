@@ -10,20 +10,23 @@
 
 namespace kmlp {
 
+/// The options of `RBFNetwork`.
 struct RBFNetworkOptions {
   int centres = 100;          ///< So many random training rows, or all if there are fewer.
   std::vector<Index> rows{};  ///< If given, these rows are the centres. They may have the weight 0.
   /// The penalty on the squared coefficients. Unset: by generalised cross-validation.
   std::optional<double> lambda{};
-  std::uint64_t seed = 0;
-  int threads = 0;  ///< 0 means all cores.
+  std::uint64_t seed = 0;  ///< Of the random choices.
+  int threads = 0;         ///< 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     require_at_least("centres", centres, 1);
     if (lambda) require_at_least("lambda", *lambda, 0);
     require_at_least("threads", threads, 0);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("centres", self.centres);
     visit("rows", self.rows);
@@ -52,7 +55,9 @@ class RBFNetwork : public extend::ExpansionModel<RBFNetwork<Kernel, Scalar>, Ker
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  /// What it learns.
   static constexpr Task task = Task::regression;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "RBFNetwork";
 
   /// Takes nothing, the options, or a kernel and the options.
@@ -93,9 +98,12 @@ class RBFNetwork : public extend::ExpansionModel<RBFNetwork<Kernel, Scalar>, Ker
   [[nodiscard]] double lambda() const { return this->fitted_values().lambda; }
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 RBFNetwork(Kernel, RBFNetworkOptions = {}) -> RBFNetwork<detail::KernelFor<Kernel>>;
+/// Deduces the template arguments.
 RBFNetwork(RBFNetworkOptions) -> RBFNetwork<>;
+/// Deduces the template arguments.
 RBFNetwork() -> RBFNetwork<>;
 
 }  // namespace kmlp

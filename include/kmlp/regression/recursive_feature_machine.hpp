@@ -27,10 +27,15 @@ class RecursiveFeatureMachine
   using Base = detail::MachineModel<RecursiveFeatureMachine, Kernel, ScalarType>;
 
  public:
+  /// The type of the numbers that it gives.
   using Scalar = ScalarType;
+  /// What `fit` takes: a row for each sample.
   using Samples = MatrixView<double>;
+  /// What the calls for one sample take.
   using OneSample = VectorView<double>;
+  /// What it learns.
   static constexpr Task task = Task::regression;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "RecursiveFeatureMachine";
 
   /// Takes nothing, the options, or a kernel and the options.
@@ -84,10 +89,15 @@ class RecursiveFeatureMachineClassifier
   using Base = detail::MachineModel<RecursiveFeatureMachineClassifier, Kernel, ScalarType>;
 
  public:
+  /// The type of the numbers that it gives.
   using Scalar = ScalarType;
+  /// What `fit` takes: a row for each sample.
   using Samples = MatrixView<double>;
+  /// What the calls for one sample take.
   using OneSample = VectorView<double>;
+  /// What it learns.
   static constexpr Task task = Task::classification;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "RecursiveFeatureMachineClassifier";
 
   /// Takes nothing, the options, or a kernel and the options.
@@ -153,6 +163,7 @@ class RecursiveFeatureMachineClassifier
                              [&](std::span<double> p) { calibration_.probabilities(f, p); });
   }
 
+  /// Whether `predict_proba` can be called.
   [[nodiscard]] bool has_probabilities() const { return this->is_fitted(); }
 
   /// The labels in rising order.
@@ -187,13 +198,17 @@ class RecursiveFeatureMachineClassifier
   detail::Calibration calibration_;
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 RecursiveFeatureMachine(Kernel, RecursiveFeatureMachineOptions = {})
     -> RecursiveFeatureMachine<detail::KernelFor<Kernel>>;
+/// Deduces the template arguments.
 RecursiveFeatureMachine(RecursiveFeatureMachineOptions) -> RecursiveFeatureMachine<>;
+/// Deduces the template arguments.
 template <class Kernel>
 RecursiveFeatureMachineClassifier(Kernel, RecursiveFeatureMachineOptions = {})
     -> RecursiveFeatureMachineClassifier<detail::KernelFor<Kernel>>;
+/// Deduces the template arguments.
 RecursiveFeatureMachineClassifier(RecursiveFeatureMachineOptions)
     -> RecursiveFeatureMachineClassifier<>;
 

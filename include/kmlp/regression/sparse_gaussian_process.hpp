@@ -12,15 +12,17 @@
 
 namespace kmlp {
 
+/// The options of `SparseGaussianProcess`.
 struct SparseGaussianProcessOptions {
   int inducing = 1000;            ///< So many training rows, or all if there are fewer.
   std::optional<double> noise{};  ///< The variance of an observation's error. Unset: it is learned.
   /// Learning has converged when a step raises the bound by less than this for each row.
   double tolerance = 1e-3;
-  Index max_iterations = 100;
-  std::uint64_t seed = 0;
-  int threads = 0;  ///< 0 means all cores.
+  Index max_iterations = 100;  ///< Of each stage of learning.
+  std::uint64_t seed = 0;      ///< Of the random choices.
+  int threads = 0;             ///< 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     require_at_least("inducing", inducing, 1);
     if (noise) require_positive("noise", *noise);
@@ -29,6 +31,7 @@ struct SparseGaussianProcessOptions {
     require_at_least("threads", threads, 0);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("inducing", self.inducing);
     visit("noise", self.noise);
@@ -100,7 +103,9 @@ class SparseGaussianProcess
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  /// What it learns.
   static constexpr Task task = Task::regression;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "SparseGaussianProcess";
 
   /// Takes nothing, the options, or a kernel and the options.
@@ -121,6 +126,7 @@ class SparseGaussianProcess
   [[nodiscard]] ColumnVector<double> predict(const Samples& samples) const {
     return this->outputs(samples);
   }
+  /// The same for one sample.
   [[nodiscard]] double predict_one(const OneSample& x) const { return this->output_of_one(x); }
 
   /// The posterior standard deviation, of the function or of a new observation of weight 1.
@@ -152,9 +158,11 @@ class SparseGaussianProcess
   }
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 SparseGaussianProcess(Kernel, SparseGaussianProcessOptions = {})
     -> SparseGaussianProcess<extend::KernelFor<Kernel>>;
+/// Deduces the template arguments.
 SparseGaussianProcess(SparseGaussianProcessOptions) -> SparseGaussianProcess<>;
 
 }  // namespace kmlp

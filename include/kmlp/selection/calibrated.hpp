@@ -27,10 +27,13 @@ class Calibrated : public detail::Wrapper<Calibrated<M>, M, double> {
   using typename Base::OneSample;
   using typename Base::Samples;
 
+  /// What the constructors take.
   using Options = CalibrationOptions;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "Calibrated";
 
   Calibrated() = default;
+  /// Takes the unfitted classifier.
   explicit Calibrated(M model, Options options = {})
       : Base(std::move(model)), options_(std::move(options)) {}
   KMLP_ASSIGN_THROUGH_COPY(Calibrated, M);
@@ -68,10 +71,12 @@ class Calibrated : public detail::Wrapper<Calibrated<M>, M, double> {
 
   /// These two are unset if the options asked for no threshold.
   [[nodiscard]] std::optional<double> threshold() const { return calibration().threshold; }
+  /// The class that the threshold is for.
   [[nodiscard]] std::optional<int> positive_class() const {
     return threshold() ? std::optional(calibration_.positive) : std::nullopt;
   }
 
+  /// The options as they were given.
   [[nodiscard]] const Options& options() const { return options_; }
 
  private:

@@ -9,7 +9,7 @@ namespace kmlp {
 /// At most one of `threshold`, `recall` and `threshold_metric` may be set. With none, the
 /// prediction is the most probable class.
 struct CalibrationOptions {
-  int folds = 5;
+  int folds = 5;  ///< For the out-of-fold outputs.
   /// The class that the threshold is for. Unset: the larger of two labels.
   std::optional<int> positive{};
   /// Predicts the positive class wherever its probability is at least this.
@@ -20,9 +20,10 @@ struct CalibrationOptions {
   std::optional<Metric> threshold_metric{};
   /// With `balanced`, the probabilities are those of classes that are equally common.
   ClassWeighting class_weighting = ClassWeighting::given;
-  std::uint64_t seed = 0;
-  int threads = 0;  ///< For all fits together; 0 means all cores.
+  std::uint64_t seed = 0;  ///< Of the random choices.
+  int threads = 0;         ///< For all fits together; 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     require_at_least("folds", folds, 2);
     require_at_least("threads", threads, 0);

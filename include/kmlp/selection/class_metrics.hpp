@@ -19,8 +19,8 @@ enum class Average {
 /// With neither `positive` nor `average`, two classes are scored by the one with the larger label,
 /// and more by `Average::macro`.
 struct ClassMetricOptions {
-  std::optional<int> positive{};  ///< Scores this class against the rest.
-  std::optional<Average> average{};
+  std::optional<int> positive{};     ///< Scores this class against the rest.
+  std::optional<Average> average{};  ///< How the scores of the classes become one.
   /// All labels in rising order, which are also those of the columns of scores or probabilities.
   /// Empty means the labels that occur.
   std::vector<int> classes{};
@@ -40,12 +40,13 @@ struct ClassMetricOptions {
 [[nodiscard]] double f1(const VectorView<double>& truth, const VectorView<double>& predicted,
                         const SampleWeights& weights = {}, const ClassMetricOptions& options = {});
 
+/// The scores of one class.
 struct ClassReport {
-  int label = 0;
-  double weight = 0;  ///< The number of its rows, or their total weight.
-  double precision = 0;
-  double recall = 0;
-  double f1 = 0;
+  int label = 0;         ///< The class.
+  double weight = 0;     ///< The number of its rows, or their total weight.
+  double precision = 0;  ///< The share of its predictions that are right.
+  double recall = 0;     ///< The share of its rows that are found.
+  double f1 = 0;         ///< The harmonic mean of those two.
 };
 
 /// Those three for each class that is true or predicted, in rising order.
@@ -100,9 +101,9 @@ struct ClassReport {
 
 /// The rates if all rows whose score is at least `threshold` are called positive.
 struct RocPoint {
-  double threshold = 0;
-  double false_positive_rate = 0;
-  double true_positive_rate = 0;
+  double threshold = 0;            ///< Scores from this one on count as positive.
+  double false_positive_rate = 0;  ///< The share of the negative rows that do.
+  double true_positive_rate = 0;   ///< The share of the positive rows that do.
 };
 
 /// A point for each distinct score of the positive class, from the highest down.
@@ -115,7 +116,7 @@ struct RocPoint {
 struct CalibrationBin {
   double predicted = 0;  ///< Their mean probability.
   double observed = 0;   ///< The share of them that are of the class.
-  double weight = 0;
+  double weight = 0;     ///< The total weight of the bin's rows.
 };
 
 /// The reliability diagram, in `bins` bins of equal width, without the empty ones. It is that of

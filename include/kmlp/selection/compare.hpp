@@ -13,6 +13,7 @@ namespace kmlp {
 /// A name, and an unfitted classifier or regressor of any type that takes rows of features.
 class Contender {
  public:
+  /// Takes an unfitted model, and its name in the results.
   template <Model M>
   Contender(std::string name, M model)
       : name_(std::move(name)),
@@ -30,7 +31,9 @@ class Contender {
           }
         }) {}
 
+  /// As it was given.
   [[nodiscard]] const std::string& name() const { return name_; }
+  /// That of the model.
   [[nodiscard]] Task task() const { return task_; }
 
   /// `kmlp::cross_validate` of the model. `schema` describes the features, and may be empty.
@@ -50,33 +53,36 @@ class Contender {
       run_;
 };
 
+/// The options of `compare`.
 struct ComparisonOptions {
-  std::optional<int> folds{};  ///< Unset: 10, or the number of groups if that is smaller.
-  int repeats = 1;             ///< So many sets of folds, which narrow the intervals a little.
-  std::uint64_t seed = 0;
+  std::optional<int> folds{};      ///< Unset: 10, or the number of groups if that is smaller.
+  int repeats = 1;                 ///< So many sets of folds, which narrow the intervals a little.
+  std::uint64_t seed = 0;          ///< Of the random choices.
   std::optional<Metric> metric{};  ///< Unset: R^2 for regression, else accuracy.
   std::vector<Fold> splits{};      ///< If given, these replace `folds`, `repeats` and `seed`.
   double level = 0.95;             ///< Of the intervals.
   /// These add models named "constant baseline" and "linear baseline". The second is ridge
   /// regression or a linear SVC.
   bool constant_baseline = true;
-  bool linear_baseline = true;
-  int threads = 0;  ///< 0 means all cores.
+  bool linear_baseline = true;  ///< Whether to add a linear model.
+  int threads = 0;              ///< 0 means all cores.
 };
 
+/// The results of one model in a `Comparison`.
 struct ComparedModel {
-  std::string name{};
-  bool is_baseline = false;
+  std::string name{};        ///< That of the contender or the baseline.
+  bool is_baseline = false;  ///< Whether `compare` added it.
   /// Why the model failed, in which case the fields below are empty. The others go on.
   std::string error{};
   CrossValidation cv{};          ///< Its `mean` is the model's score.
   PairedDifference from_best{};  ///< This model's score minus the best one's.
   double fit_seconds = 0;        ///< The means over the folds, each of which runs on one thread.
-  double predict_seconds = 0;
+  double predict_seconds = 0;    ///< For one fold.
 };
 
+/// What `compare` returns.
 struct Comparison {
-  std::string metric{};
+  std::string metric{};                 ///< The name of the score.
   std::vector<ComparedModel> models{};  ///< The best first, and those that failed last.
 };
 

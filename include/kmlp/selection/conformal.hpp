@@ -9,19 +9,22 @@
 
 namespace kmlp {
 
+/// The options of `Conformal`.
 struct ConformalOptions {
-  double level = 0.9;  ///< The share of new targets that the intervals should hold.
-  int folds = 5;
-  bool adaptive = true;  ///< Whether the intervals are wider where the errors are larger.
-  std::uint64_t seed = 0;
-  int threads = 0;  ///< For all fits together; 0 means all cores.
+  double level = 0.9;      ///< The share of new targets that the intervals should hold.
+  int folds = 5;           ///< For the out-of-fold residuals.
+  bool adaptive = true;    ///< Whether the intervals are wider where the errors are larger.
+  std::uint64_t seed = 0;  ///< Of the random choices.
+  int threads = 0;         ///< For all fits together; 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     detail::require_share("level", level);
     require_at_least("folds", folds, 2);
     require_at_least("threads", threads, 0);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("level", self.level);
     visit("folds", self.folds);
@@ -48,10 +51,13 @@ class Conformal : public detail::Wrapper<Conformal<M>, M> {
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  /// What the constructors take.
   using Options = ConformalOptions;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "Conformal";
 
   Conformal() = default;
+  /// Takes the unfitted regressor.
   explicit Conformal(M model, const Options& options = {})
       : Base(std::move(model)), options_(options) {}
   KMLP_ASSIGN_THROUGH_COPY(Conformal, M);
@@ -82,8 +88,11 @@ class Conformal : public detail::Wrapper<Conformal<M>, M> {
     return rule_.around(predict(samples), features_in(samples));
   }
 
+  /// Whether `predict_interval` can be called.
   [[nodiscard]] bool has_intervals() const { return this->is_fitted(); }
+  /// The share of new targets that the intervals should hold.
   [[nodiscard]] double level() const { return options_.level; }
+  /// The options as they were given.
   [[nodiscard]] const Options& options() const { return options_; }
 
  private:

@@ -11,9 +11,10 @@
 
 namespace kmlp {
 
+/// The options of `cross_validate`.
 struct CrossValidationOptions {
-  int folds = 5;  ///< Stratified for a classifier, else plain.
-  std::uint64_t seed = 0;
+  int folds = 5;                   ///< Stratified for a classifier, else plain.
+  std::uint64_t seed = 0;          ///< Of the random choices.
   std::optional<Metric> metric{};  ///< Unset: R^2 for regression, else accuracy.
   std::vector<Fold> splits{};      ///< If given, these replace `folds`, `seed` and `repeats`.
   int threads = 0;  ///< For the folds and the fits within them together; 0 means all cores.
@@ -21,6 +22,7 @@ struct CrossValidationOptions {
   bool class_scores = false;  ///< Whether to keep a classifier's, even if the metric needs none.
 };
 
+/// What `cross_validate` returns.
 struct CrossValidation {
   /// One for each fold; NaN for a fold whose test rows all have the weight 0, or lack the classes
   /// that an area under a curve needs. If the test targets of a fold are all equal, R^2 measures
@@ -30,7 +32,7 @@ struct CrossValidation {
   double mean = 0;
   double deviation =
       0;  ///< The standard deviation of `scores`, dividing by their number or weight.
-  std::vector<FitReport> reports{};
+  std::vector<FitReport> reports{};  ///< One for each fit.
   /// For each row, the prediction of the last fold that tested it; NaN if none did.
   RowMatrix<double> predictions{};
   double predict_seconds = 0;  ///< Summed over the folds.
@@ -38,11 +40,11 @@ struct CrossValidation {
   /// The other out-of-fold outputs, row by row as `predictions`, where the model has them.
   /// `ModelOutputs` describes each.
   std::vector<int> classes{};
-  RowMatrix<double> class_scores{};
-  RowMatrix<double> probabilities{};
-  RowMatrix<double> standard_deviations{};
-  RowMatrix<double> intervals{};
-  std::vector<Fold> folds{};  ///< One for each score.
+  RowMatrix<double> class_scores{};         ///< As in `ModelOutputs`, for each row from its fold.
+  RowMatrix<double> probabilities{};        ///< Likewise.
+  RowMatrix<double> standard_deviations{};  ///< Likewise.
+  RowMatrix<double> intervals{};            ///< Likewise.
+  std::vector<Fold> folds{};                ///< One for each score.
 
   /// The rows that some fold tested, in rising order. Forward folds never test the first ones.
   [[nodiscard]] std::vector<Index> tested_rows() const;

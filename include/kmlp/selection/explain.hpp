@@ -13,42 +13,48 @@
 /// features, and are named "1", "2" and so on. The model may be an `AnyModel`.
 namespace kmlp {
 
+/// The options of `permutation_importance`.
 struct ImportanceOptions {
   std::optional<Metric> metric{};  ///< Unset: R^2 for regression, else accuracy.
   int repeats = 5;                 ///< So many shuffles of each column.
-  std::uint64_t seed = 0;
-  int threads = 0;  ///< 0 means all cores.
+  std::uint64_t seed = 0;          ///< Of the random choices.
+  int threads = 0;                 ///< 0 means all cores.
 };
 
+/// How much one column matters.
 struct ColumnImportance {
-  std::string column{};
+  std::string column{};  ///< Its name.
   double mean = 0;       ///< How much worse the score gets, on average over the shuffles.
   double deviation = 0;  ///< The standard deviation over the shuffles.
 };
 
+/// What `permutation_importance` returns.
 struct Importances {
-  std::string metric{};
+  std::string metric{};                     ///< The name of the score.
   double score = 0;                         ///< On the data as it is.
   std::vector<ColumnImportance> columns{};  ///< The most important first.
 };
 
+/// The options of `partial_dependence`.
 struct DependenceOptions {
   /// A column of numbers is tried at so many of its quantiles, or at all its values if it has
   /// fewer.
   int points = 20;
-  Index rows = 1000;  ///< The mean is over at most so many random rows.
-  std::uint64_t seed = 0;
-  int threads = 0;  ///< 0 means all cores.
+  Index rows = 1000;       ///< The mean is over at most so many random rows.
+  std::uint64_t seed = 0;  ///< Of the random choices.
+  int threads = 0;         ///< 0 means all cores.
 };
 
+/// What `partial_dependence` returns.
 struct PartialDependence {
-  std::string column{};
+  std::string column{};                   ///< Its name.
   std::vector<double> values{};           ///< The points of a column of numbers, rising.
   std::vector<std::string> categories{};  ///< The points of a column of categories.
   std::vector<int> classes{};             ///< Empty in regression.
   /// A row for each point, with the mean of each output. A classifier has a column for each of
   /// `classes`: its probability, or else the share of the rows for which it is predicted.
   RowMatrix<double> means{};
+  /// Whether `means` are probabilities, and not shares of the rows.
   bool are_probabilities = false;
 };
 

@@ -5,9 +5,9 @@ namespace kmlp {
 
 /// How much higher one model scores than another, with a confidence interval.
 struct PairedDifference {
-  double mean = 0;
-  double lower = 0;
-  double upper = 0;
+  double mean = 0;   ///< Of the differences over the folds.
+  double lower = 0;  ///< The lower end of its interval.
+  double upper = 0;  ///< The upper end.
 
   /// Whether the interval leaves out 0.
   [[nodiscard]] bool is_significant() const { return lower > 0 || upper < 0; }

@@ -23,7 +23,9 @@ class Tuned : public detail::Wrapper<Tuned<M>, M> {
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  /// What the constructors take.
   using Options = SearchOptions;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "Tuned";
 
   Tuned() = default;
@@ -54,32 +56,38 @@ class Tuned : public detail::Wrapper<Tuned<M>, M> {
     this->fitted().predict_one(x, outputs);
   }
 
+  /// The winner's probabilities.
   [[nodiscard]] auto predict_proba(const Samples& samples) const
     requires requires(const M& m) { m.predict_proba(samples); }
   {
     return this->fitted().predict_proba(samples);
   }
+  /// Writes those of one sample.
   void predict_proba_one(const OneSample& x, std::span<typename Base::Scalar> probabilities) const
     requires requires(const M& m) { m.predict_proba_one(x, probabilities); }
   {
     this->fitted().predict_proba_one(x, probabilities);
   }
+  /// Whether `predict_proba` can be called.
   [[nodiscard]] bool has_probabilities() const
     requires requires(const M& m) { m.has_probabilities(); }
   {
     return this->is_fitted() && this->model().has_probabilities();
   }
+  /// The labels in rising order.
   [[nodiscard]] const std::vector<int>& classes() const
     requires requires(const M& m) { m.classes(); }
   {
     return this->fitted().classes();
   }
 
+  /// The winner's intervals.
   [[nodiscard]] auto predict_interval(const Samples& samples) const
     requires requires(const M& m) { m.predict_interval(samples); }
   {
     return this->fitted().predict_interval(samples);
   }
+  /// Whether `predict_interval` can be called.
   [[nodiscard]] bool has_intervals() const
     requires requires(const M& m) { m.has_intervals(); }
   {
@@ -92,6 +100,7 @@ class Tuned : public detail::Wrapper<Tuned<M>, M> {
     return search_;
   }
 
+  /// The options as they were given.
   [[nodiscard]] const Options& search_options() const { return options_; }
 
  private:

@@ -25,7 +25,9 @@ class OneClassSVM : public extend::ExpansionModel<OneClassSVM<Kernel, Scalar>, K
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "OneClassSVM";
+  /// What it learns.
   static constexpr Task task = Task::novelty_detection;
 
   /// `OneClassSVM()` and `OneClassSVM(options)` choose the kernel's scale from the data.
@@ -98,6 +100,7 @@ class OneClassSVM : public extend::ExpansionModel<OneClassSVM<Kernel, Scalar>, K
   }
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 OneClassSVM(Kernel, OneClassSVMOptions = {}) -> OneClassSVM<detail::KernelFor<Kernel>>;
 

@@ -46,67 +46,76 @@ inline void validate_nu(double nu) {
 
 }  // namespace detail
 
+/// The options of `SVC`.
 struct SVCOptions {
-  double c = 1;  ///< The cost of a margin violation.
-  std::map<int, double> class_weights{};
-  ClassWeighting class_weighting = ClassWeighting::given;
+  double c = 1;                           ///< The cost of a margin violation.
+  std::map<int, double> class_weights{};  ///< By label; a class that is absent has the weight 1.
+  ClassWeighting class_weighting = ClassWeighting::given;  ///< It multiplies the `class_weights`.
   bool probabilities = false;  ///< Calibrate for `predict_proba`, by five more fits.
-  double tolerance = 1e-3;
-  double cache_mb = 256;
-  bool shrinking = true;
-  std::optional<Index> max_iterations{};
-  std::uint64_t seed = 0;  ///< For the folds of the calibration.
-  int threads = 0;
+  double tolerance = 1e-3;  ///< The largest violation of the optimality conditions that may remain.
+  double cache_mb = 256;    ///< Megabytes for kernel values.
+  bool shrinking = true;    ///< Whether the solver sets rows aside that seem settled.
+  std::optional<Index> max_iterations{};  ///< Unset: a limit that grows with the rows.
+  std::uint64_t seed = 0;                 ///< For the folds of the calibration.
+  int threads = 0;                        ///< 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     require_positive("c", c);
     detail::validate_solver_options(*this);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("c", self.c);
     detail::classifier_fields(self, visit);
   }
 };
 
+/// The options of `NuSVC`.
 struct NuSVCOptions {
   double nu = 0.5;  ///< At most this share of margin errors, and at least that of support vectors.
-  std::map<int, double> class_weights{};
-  ClassWeighting class_weighting = ClassWeighting::given;
-  bool probabilities = false;
-  double tolerance = 1e-3;
-  double cache_mb = 256;
-  bool shrinking = true;
-  std::optional<Index> max_iterations{};
-  std::uint64_t seed = 0;
-  int threads = 0;
+  std::map<int, double> class_weights{};  ///< By label; a class that is absent has the weight 1.
+  ClassWeighting class_weighting = ClassWeighting::given;  ///< It multiplies the `class_weights`.
+  bool probabilities = false;                              ///< As in `SVCOptions`.
+  double tolerance = 1e-3;  ///< The largest violation of the optimality conditions that may remain.
+  double cache_mb = 256;    ///< Megabytes for kernel values.
+  bool shrinking = true;    ///< Whether the solver sets rows aside that seem settled.
+  std::optional<Index> max_iterations{};  ///< Unset: a limit that grows with the rows.
+  std::uint64_t seed = 0;                 ///< For the folds of the calibration.
+  int threads = 0;                        ///< 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     detail::validate_nu(nu);
     detail::validate_solver_options(*this);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("nu", self.nu);
     detail::classifier_fields(self, visit);
   }
 };
 
+/// The options of `SVR`.
 struct SVROptions {
   std::optional<double> c{};        ///< The cost of leaving the tube. Unset: 3 sd(y).
   std::optional<double> epsilon{};  ///< Half the tube's width. Unset: from the noise in y.
-  double tolerance = 1e-3;
-  double cache_mb = 256;
-  bool shrinking = true;
-  std::optional<Index> max_iterations{};
-  int threads = 0;
+  double tolerance = 1e-3;  ///< The largest violation of the optimality conditions that may remain.
+  double cache_mb = 256;    ///< Megabytes for kernel values.
+  bool shrinking = true;    ///< Whether the solver sets rows aside that seem settled.
+  std::optional<Index> max_iterations{};  ///< Unset: a limit that grows with the rows.
+  int threads = 0;                        ///< 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     if (c) require_positive("c", *c);
     if (epsilon) require_at_least("epsilon", *epsilon, 0);
     detail::validate_solver_options(*this);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("c", self.c);
     visit("epsilon", self.epsilon);
@@ -114,21 +123,24 @@ struct SVROptions {
   }
 };
 
+/// The options of `NuSVR`.
 struct NuSVROptions {
   std::optional<double> c{};  ///< Unset: 3 sd(y).
   double nu = 0.5;            ///< At most this share of rows lies outside the tube.
-  double tolerance = 1e-3;
-  double cache_mb = 256;
-  bool shrinking = true;
-  std::optional<Index> max_iterations{};
-  int threads = 0;
+  double tolerance = 1e-3;  ///< The largest violation of the optimality conditions that may remain.
+  double cache_mb = 256;    ///< Megabytes for kernel values.
+  bool shrinking = true;    ///< Whether the solver sets rows aside that seem settled.
+  std::optional<Index> max_iterations{};  ///< Unset: a limit that grows with the rows.
+  int threads = 0;                        ///< 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     if (c) require_positive("c", *c);
     detail::validate_nu(nu);
     detail::validate_solver_options(*this);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("c", self.c);
     visit("nu", self.nu);
@@ -136,19 +148,22 @@ struct NuSVROptions {
   }
 };
 
+/// The options of `OneClassSVM`.
 struct OneClassSVMOptions {
-  double nu = 0.5;  ///< At most this share of the training rows is taken for outliers.
-  double tolerance = 1e-3;
-  double cache_mb = 256;
-  bool shrinking = true;
-  std::optional<Index> max_iterations{};
-  int threads = 0;
+  double nu = 0.5;          ///< At most this share of the training rows is taken for outliers.
+  double tolerance = 1e-3;  ///< The largest violation of the optimality conditions that may remain.
+  double cache_mb = 256;    ///< Megabytes for kernel values.
+  bool shrinking = true;    ///< Whether the solver sets rows aside that seem settled.
+  std::optional<Index> max_iterations{};  ///< Unset: a limit that grows with the rows.
+  int threads = 0;                        ///< 0 means all cores.
 
+  /// Throws `InvalidParameter` for a value out of range.
   void validate() const {
     detail::validate_nu(nu);
     detail::validate_solver_options(*this);
   }
 
+  /// Lists the members by name, for files and searches.
   static void fields(auto& self, auto&& visit) {
     visit("nu", self.nu);
     detail::solver_fields(self, visit);

@@ -25,8 +25,11 @@ class SVC : public extend::ExpansionModel<SVC<Kernel, Scalar>, Kernel, Scalar,
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "SVC";
+  /// What it learns.
   static constexpr Task task = Task::classification;
+  /// The option along which a search starts each fit from the one before.
   static constexpr std::string_view warm_start_parameter = "c";
 
   /// `SVC()` and `SVC(options)` choose the kernel's scale from the data. `SVC(kernel, options)`
@@ -123,7 +126,9 @@ class NuSVC : public extend::ExpansionModel<NuSVC<Kernel, Scalar>, Kernel, Scala
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "NuSVC";
+  /// What it learns.
   static constexpr Task task = Task::classification;
 
   /// `NuSVC()` and `NuSVC(options)` choose the kernel's scale from the data. `NuSVC(kernel,
@@ -202,8 +207,10 @@ class NuSVC : public extend::ExpansionModel<NuSVC<Kernel, Scalar>, Kernel, Scala
   }
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 SVC(Kernel, SVCOptions = {}) -> SVC<detail::KernelFor<Kernel>>;
+/// Deduces the template arguments.
 template <class Kernel>
 NuSVC(Kernel, NuSVCOptions = {}) -> NuSVC<detail::KernelFor<Kernel>>;
 

@@ -26,8 +26,11 @@ class SVR : public extend::ExpansionModel<SVR<Kernel, Scalar>, Kernel, Scalar,
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "SVR";
+  /// What it learns.
   static constexpr Task task = Task::regression;
+  /// The option along which a search starts each fit from the one before.
   static constexpr std::string_view warm_start_parameter = "c";
 
   /// `SVR()` and `SVR(options)` choose the kernel's scale from the data. `SVR(kernel, options)`
@@ -99,8 +102,11 @@ class NuSVR : public extend::ExpansionModel<NuSVR<Kernel, Scalar>, Kernel, Scala
  public:
   using typename Base::OneSample;
   using typename Base::Samples;
+  /// Its name in model files and messages.
   static constexpr std::string_view name = "NuSVR";
+  /// What it learns.
   static constexpr Task task = Task::regression;
+  /// The option along which a search starts each fit from the one before.
   static constexpr std::string_view warm_start_parameter = "c";
 
   /// `NuSVR()` and `NuSVR(options)` choose the kernel's scale from the data. `NuSVR(kernel,
@@ -153,8 +159,10 @@ class NuSVR : public extend::ExpansionModel<NuSVR<Kernel, Scalar>, Kernel, Scala
   }
 };
 
+/// Deduces the template arguments.
 template <class Kernel>
 SVR(Kernel, SVROptions = {}) -> SVR<detail::KernelFor<Kernel>>;
+/// Deduces the template arguments.
 template <class Kernel>
 NuSVR(Kernel, NuSVROptions = {}) -> NuSVR<detail::KernelFor<Kernel>>;
 

@@ -18,14 +18,20 @@ class Wrapper : public extend::ModelBase<Derived> {
   using Base = extend::ModelBase<Derived>;
 
  public:
+  /// The type of the model within.
   using Wrapped = M;
+  /// The type of the numbers that it gives.
   using Scalar = ScalarType;
+  /// What `fit` takes: a row for each sample.
   using Samples = typename M::Samples;
+  /// What the calls for one sample take.
   using OneSample = typename OneOf<Samples>::Type;
+  /// What it learns.
   static constexpr Task task = M::task;
 
   /// Folds and searches treat a wrapper as they would the model within.
   static constexpr bool takes_kernel_matrix = requires { requires M::takes_kernel_matrix; };
+  /// The option that successive halving shortens in a search.
   static constexpr std::string_view effort_parameter = effort_parameter_of<M>();
 
   /// Fits from scratch. If it throws, the model stays as it was.
@@ -54,6 +60,7 @@ class Wrapper : public extend::ModelBase<Derived> {
   }
   using Base::decision_function;
 
+  /// Writes those of one sample.
   void decision_function_one(const OneSample& x, std::span<Scalar> values) const
     requires requires(const M& m, std::span<ModelScalar<M>> own) {
       m.decision_function_one(x, own);
@@ -63,6 +70,7 @@ class Wrapper : public extend::ModelBase<Derived> {
         values, [&](std::span<ModelScalar<M>> own) { fitted().decision_function_one(x, own); });
   }
 
+  /// The standard deviation of each prediction.
   [[nodiscard]] auto predict_std(const Samples& samples, Noise noise = Noise::excluded) const
     requires requires(const M& m) { m.predict_std(samples, noise); }
   {
@@ -70,24 +78,28 @@ class Wrapper : public extend::ModelBase<Derived> {
   }
   using Base::predict_std;
 
+  /// The same for one sample.
   [[nodiscard]] auto predict_std_one(const OneSample& x, Noise noise = Noise::excluded) const
     requires requires(const M& m) { m.predict_std_one(x, noise); }
   {
     return fitted().predict_std_one(x, noise);
   }
 
+  /// The gradient at one sample: a row for each output.
   [[nodiscard]] auto input_gradient(const VectorView<double>& x) const
     requires Differentiable<M>
   {
     return fitted().input_gradient(x);
   }
 
+  /// Writes the same to `gradient`, without allocating.
   void input_gradient(const VectorView<double>& x, std::span<Scalar> gradient) const
     requires Differentiable<M>
   {
     write_as<double>(gradient, [&](std::span<double> own) { gradient_into(fitted(), x, own); });
   }
 
+  /// The number of columns that it takes.
   [[nodiscard]] Index feature_count() const
     requires requires(const M& m) { m.feature_count(); }
   {

@@ -29,23 +29,29 @@ class MachineModel : public extend::ModelBase<Derived> {
   [[no_unique_address]] RequireDifferentiable<Scalar, Kernel> kernel_check_;
 
  public:
+  /// What the constructors take.
   using Options = RecursiveFeatureMachineOptions;
 
   MachineModel() = default;
+  /// With these options, and any kernel chosen from the data.
   explicit MachineModel(const Options& options) : options_(options) {}
+  /// Takes a kernel, or `from_data(kernel)`.
   explicit MachineModel(KernelSetting<Kernel> kernel, const Options& options = {})
       : setting_(std::move(kernel)), options_(options) {}
   KMLP_ASSIGN_THROUGH_COPY(MachineModel, Kernel);
 
+  /// The options as they were given.
   [[nodiscard]] const Options& options() const { return options_; }
 
   /// After a fit, the kernel with the parameters that were chosen.
   [[nodiscard]] const Kernel& kernel() const { return state_ ? state_->kernel : setting_.given(); }
 
+  /// The number of columns that it takes.
   [[nodiscard]] Index feature_count() const { return machine().metric.features(); }
 
   /// M, features x features.
   [[nodiscard]] RowMatrix<double> metric() const { return machine().metric.matrix(); }
+  /// Whether M is diagonal or full.
   [[nodiscard]] MetricShape metric_shape() const { return machine().metric.shape; }
 
   /// For each feature, M_kk times its variance, as a share of their sum.
