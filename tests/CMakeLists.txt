@@ -103,7 +103,7 @@ kmlp_add_tests(test_foundation ${unassigned})
 # Linking these files shows that kmlp::compiled defines all that the public headers declare.
 target_sources(test_ensemble PRIVATE api/feature_learning_names.cpp)
 target_sources(test_study PRIVATE api/study_names.cpp)
-target_sources(test_further_methods PRIVATE api/further_names.cpp)
+target_sources(test_further_methods PRIVATE api/further_names.cpp api/extend_names.cpp)
 target_sources(test_deploy PRIVATE api/deployment_names.cpp)
 target_sources(test_files PRIVATE api/public_names.cpp)
 

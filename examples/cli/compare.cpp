@@ -152,11 +152,11 @@ Exit compare_models(Settings settings) {
   constexpr Index usual_folds = 10;
   ComparisonOptions options{
       .folds = settings.folds,
-      .repeats = settings.repeats,
       .seed = settings.seed,
       .metric = problem.fold_options().metric,
       .linear_baseline = !settings.favours_rare_classes() && !settings.csv.text,
-      .threads = settings.threads};
+      .threads = settings.threads,
+      .repeats = settings.repeats};
   if (problem.rows().count < 5 * usual_folds) options.folds = problem.fold_options().folds;
   const Comparison comparison = problem.rows().with_dataset([&](const auto& data) {
     return compare(all, data, options, ProgressLine(settings).control());

@@ -235,7 +235,8 @@ LearnerPtr Problem::wrapped(LearnerPtr learner, const Settings& s) const {
       .class_weighting = s.balanced ? ClassWeighting::balanced : ClassWeighting::given,
       .seed = s.seed,
       .threads = s.threads};
-  if (!s.threshold_for.empty()) options.threshold_metric = scorer_.metric_named(s.threshold_for);
+  if (!s.threshold_metric.empty())
+    options.threshold_metric = scorer_.metric_named(s.threshold_metric);
   return calibrated(std::move(learner), options);
 }
 

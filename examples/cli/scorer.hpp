@@ -9,7 +9,7 @@
 
 namespace cli {
 
-/// The values of --metric and --threshold-for.
+/// The values of --metric and --threshold-metric.
 [[nodiscard]] std::vector<std::string> metric_names();
 
 /// Scores outputs as the command line asks, as the fields of a result.

@@ -184,7 +184,7 @@ void add_folds(CLI::App& app, Settings& s) {
 
 void add_uncertainty(CLI::App& app, Settings& s) {
   app.option_defaults()->group("Rare classes and uncertainty");
-  add_choice<bool>(app, "--class-weighting", s.balanced, {{"balanced", true}, {"none", false}},
+  add_choice<bool>(app, "--class-weighting", s.balanced, {{"balanced", true}, {"given", false}},
                    "With balanced, every class weighs the same in training");
   app.add_flag("--probabilities", s.probabilities,
                "Calibrated probabilities; an SVC gets those of LIBSVM, which can be exported");
@@ -194,7 +194,7 @@ void add_uncertainty(CLI::App& app, Settings& s) {
   auto* recall = add_share(app, "--recall", s.recall, true,
                            "Choose the threshold that finds this share of the positive class");
   recall->excludes(threshold);
-  add_metric_name(app, "--threshold-for", s.threshold_for,
+  add_metric_name(app, "--threshold-metric", s.threshold_metric,
                   "Choose the threshold that is best for this metric")
       ->excludes(threshold, recall);
   if (app.get_name() != "compare")
@@ -407,7 +407,7 @@ std::optional<Exit> parse_arguments(int argc, char** argv, Settings& s) {
     return bad_usage;
   }
   s.command = app.get_subcommands()[0]->get_name();
-  if (s.metric.empty()) s.metric = s.threshold_for;
+  if (s.metric.empty()) s.metric = s.threshold_metric;
   if (s.command == "predict" && s.out == "-") s.out.clear();
   return std::nullopt;
 }

@@ -60,7 +60,7 @@ struct Settings {
   bool calibrate = false;
   std::optional<double> threshold;
   std::optional<double> recall;
-  std::string threshold_for;
+  std::string threshold_metric;
   std::optional<double> interval;
   bool log_target = false;
 
@@ -79,7 +79,7 @@ struct Settings {
   bool quiet = false;
 
   [[nodiscard]] bool sets_threshold() const {
-    return threshold || recall || !threshold_for.empty();
+    return threshold || recall || !threshold_metric.empty();
   }
   [[nodiscard]] bool favours_rare_classes() const { return balanced || sets_threshold(); }
 

@@ -45,6 +45,18 @@ void others(const Matrix& x, const Vector& one) {
   are<Metric>(Metric::adjusted_rand_index());
 }
 
+/// Names that the calls above reach only through braces, or not at all.
+void option_types(const Schema& schema) {
+  are<int>(KernelFisherOptions{}.threads, KernelRidgeClassifierOptions{}.threads,
+           KernelNeighborsOptions{}.threads, KernelQuadraticBayesOptions{}.threads,
+           GaussianProcessClassifierOptions{}.threads, KernelKMeansOptions{}.threads,
+           KernelSammonOptions{}.threads, SparseGaussianProcessOptions{}.threads,
+           ImportanceOptions{}.threads);
+  are<DependenceOptions>(DependenceOptions{});
+  are<bool>(PartialDependence{}.are_probabilities, schema.positive.has_value());
+  are<CsvOptions>(CsvOptions{.encoding = "UTF-8"});
+}
+
 void at_run_time(const AnyModel& model, const Matrix& x, const Dataset& data) {
   const KernelFormula formula = KernelFormula::parse("rbf");
   const ModelSummary& summary = model.summary();

@@ -66,14 +66,14 @@ void folds(const Dataset& data) {
   are<std::string>(contenders[0].name());
   are<Task>(contenders[0].task());
   const ComparisonOptions how{.folds = 2,
-                              .repeats = 1,
                               .seed = 0,
                               .metric = {},
                               .splits = {},
                               .level = 0.9,
                               .constant_baseline = true,
                               .linear_baseline = true,
-                              .threads = 0};
+                              .threads = 0,
+                              .repeats = 1};
   are<Comparison>(compare(contenders, data, how, control),
                   compare(contenders, data.features, data.targets),
                   Comparison{.metric = "",
@@ -115,7 +115,7 @@ void uncertainty(const Dataset& data, const AnyModel& any) {
 
 void explanations(const Dataset& data, const AnyModel& model) {
   are<Importances>(
-      permutation_importance(model, data, {.metric = {}, .repeats = 5, .seed = 0, .threads = 0},
+      permutation_importance(model, data, {.seed = 0, .metric = {}, .threads = 0, .repeats = 5},
                              {}),
       Importances{.metric = "",
                   .score = 0,

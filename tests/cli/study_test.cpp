@@ -131,7 +131,7 @@ TEST_CASE("Thresholds and calibration are saved with the model") {
   CHECK(shell.json("kmlp train train.csv --model mlp --epochs 3 --probabilities")["calibrated"] ==
         true);
   CHECK(shell.json("kmlp train train.csv --test test.csv --model nystroem --centres 50 "
-                   "--threshold-for f1 --metric f1")["f1"] > 0.4);
+                   "--threshold-metric f1 --metric f1")["f1"] > 0.4);
 }
 
 TEST_CASE("Intervals and a logarithmic target are saved with the model") {

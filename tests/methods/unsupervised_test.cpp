@@ -66,7 +66,7 @@ TEST_CASE("Kernel k-means groups strings and sparse rows") {
 
 TEST_CASE("Kernel k-means needs as many different rows as clusters") {
   KernelKMeans model(RBF{}, {.clusters = 3});
-  CHECK_ERROR(InvalidData, "only 2 rows", model.fit(Matrix{{0}, {1}}));
+  CHECK_ERROR(InvalidParameter, "only 2 rows", model.fit(Matrix{{0}, {1}}));
   CHECK_ERROR(InvalidData, "only 2 rows differ", model.fit(Matrix{{0}, {1}, {0}, {1}}));
 }
 

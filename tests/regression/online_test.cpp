@@ -13,7 +13,7 @@ void check_window(Gp& online, Gp fresh, const Dataset& data, Index first, const 
   for (Index row = first; row < data.rows(); ++row)
     online.add_point(data.features.row(row), data.targets[row], weights[row]);
   const Index n = online.options().window;
-  REQUIRE(online.size() == n);
+  REQUIRE(online.row_count() == n);
   fresh.fit(data.features.bottomRows(n), data.targets.tail(n), {weights.tail(n)});
   Matrix queries = random_matrix(20, data.features.cols(), 7);
   queries.row(0)

@@ -111,7 +111,7 @@ class KernelNeighbors : public extend::ExpansionModel<KernelNeighbors<Kernel, Sc
 
   /// For each sample, the class with the most votes.
   [[nodiscard]] ColumnVector<int> predict(const Samples& samples) const {
-    return extend::winning_classes(classes(), predict_proba(samples));
+    return extend::winning_classes(classes(), votes(samples));
   }
   /// The same for one sample.
   [[nodiscard]] int predict_one(const OneSample& x) const {
@@ -122,8 +122,8 @@ class KernelNeighbors : public extend::ExpansionModel<KernelNeighbors<Kernel, Sc
   }
 
   /// The share of the vote for each of `classes()`.
-  [[nodiscard]] RowMatrix<double> predict_proba(const Samples& samples) const {
-    return this->from_kernel_rows(samples, std::ssize(classes()), write_votes());
+  [[nodiscard]] RowMatrix<Scalar> predict_proba(const Samples& samples) const {
+    return votes(samples).template cast<Scalar>();
   }
   /// Writes those of one sample.
   void predict_proba_one(const OneSample& x, std::span<Scalar> probabilities) const {
@@ -139,6 +139,10 @@ class KernelNeighbors : public extend::ExpansionModel<KernelNeighbors<Kernel, Sc
   [[nodiscard]] int neighbors() const { return this->fitted_values().neighbors; }
 
  private:
+  [[nodiscard]] RowMatrix<double> votes(const Samples& samples) const {
+    return this->from_kernel_rows(samples, std::ssize(classes()), write_votes());
+  }
+
   [[nodiscard]] auto write_votes() const {
     return [this](const auto& k, auto out) { this->fitted_values().votes(k, out); };
   }

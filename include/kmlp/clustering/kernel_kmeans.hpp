@@ -91,8 +91,8 @@ class KernelKMeans : public extend::ExpansionModel<KernelKMeans<Kernel, Scalar>,
   using Base::fit;
   using Base::predict;
 
-  /// Throws `InvalidData` if fewer rows differ than there are clusters. Cancellation or the time
-  /// limit throws `Interrupted`.
+  /// Throws `InvalidParameter` if there are fewer rows than clusters, and `InvalidData` if fewer
+  /// differ. Cancellation or the time limit throws `Interrupted`.
   FitReport fit(const Samples& samples, const FitControl& control = {}) {
     return this->train(samples, control);
   }

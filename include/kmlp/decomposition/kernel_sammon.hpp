@@ -108,13 +108,14 @@ class KernelSammon : public extend::ExpansionModel<KernelSammon<Kernel, Scalar>,
 
   /// A training row gets its place in the map. Any other starts at its nearest one's, and moves to
   /// a minimum of its own stress against the map.
-  [[nodiscard]] RowMatrix<double> transform(const Samples& samples) const {
-    return this->from_kernel_rows(samples, component_count(), write_places());
+  [[nodiscard]] RowMatrix<Scalar> transform(const Samples& samples) const {
+    return this->from_kernel_rows(samples, component_count(), write_places())
+        .template cast<Scalar>();
   }
   /// The same for one sample.
-  [[nodiscard]] ColumnVector<double> transform_one(const OneSample& x) const {
-    ColumnVector<double> place(component_count());
-    this->from_kernel_row(x, place.size(), std::span(place.data(), place.size()), write_places());
+  [[nodiscard]] ColumnVector<Scalar> transform_one(const OneSample& x) const {
+    ColumnVector<Scalar> place(component_count());
+    transform_one(x, std::span(place.data(), place.size()));
     return place;
   }
   /// Writes it to `components`, without allocating.
@@ -126,11 +127,11 @@ class KernelSammon : public extend::ExpansionModel<KernelSammon<Kernel, Scalar>,
   [[nodiscard]] Index component_count() const { return this->fitted_values().map.rows(); }
 
   /// `transform` and `transform_one`, by the names that a pipeline or an `AnyModel` calls.
-  [[nodiscard]] RowMatrix<double> predict(const Samples& samples) const {
+  [[nodiscard]] RowMatrix<Scalar> predict(const Samples& samples) const {
     return transform(samples);
   }
   /// The same for one sample.
-  [[nodiscard]] ColumnVector<double> predict_one(const OneSample& x) const {
+  [[nodiscard]] ColumnVector<Scalar> predict_one(const OneSample& x) const {
     return transform_one(x);
   }
   /// The same into a span.

@@ -144,7 +144,7 @@ class GaussianProcess : public extend::ModelBase<GaussianProcess<Kernel, ScalarT
     if (is_one_plain_row && try_sliding(samples, targets[0], 1)) return;
     detail::Observations data = state().posterior.data();
     const auto added = observe(samples, targets, weights, data);
-    const Index count = data.size() - size();
+    const Index count = data.size() - row_count();
     auto rows = state().mean.samples();
     if constexpr (detail::OnObjects<Kernel>) {
       rows.insert(rows.end(), added.begin(), added.end());
@@ -187,7 +187,7 @@ class GaussianProcess : public extend::ModelBase<GaussianProcess<Kernel, ScalarT
   }
 
   /// The number of rows that the model holds.
-  [[nodiscard]] Index size() const { return state().posterior.data().size(); }
+  [[nodiscard]] Index row_count() const { return state().posterior.data().size(); }
 
   /// The posterior mean at each sample.
   [[nodiscard]] ColumnVector<Scalar> predict(const Samples& samples) const {
@@ -362,7 +362,7 @@ class GaussianProcess : public extend::ModelBase<GaussianProcess<Kernel, ScalarT
   /// Whether `relearn_every` calls for learning after so many more rows, which make `total`.
   [[nodiscard]] bool is_due_to_learn(Index added, Index total) const {
     const Index unlearned = rows_since_learning_ + added;
-    const bool has_grown = total > size() && 4 * unlearned >= total - unlearned;
+    const bool has_grown = total > row_count() && 4 * unlearned >= total - unlearned;
     return options_.relearn_every > 0 && (unlearned >= options_.relearn_every || has_grown);
   }
 
@@ -379,14 +379,14 @@ class GaussianProcess : public extend::ModelBase<GaussianProcess<Kernel, ScalarT
   bool try_sliding([[maybe_unused]] const Samples& row, [[maybe_unused]] double target,
                    [[maybe_unused]] double weight) {
     if constexpr (detail::OnFeatures<Kernel>) {
-      if (size() != options_.window || is_due_to_learn(1, size()) ||
+      if (row_count() != options_.window || is_due_to_learn(1, row_count()) ||
           !detail::is_greater(weight, 0.0) || !detail::is_finite(weight) ||
-          !detail::is_finite(target * target * static_cast<double>(size())))
+          !detail::is_finite(target * target * static_cast<double>(row_count())))
         return false;
       State& own = detail::unshared(state_);
       own.mean.unshare();
       detail::SmallBuffer<double, 2048> buffer;
-      double* k = buffer.reserve(detail::whole_panels<double>(size()));
+      double* k = buffer.reserve(detail::whole_panels<double>(row_count()));
       const double diagonal = own.mean.kernel_row(row, k);
       if (!own.posterior.slide({target, weight, diagonal, k})) return false;
       own.mean.slide(row.data(), own.posterior.alpha());

@@ -56,7 +56,6 @@ class Contender {
 /// The options of `compare`.
 struct ComparisonOptions {
   std::optional<int> folds{};      ///< Unset: 10, or the number of groups if that is smaller.
-  int repeats = 1;                 ///< So many sets of folds, which narrow the intervals a little.
   std::uint64_t seed = 0;          ///< Of the random choices.
   std::optional<Metric> metric{};  ///< Unset: R^2 for regression, else accuracy.
   std::vector<Fold> splits{};      ///< If given, these replace `folds`, `repeats` and `seed`.
@@ -66,6 +65,7 @@ struct ComparisonOptions {
   bool constant_baseline = true;
   bool linear_baseline = true;  ///< Whether to add a linear model.
   int threads = 0;              ///< 0 means all cores.
+  int repeats = 1;              ///< So many sets of folds, which narrow the intervals a little.
 };
 
 /// The results of one model in a `Comparison`.

@@ -15,10 +15,10 @@ namespace kmlp {
 
 /// The options of `permutation_importance`.
 struct ImportanceOptions {
-  std::optional<Metric> metric{};  ///< Unset: R^2 for regression, else accuracy.
-  int repeats = 5;                 ///< So many shuffles of each column.
   std::uint64_t seed = 0;          ///< Of the random choices.
+  std::optional<Metric> metric{};  ///< Unset: R^2 for regression, else accuracy.
   int threads = 0;                 ///< 0 means all cores.
+  int repeats = 5;                 ///< So many shuffles of each column.
 };
 
 /// How much one column matters.

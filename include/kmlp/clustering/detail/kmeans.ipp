@@ -199,8 +199,8 @@ auto KMeansTrainer<Real>::train(const Options& options, const extend::TrainingSe
     -> extend::TrainingResult<Fitted> {
   constexpr Index starts_between_reports = 16;
   if (options.clusters > std::ssize(data.rows()))
-    throw InvalidData("clusters is ", options.clusters, ", but there are only ", data.rows().size(),
-                      " rows");
+    throw InvalidParameter("clusters is ", options.clusters, ", but there are only ",
+                           data.rows().size(), " rows");
   const extend::KernelMatrix& kernel = data.kernel_matrix_for_reuse();
   extend::Random seeds{options.seed};
   std::optional<extend::TrainingResult<Fitted>> best;
