@@ -6,7 +6,6 @@ a user's project with kmlp::compiled in Debug and in Release, and times an SVC's
 
 import argparse
 import os
-import re
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -17,6 +16,11 @@ from harness import print_table
 
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAMS = ROOT / "benchmarks" / "programs"
+SOURCES = {
+    "Fit and predict with one SVR<RBF>": PROGRAMS / "one_svr.cpp",
+    "Tune and save an SVR, and train a network": PROGRAMS / "search_and_network.cpp",
+    "Load an AnyModel and predict": PROGRAMS / "load_any_model.cpp",
+}
 
 
 @dataclass(frozen=True, order=True)
@@ -39,16 +43,6 @@ def measure(command: Sequence[str | Path]) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)  # Linux counts in kB
 
 
-def sources(work: Path) -> dict[str, Path]:
-    readme = work / "readme.cpp"
-    readme.write_text(re.findall(r"```cpp\n([^`]*)```", (ROOT / "README.md").read_text())[0])
-    return {
-        "Fit and predict with one SVR<RBF>": PROGRAMS / "one_svr.cpp",
-        "The README's program": readme,
-        "Load an AnyModel and predict": PROGRAMS / "load_any_model.cpp",
-    }
-
-
 def compare_programs(arguments: argparse.Namespace, work: Path) -> None:
     def compile_once(source: Path, flags: Sequence[str]) -> Cost:
         common = ["-std=c++20", "-O2", "-isystem", arguments.eigen, "-o", work / "program.o"]
@@ -60,7 +54,7 @@ def compare_programs(arguments: argparse.Namespace, work: Path) -> None:
         builds = {"The other release": [f"-I{arguments.other}"], **builds}
 
     rows = []
-    for title, source in sources(work).items():
+    for title, source in SOURCES.items():
         # The builds take turns, so that a drift in the machine's speed affects all alike.
         rounds = [
             [compile_once(source, flags) for flags in builds.values()]
