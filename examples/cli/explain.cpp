@@ -64,9 +64,12 @@ Exit explain(const Settings& settings) {
   std::vector<plot::Panel> panels;
   std::vector<std::string> columns = settings.columns;
   if (data.targets.size() > 0 && has_score(model.task())) {
-    const Importances found = permutation_importance(
-        model, data, {scorer.metric(), settings.shuffles, settings.seed, settings.threads},
-        ProgressLine(settings).control());
+    const Importances found = permutation_importance(model, data,
+                                                     {.seed = settings.seed,
+                                                      .metric = scorer.metric(),
+                                                      .threads = settings.threads,
+                                                      .repeats = settings.shuffles},
+                                                     ProgressLine(settings).control());
     result.update({{"metric", found.metric}, {"score", found.score}});
     for (const auto& [column, mean, deviation] : found.columns) {
       result["importances"][column] = {{"mean", mean}, {"deviation", deviation}};
