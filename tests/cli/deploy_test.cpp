@@ -11,7 +11,7 @@ TEST_CASE("A model goes from the command through distill into a C program") {
   CHECK(result["scored_on"] == "test rows");
   CHECK(result["agreement"] > 0.97);
   CHECK(result["student"]["accuracy"] > 0.97);
-  CHECK(shell.json("kmlp info small.kmlp")["parameters"]["hidden_units"] == 16);
+  CHECK(shell.json("kmlp info small.kmlp")["parameters"]["hidden-units"] == 16);
 
   REQUIRE(shell("kmlp export small.kmlp --c-header model.h") == 0);
   // The first row of the file is of the first class.
