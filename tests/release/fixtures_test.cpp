@@ -108,10 +108,12 @@ TEST_CASE("Saved further methods, formulas and wrappers predict as they did") {
   const release::Problems problems = release::make_problems();
   for (const std::string name :
        {"fisher", "ridge_classifier", "neighbors", "quadratic_bayes", "gp_classifier", "sparse_gp",
-        "kmeans", "sammon", "cca", "formula", "calibrated", "conformal"}) {
+        "kmeans", "sammon", "cca", "formula", "calibrated", "conformal", "windowed_gp",
+        "classifier_ensemble", "threshold", "float_mapped_classifier"}) {
     INFO(name);
     // A new row's place in a Sammon map is found only to a tolerance.
-    ReleasedModel("further-methods/" + name, name == "sammon" ? 1e-4 : 1e-7)
+    ReleasedModel("further-methods/" + name,
+                  name == "sammon" || name.starts_with("float") ? 1e-4 : 1e-7)
         .check_as_any_model(problems.regression.queries);
   }
   ReleasedModel("further-methods/text", 1e-9)

@@ -42,6 +42,17 @@ void write_further_methods(const std::string& folder) {
   Problem<Matrix> positive = problems.regression;
   positive.targets = positive.targets.array().abs() + 1;
   write("conformal", Conformal(with_log_target(SVR<RBF>())), positive);
+  write("windowed_gp", GaussianProcess<RBF>({.window = 15, .relearn_every = 50}),
+        problems.regression);
+  write("classifier_ensemble", Ensemble(KernelFisher<RBF>(), SVC<RBF>()), problems.classes);
+  Problem<Matrix> two_classes = problems.classes;
+  two_classes.targets = (two_classes.targets.array() == two_classes.targets(0, 0)).cast<double>();
+  write("threshold", Calibrated(SVC<RBF>(), {.recall = 0.9}), two_classes);
+  const KernelMLPOptions mapped{
+      .hidden_units = 5, .epochs = 20, .curve_pieces = 4, .linear_map = true};
+  write("float_mapped_classifier",
+        Pipeline(RobustScaler{}, KernelMLPClassifier<Linear, Linear, float>(mapped)),
+        problems.classes);
   const Problem<Matrix>& plain = problems.regression;
   write("text", KernelRidge(KernelFormula::parse("spectrum"), {.lambda = 1}),
         Problem<SparseRowMatrix<double>>{text_rows(spelled(plain.samples)), plain.targets,
