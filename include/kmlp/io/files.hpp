@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <iosfwd>
 #include <kmlp/core/error.hpp>
+#include <kmlp/core/types.hpp>
 #include <kmlp/detail/util/config.hpp>
 #include <string>
 #include <string_view>

@@ -1,6 +1,8 @@
 #pragma once
 #include <array>
 #include <cmath>
+#include <kmlp/core/error.hpp>
+#include <kmlp/core/parameters.hpp>
 #include <kmlp/detail/util/finite.hpp>
 #include <kmlp/kernels/detail/same_sample.hpp>
 #include <limits>

@@ -1,4 +1,5 @@
 #pragma once
+#include <kmlp/core/folds.hpp>
 #include <kmlp/extend/model_base.hpp>
 #include <kmlp/neural/detail/single_layer_engine.hpp>
 #include <kmlp/neural/detail/typed_kernels.hpp>

@@ -1,5 +1,6 @@
 #pragma once
 #include <kmlp/core/batch_source.hpp>
+#include <kmlp/core/folds.hpp>
 #include <kmlp/extend/model_base.hpp>
 #include <kmlp/kernels/linear.hpp>
 #include <kmlp/neural/detail/network_engine.hpp>

@@ -1,6 +1,7 @@
 #pragma once
 #include <array>
 #include <cstdint>
+#include <kmlp/core/folds.hpp>
 #include <kmlp/core/model.hpp>
 #include <kmlp/detail/gram/expansion.hpp>
 #include <kmlp/detail/gram/gaussian_process_kernels.hpp>

@@ -1,4 +1,5 @@
 #pragma once
+#include <kmlp/io/files.hpp>
 #include <kmlp/selection/cross_validate.hpp>
 #include <kmlp/selection/detail/tune_model.hpp>
 #include <kmlp/selection/search_types.hpp>
