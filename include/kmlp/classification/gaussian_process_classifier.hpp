@@ -83,7 +83,7 @@ struct LaplaceTrainer {
 ///     model.fit(X, labels);
 ///     RowMatrix<double> p = model.predict_proba(X_new);
 ///
-/// Unless a kernel is passed, or passed `from_data`, it learns the kernel's parameters by
+/// If no kernel is passed, or one wrapped in `from_data`, it learns the kernel's parameters by
 /// maximising the marginal likelihood. Time grows with classes x rows^3, and memory with classes x
 /// rows^2. It computes in double. From its base it also has `options`, `kernel`, `report` and the
 /// other accessors of an expansion.

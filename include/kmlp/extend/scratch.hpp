@@ -15,7 +15,7 @@ class ScratchMatrix : private detail::SmallBuffer<double, 2048>, public MatrixSp
   /// The elements are not filled.
   ScratchMatrix(Index rows, Index cols) : MatrixSpan(reserve(rows * cols), rows, cols) {}
 
-  /// Both borrow the elements.
+  /// A matrix that borrows the elements.
   [[nodiscard]] MatrixSpan view() { return {data(), rows(), cols()}; }
   /// The elements, row by row.
   [[nodiscard]] std::span<double> elements() { return {data(), static_cast<std::size_t>(size())}; }

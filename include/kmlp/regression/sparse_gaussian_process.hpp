@@ -88,7 +88,7 @@ struct TitsiasTrainer {
 ///     gp.fit(X, y);
 ///     ColumnVector<double> spread = gp.predict_std(X_new, Noise::included);
 ///
-/// Unless a kernel is passed, or passed `from_data`, it learns the kernel's parameters by
+/// If no kernel is passed, or one wrapped in `from_data`, it learns the kernel's parameters by
 /// maximising a lower bound on the marginal likelihood. It computes in double. From its base it
 /// also has `options`, `kernel`, `report`, and `support_rows`, which are the inducing ones.
 template <class Kernel = Scaled<PerFeature<RBF>>>
