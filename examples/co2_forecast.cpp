@@ -13,7 +13,8 @@ int main(int argc, char** argv) try {
   using Vector = kmlp::ColumnVector<double>;
   const kmlp::Dataset data = kmlp::read_csv(KMLP_EXAMPLE_DATA "/co2.csv");
   const Vector years = data.features;
-  const kmlp::Index known = (years.array() < 1990).count();
+  constexpr double first_unknown_year = 1990;
+  const kmlp::Index known = (years.array() < first_unknown_year).count();
   const kmlp::Index ahead = years.size() - known;
   const double level = data.targets.head(known).mean();
 
@@ -31,15 +32,18 @@ int main(int argc, char** argv) try {
               gp.log_marginal_likelihood(), report.seconds,
               kmlp::rmse(data.targets.tail(ahead), mean.tail(ahead)));
 
+  constexpr int months_shown = 240;
   const auto shown = [](const Vector& values) {
-    return plot::Values(values.end() - 240, values.end());
+    return plot::Values(values.end() - months_shown, values.end());
   };
   plot::Panel panel({"CO2 at Mauna Loa, learned from 1959 to 1989", "year", "ppm"});
-  panel.band(shown(years), shown(mean - margin), shown(mean + margin),
-             {.label = "two standard deviations"});
+  panel.band(shown(years), shown(mean - margin), shown(mean + margin), {.label = "2 deviations"});
   panel.line(shown(years), shown(mean), {.label = "mean"});
   panel.points(shown(years), shown(data.targets),
                {.colour = plot::red, .label = "measured", .size = 1.3});
+  const double lowest = data.targets.tail(months_shown).minCoeff();
+  panel.line({first_unknown_year, first_unknown_year}, {lowest, (mean + margin).maxCoeff()},
+             {.colour = plot::grey, .label = "end of training", .dashed = true});
   plot::save_svg({panel}, argc > 1 ? argv[1] : "co2_forecast.svg");
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());
