@@ -5,6 +5,7 @@
 #include <future>
 #include <kmlp/kmlp.hpp>
 #include <optional>
+#include <set>
 
 #include "paper_table.hpp"
 #include "support/plot.hpp"
@@ -21,13 +22,14 @@ struct Experiment {
 
 struct Settings {
   int epochs = *KernelMLPOptions::paper().epochs;
-  std::uint64_t seeds = 0;  ///< 0: three on sets under 1000 rows, else one.
+  Index seeds = 3;
   std::string only{};
 };
 
 struct Outcome {
-  double accuracy = 0;
-  double training_error = 0;
+  double accuracy = 0;        ///< The mean over the seeds.
+  double deviation = 0;       ///< Its standard deviation over them, or 0 for one seed.
+  double training_error = 0;  ///< The mean of |t - y|^2 for each output.
 };
 
 std::optional<Experiment> read_experiment(const std::filesystem::path& folder,
@@ -50,26 +52,30 @@ std::optional<Experiment> read_experiment(const std::filesystem::path& folder,
   return Experiment{all, {split}};
 }
 
-/// The paper's protocol, as a mean over seeds.
+/// The paper's protocol, once for each seed.
 Outcome run(const Experiment& experiment, const AnyKernel& kernel, const Settings& settings) {
-  const std::uint64_t usual_seeds = experiment.data.rows() < 1000 ? 3 : 1;
-  const std::uint64_t seeds = settings.seeds > 0 ? settings.seeds : usual_seeds;
-  Outcome mean;
-  for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
+  Eigen::ArrayXd accuracies(settings.seeds);
+  Eigen::ArrayXd losses = Eigen::ArrayXd::Zero(settings.seeds);
+  for (Index i = 0; i < settings.seeds; ++i) {
     KernelMLPOptions options = KernelMLPOptions::paper();
     options.epochs = settings.epochs;
-    options.seed = seed;
+    options.seed = static_cast<std::uint64_t>(i + 1);
     const Pipeline model(MinMaxScaler{},
                          KernelMLPClassifier<AnyKernel, Linear, float>(kernel, options));
-    const CrossValidation result =
-        cross_validate(model, experiment.data,
-                       {.folds = 10, .seed = seed, .splits = experiment.fixed_split, .threads = 1});
-    mean.accuracy += result.mean / static_cast<double>(seeds);
-    for (const FitReport& report : result.reports) {
-      mean.training_error += report.objective / static_cast<double>(seeds * result.reports.size());
-    }
+    const CrossValidation result = cross_validate(
+        model, experiment.data,
+        {.folds = 10, .seed = options.seed, .splits = experiment.fixed_split, .threads = 1});
+    accuracies[i] = result.mean;
+    for (const FitReport& report : result.reports)
+      losses[i] += report.objective / static_cast<double>(result.reports.size());
   }
-  return mean;
+  const ColumnVector<double>& labels = experiment.data.targets;
+  const auto outputs = static_cast<double>(std::set(labels.begin(), labels.end()).size());
+  const auto degrees_of_freedom = static_cast<double>(std::max<Index>(settings.seeds - 1, 1));
+  // The loss is E = |t - y|^2 / 2.
+  return {accuracies.mean(),
+          std::sqrt((accuracies - accuracies.mean()).square().sum() / degrees_of_freedom),
+          2 * losses.mean() / outputs};
 }
 
 /// All kernels at once, a thread each.
@@ -87,8 +93,8 @@ std::vector<Outcome> run_all(const Experiment& experiment, const std::vector<Any
 }
 
 void print_table(const std::filesystem::path& folder, const Settings& settings) {
-  std::printf("%-14s %-10s %9s %9s %7s %10s %14s\n", "data set", "kernel", "parameter", "accuracy",
-              "paper", "difference", "training error");
+  std::printf("%-14s %-10s %9s %9s %9s %7s %10s %12s %9s\n", "data set", "kernel", "parameter",
+              "accuracy", "deviation", "paper", "difference", "training MSE", "paper");
   std::vector<double> differences;
   for (const PaperRow& row : paper_table) {
     const std::string name(row.data_set);
@@ -105,9 +111,10 @@ void print_table(const std::filesystem::path& folder, const Settings& settings) 
     const std::vector<Outcome> outcomes = run_all(*experiment, kernels, settings);
     for (std::size_t k = 0; k < kernels.size(); ++k) {
       const double points = 100 * (outcomes[k].accuracy - row.accuracy[k]);
-      std::printf("%-14s %-10s %9.*g %9.4f %7.4f %+10.2f %14.3g\n", name.c_str(),
+      std::printf("%-14s %-10s %9.*g %9.4f %9.4f %7.4f %+10.2f %12.1e %9.1e\n", name.c_str(),
                   std::string(kernels[k].name()).c_str(), 3, p[k], outcomes[k].accuracy,
-                  row.accuracy[k], points, outcomes[k].training_error);
+                  outcomes[k].deviation, row.accuracy[k], points, outcomes[k].training_error,
+                  row.training_error[k]);
       // The paper used an unknown 41 of haberman's 306 rows.
       if (name != "haberman") differences.push_back(points);
     }
@@ -150,7 +157,9 @@ int main(int argc, char** argv) try {
   app.add_option("folder", folder, "The data sets")->required()->check(CLI::ExistingDirectory);
   app.add_option("--figure", figure, "Draw Figure 1 into this SVG file, in place of the table");
   app.add_option("--epochs", settings.epochs, "Fewer than the paper's 10000, for a quick look");
-  app.add_option("--seeds", settings.seeds, "Runs to average; by default 3 on small sets, else 1");
+  app.add_option("--seeds", settings.seeds, "The runs to average")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
   app.add_option("--only", settings.only, "The name of one data set");
   CLI11_PARSE(app, argc, argv);
   if (figure.empty()) {
