@@ -22,7 +22,8 @@ void write_export(const Settings& settings, std::initializer_list<std::string> f
 }
 
 Json export_to_libsvm(const AnyModel& model, const Settings& settings) {
-  if (!model.summary().steps.empty() && settings.range.empty()) {
+  const bool is_svm = model.summary().name.find("SV") != std::string::npos;
+  if (is_svm && !model.summary().steps.empty() && settings.range.empty()) {
     throw InvalidParameter(
         "the model scales its features, which LIBSVM keeps in a range file; name one with --range");
   }

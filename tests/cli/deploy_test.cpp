@@ -27,6 +27,7 @@ TEST_CASE("The commands export and distill name what they cannot do") {
   shell.check_fails("kmlp export clusters.kmlp", 2, "--c-header FILE or --libsvm FILE");
   shell.check_fails("kmlp export clusters.kmlp --c-header clusters.kmlp", 2, "clusters.kmlp");
   shell.check_fails("kmlp export clusters.kmlp --c-header a.h", 1, "cannot hold a KernelKMeans");
+  shell.check_fails("kmlp export clusters.kmlp --libsvm a.model", 1, "KernelKMeans");
   shell.check_fails("kmlp distill clusters.kmlp $D/wine.csv", 2, "a classifier or a regressor");
 }
 
