@@ -14,6 +14,8 @@ endfunction()
 
 kmlp_add_example(five_kernels kmlp_header_only_program)
 kmlp_add_example(reproduce_paper kmlp_example_support CLI11::CLI11)
+kmlp_add_example(kernel_shapes kmlp_example_support)
+kmlp_add_example(tutorial kmlp_program)
 kmlp_add_example(svr_tube kmlp_example_support)
 kmlp_add_example(own_kernel kmlp_program)
 kmlp_add_example(co2_forecast kmlp_example_support)

@@ -1,5 +1,6 @@
 # Compiles public_names.cpp together with every C++ snippet of the README and docs/. A snippet is the
-# body of a function, unless it starts with a doc comment or has a main().
+# body of a function, unless it starts with a doc comment or has a main(). Those of the tutorial
+# continue each other, and so share one function.
 file(GLOB pages ${SOURCE_DIR}/README.md ${SOURCE_DIR}/docs/*.md)
 set(includes "#include \"${CMAKE_CURRENT_LIST_DIR}/public_names.cpp\"\n#include <iostream>\n#include <thread>\n")
 set(code [[
@@ -28,6 +29,8 @@ foreach(page IN LISTS pages)
     set(snippet "#line 1 \"${page}, snippet ${count}\"\n${snippet}")
     if(snippet MATCHES "\"\n///|int main")
       string(APPEND code "namespace snippet_${count} {\n${snippet}}\n")
+    elseif(page MATCHES "tutorial.md$")
+      string(APPEND tutorial "${snippet}")
     else()
       string(APPEND code "void snippet_${count}() {\n${snippet}}\n")
     endif()
@@ -37,7 +40,7 @@ foreach(page IN LISTS pages)
   endif()
 endforeach()
 
-file(WRITE ${WORK_DIR}/snippets.cpp "${includes}${code}}\n")
+file(WRITE ${WORK_DIR}/snippets.cpp "${includes}${code}void tutorial() {\n${tutorial}}\n}\n")
 set(flags -std=c++20 -fsyntax-only -I${SOURCE_DIR}/include -isystem ${EIGEN_INCLUDE})
 if(MPI_INCLUDE)
   list(APPEND flags -isystem ${MPI_INCLUDE})
