@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(kmlp VERSION 0.1.0 DESCRIPTION "Kernel methods on Eigen" LANGUAGES CXX)
+project(kmlp VERSION 0.2.0 DESCRIPTION "Kernel methods on Eigen" LANGUAGES CXX)
 
 option(KMLP_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(KMLP_BUILD_EXAMPLES "Build the example programs" ${PROJECT_IS_TOP_LEVEL})
