@@ -44,6 +44,18 @@ TEST_CASE("A student takes over a classifier's labels, and the decisions of its 
   check(Calibrated(SVC<RBF>({.c = 0.1}), {.positive = 3, .threshold = 0.02}));
 }
 
+TEST_CASE("A threshold passes to the student, and leaves its probabilities alone") {
+  const Dataset data = three_class_problem(300);
+  Calibrated teacher(SVC<RBF>({.c = 0.1}), {.positive = 3, .threshold = 0.02});
+  teacher.fit(data);
+  const AnyModel student =
+      distill(teacher, data, {.hidden_units = 24, .generated_rows = 5000, .epochs = 10}).student;
+  CHECK(student.summary().threshold == 0.02);
+  CHECK(student.summary().positive_class == 3);
+  const Matrix errors = student.predict_proba(data) - teacher.predict_proba(data);
+  CHECK(errors.cwiseAbs().mean() < 0.02);
+}
+
 TEST_CASE("Generated rows keep their categories, their whole numbers and their range") {
   Matrix rows = Matrix::Zero(60, 5);
   rows.col(4) = random_matrix(60, 1, 1);

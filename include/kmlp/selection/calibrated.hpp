@@ -82,6 +82,18 @@ class Calibrated : public detail::Wrapper<Calibrated<M>, M, double> {
  private:
   friend detail::Access;
 
+  /// A threshold on the probabilities of a fitted model, which stay as they are.
+  Calibrated(M fitted, int positive, double threshold)
+      : Base(std::move(fitted)), options_{.positive = positive, .threshold = threshold} {
+    const M& inner = this->model();
+    calibration_ = {.classes = inner.classes(),
+                    .offsets = std::vector<double>(inner.classes().size()),
+                    .positive = positive,
+                    .threshold = threshold};
+    calibration_.attach(inner);
+    this->finish_fit(inner.report(), inner.schema());
+  }
+
   [[nodiscard]] const detail::Calibrator& calibration() const {
     this->require_fitted();
     return calibration_;

@@ -38,7 +38,8 @@ struct DistillationLoss {
 
 /// The result of `distill`.
 struct Distillation {
-  /// A `RobustScaler` and a Kernel MLP in float, with the teacher's columns and labels.
+  /// A `RobustScaler` and a Kernel MLP in float, with the teacher's columns, labels and decision
+  /// threshold.
   AnyModel student{};
   /// On the rows that `distill` was given. They flatter a teacher that was trained on them, so call
   /// `distillation_loss` with new ones if you have any.
@@ -47,9 +48,33 @@ struct Distillation {
 
 namespace detail {
 
+/// A classifier predicts the `positive` class from this `probability` on.
+struct DecisionThreshold {
+  int positive = 0;
+  double probability = 0;
+};
+
+/// That of a `Calibrated` model, which may stand in an `AnyModel`, a pipeline or a wrapper.
+[[nodiscard]] std::optional<DecisionThreshold> threshold_of([[maybe_unused]] const auto& model) {
+  const auto of = [](std::optional<int> positive, std::optional<double> probability) {
+    return positive && probability ? std::optional(DecisionThreshold{*positive, *probability})
+                                   : std::nullopt;
+  };
+  if constexpr (requires { model.summary().threshold; }) {
+    return of(model.summary().positive_class, model.summary().threshold);
+  } else if constexpr (requires { of(model.positive_class(), model.threshold()); }) {
+    return of(model.positive_class(), model.threshold());
+  } else if constexpr (requires { model.model(); }) {
+    return threshold_of(model.model());
+  } else {
+    return std::nullopt;
+  }
+}
+
 /// `Student` is `AnyModel`: this is a template so that it is compiled only where it is used.
 template <class Student>
-[[nodiscard]] Student train_student(const Explained& teacher, const Dataset& data,
+[[nodiscard]] Student train_student(const Explained& teacher,
+                                    std::optional<DecisionThreshold> threshold, const Dataset& data,
                                     const Schema& schema, const DistillationBudget& budget,
                                     const FitControl& control);
 
@@ -82,7 +107,8 @@ template <class Student>
   return detail::explain(teacher, data, [&](const detail::Explained& erased, const Dataset& rows) {
     const Schema* schema = &rows.schema;
     if constexpr (requires { teacher.schema(); }) schema = &teacher.schema();
-    Distillation result{detail::train_student<AnyModel>(erased, rows, *schema, budget, control)};
+    Distillation result{detail::train_student<AnyModel>(erased, detail::threshold_of(teacher), rows,
+                                                        *schema, budget, control)};
     result.loss = detail::loss_of_student(erased, result.student, rows);
     return result;
   });

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <kmlp/detail/util/heartbeat.hpp>
 #include <kmlp/detail/util/memory.hpp>
+#include <kmlp/selection/calibrated.hpp>
 #include <kmlp/selection/detail/nearby_rows.hpp>
 #include <kmlp/selection/distill.hpp>
 
@@ -12,9 +13,13 @@ namespace kmlp::detail {
 template <class Student, class T = double>
 class Distiller {
  public:
-  Distiller(const Explained& teacher, const Schema& schema, const DistillationBudget& budget,
-            const FitControl& control)
-      : teacher_(teacher), schema_(schema), budget_(budget), monitor_(control) {}
+  Distiller(const Explained& teacher, std::optional<DecisionThreshold> threshold,
+            const Schema& schema, const DistillationBudget& budget, const FitControl& control)
+      : teacher_(teacher),
+        threshold_(threshold),
+        schema_(schema),
+        budget_(budget),
+        monitor_(control) {}
 
   [[nodiscard]] Student run(const Dataset& data) {
     budget_.validate();
@@ -40,7 +45,10 @@ class Distiller {
     KernelMLPClassifier<Linear, Linear, float> network(options);
     Access::fit_probabilities(network, samples_, targets_, classes_,
                               monitor_.control_for_stage(share_of_teacher, 1));
-    return finished(std::move(network));
+    auto student = finished(std::move(network));
+    if (!threshold_) return student;
+    return Access::make<Calibrated<decltype(student)>>(std::move(student), threshold_->positive,
+                                                       threshold_->probability);
   }
 
  private:
@@ -112,9 +120,9 @@ class Distiller {
     for (Index row = 0; row < p.rows(); ++row) {
       auto own = p.row(row).array();
       if (outputs.probabilities.size() == 0) own = (sharpness_ * (own - own.maxCoeff())).exp();
-      // A threshold or a vote can choose another class than the best score's, and then it counts.
+      // A vote can choose another class than the best score's, and then it counts.
       const Index chosen = position_of(classes_, outputs.predictions(row, 0));
-      if (chosen >= 0 && own[chosen] < own.maxCoeff()) {
+      if (!threshold_ && chosen >= 0 && own[chosen] < own.maxCoeff()) {
         own.setZero();
         own[chosen] = 1;
       }
@@ -140,7 +148,7 @@ class Distiller {
   }
 
   template <class Network>
-  [[nodiscard]] Student finished(Network network) {
+  [[nodiscard]] Pipeline<RobustScaler, Network> finished(Network network) {
     FitReport report = network.report();
     report.seconds = monitor_.seconds();
     return Access::make<Pipeline<RobustScaler, Network>>(scaler_, std::move(network), units_,
@@ -148,6 +156,7 @@ class Distiller {
   }
 
   const Explained& teacher_;
+  std::optional<DecisionThreshold> threshold_;
   const Schema& schema_;
   const DistillationBudget& budget_;
   Monitor monitor_;
@@ -160,9 +169,10 @@ class Distiller {
 };
 
 template <class Student>
-Student train_student(const Explained& teacher, const Dataset& data, const Schema& schema,
-                      const DistillationBudget& budget, const FitControl& control) {
-  return Distiller<Student>(teacher, schema, budget, control).run(data);
+Student train_student(const Explained& teacher, std::optional<DecisionThreshold> threshold,
+                      const Dataset& data, const Schema& schema, const DistillationBudget& budget,
+                      const FitControl& control) {
+  return Distiller<Student>(teacher, threshold, schema, budget, control).run(data);
 }
 
 template <class Student>
