@@ -257,6 +257,8 @@ AnyModel load_model(const Settings& settings) {
   const LoadOptions options{.threads = settings.threads, .vote = settings.vote};
   const std::string& path = settings.model_file;
   std::ifstream file(path, std::ios::binary);
+  if (path.ends_with(".csv") && settings.data.ends_with(".kmlp"))
+    throw InvalidParameter("the model comes first, and then the data: ", settings.data, " ", path);
   const bool is_libsvms = file.peek() == 's';  // of "svm_type"
   if (file && settings.command == "predict" && !settings.range.empty()) {
     if (!is_libsvms)

@@ -277,7 +277,12 @@ SearchOptions Problem::search_options(const Settings& settings) const {
   const bool has_probabilities = own > Probabilities::on_request
                                      ? !settings.paper
                                      : own == Probabilities::on_request && settings.probabilities;
-  if (options.metric && options.metric->needs.probabilities && !has_probabilities)
+  const bool lacks_probabilities =
+      options.metric && options.metric->needs.probabilities && !has_probabilities;
+  // A threshold will change the labels, so a metric of the uncalibrated labels would mislead.
+  const bool judges_labels = !options.metric || !(options.metric->needs.probabilities ||
+                                                  options.metric->needs.class_scores);
+  if (lacks_probabilities || (settings.sets_threshold() && judges_labels))
     options.metric = scorer_.metric_named("auc");
   for (const auto& [path, value] : settings.parameters) {
     if (path != "tolerance" && path != "cache_mb") options.fixed.push_back(path);

@@ -408,6 +408,9 @@ std::optional<Exit> parse_arguments(int argc, char** argv, Settings& s) {
   }
   s.command = app.get_subcommands()[0]->get_name();
   if (s.metric.empty()) s.metric = s.threshold_metric;
+  // Among models that find the same share of the positive class, the best has the fewest false
+  // alarms.
+  if (s.metric.empty() && s.recall && s.command == "compare") s.metric = "precision";
   if (s.command == "predict" && s.out == "-") s.out.clear();
   return std::nullopt;
 }

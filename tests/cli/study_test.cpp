@@ -134,6 +134,18 @@ TEST_CASE("Thresholds and calibration are saved with the model") {
                    "--threshold-metric f1 --metric f1")["f1"] > 0.4);
 }
 
+TEST_CASE("With a threshold, tune ranks by AUC and compare by precision") {
+  const Shell shell;
+  write_faults(shell, "train.csv", 600, 1);
+  const std::string search =
+      shell.json("kmlp tune train.csv --grid c=1,4 --recall 0.9 --metric recall")["searched_by"];
+  CHECK(search.find("roc_auc") != std::string::npos);
+  const std::string ranking =
+      shell.json("kmlp compare train.csv --model svc --folds 3 --recall 0.9")["metric"];
+  CHECK(ranking.find("precision") != std::string::npos);
+  shell.check_fails("kmlp predict train.csv m.kmlp", 2, "the model comes first");
+}
+
 TEST_CASE("Intervals and a logarithmic target are saved with the model") {
   const Shell shell;
   static_cast<void>(
