@@ -22,8 +22,8 @@ namespace kmlp::extend {
 /// it offers:
 ///
 ///     template <class Kernel, class Scalar = double>
-///     class KernelMean : public ExpansionModel<KernelMean<Kernel, Scalar>, Kernel, Scalar,
-///     MeanTrainer> {
+///     class KernelMean
+///         : public ExpansionModel<KernelMean<Kernel, Scalar>, Kernel, Scalar, MeanTrainer> {
 ///       using Base = ExpansionModel<KernelMean, Kernel, Scalar, MeanTrainer>;
 ///
 ///      public:
@@ -31,8 +31,8 @@ namespace kmlp::extend {
 ///       static constexpr Task task = Task::regression;
 ///       using Base::Base, Base::fit, Base::predict;
 ///
-///       FitReport fit(const Base::Samples& X, const MatrixView<double>& y, const FitControl& c =
-///       {}) {
+///       FitReport fit(const Base::Samples& X, const MatrixView<double>& y,
+///                     const FitControl& c = {}) {
 ///         return this->train(X, y, c);
 ///       }
 ///       RowMatrix<Scalar> predict(const Base::Samples& X) const { return this->outputs(X); }
@@ -49,6 +49,13 @@ class ExpansionModel : public ModelBase<Derived> {
   using Algorithm = detail::DualTrainer<TrainerType, ScalarType>;
   static constexpr bool has_coefficients = !requires { requires Algorithm::keeps_samples_only; };
   static constexpr bool learns_kernel = requires { requires Algorithm::learns_kernel; };
+  static constexpr bool decides =
+      requires(const typename Algorithm::FittedValues& fitted, std::span<double> outputs,
+               double* prediction) { Algorithm::decide(fitted, outputs, prediction); };
+  static_assert(
+      decides || !requires { &TrainerType::decide; },
+      "kmlp: a trainer's decide must be static, and take (const FittedValues&, "
+      "std::span<double> outputs, double* prediction)");
 
  public:
   /// The type of the numbers that it gives.
@@ -64,10 +71,7 @@ class ExpansionModel : public ModelBase<Derived> {
   /// Whether the samples are a precomputed matrix, of which a fold must also cut the columns.
   static constexpr bool takes_kernel_matrix = std::same_as<Kernel, Precomputed>;
   /// Whether the fits of a search share their kernel matrix.
-  static constexpr bool shares_work =
-      !learns_kernel &&
-      requires(const typename Algorithm::FittedValues& fitted, std::span<double> outputs,
-               double* prediction) { Algorithm::decide(fitted, outputs, prediction); };
+  static constexpr bool shares_work = !learns_kernel && decides;
 
   /// Without a kernel, each fit chooses the kernel's scale from the data.
   ExpansionModel() = default;
@@ -140,7 +144,8 @@ class ExpansionModel : public ModelBase<Derived> {
   }
 
   /// df_o/dx_k at one sample: a row for each output, which in a classifier is a column of
-  /// `decision_function`, and a column for each feature.
+  /// `decision_function`, and a column for each feature. A regressor whose prediction is not f
+  /// itself must hide this, with `void input_gradient() = delete`.
   [[nodiscard]] RowMatrix<Scalar> input_gradient(const VectorView<Scalar>& x) const
     requires detail::HasInputGradient<Kernel, Scalar> && has_coefficients
   {

@@ -153,7 +153,8 @@ struct TrainingResult {
 ///
 ///     void decide(const FittedValues&, std::span<double> outputs, double* prediction);
 ///         Turns the outputs f_o(x) into the prediction, or for a classifier into the label. With
-///         it, all the fits of a search that have one kernel share its matrix.
+///         it, all the fits of a search that have one kernel share its matrix. The search then
+///         calls it in the place of the model's `predict`, so the two must agree.
 ///     std::vector<SearchAxis> search_axes(const ProblemScale&);
 ///         The default grid of the options. `tune` adds that of the kernel.
 ///     bool accepts(const FittedValues&, const Expansion&);
