@@ -65,7 +65,7 @@ KMLP_INLINE void StateReader::expect(std::string_view name, std::string_view wan
   if (found == wanted) return;
   throw FileError("the file's ", join_path(path_, name), " is ", in_quotes(found),
                   ", but the type asked for has ", in_quotes(wanted),
-                  "; load it by its own type, or as AnyModel");
+                  "; load it by its own type, or as AnyModel if it is built in");
 }
 
 KMLP_INLINE const StateArray& StateReader::array() const {

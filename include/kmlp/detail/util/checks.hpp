@@ -56,7 +56,9 @@ void check_square(const MatrixView<Scalar>& kernel_matrix);
 void check_queries(const auto& samples, Index features) {
   if (samples.cols() != features) {
     throw InvalidData("X has ", samples.cols(), " columns, but the model was fitted on ", features,
-                      samples.cols() == 1 ? "; for a single sample, call predict_one" : "");
+                      samples.cols() == 1
+                          ? "; for a single sample, call predict_one or pass a matrix of one row"
+                          : "");
   }
   check_finite("X", samples);
 }
