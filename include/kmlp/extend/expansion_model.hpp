@@ -53,7 +53,7 @@ class ExpansionModel : public ModelBase<Derived> {
       requires(const typename Algorithm::FittedValues& fitted, std::span<double> outputs,
                double* prediction) { Algorithm::decide(fitted, outputs, prediction); };
   static_assert(
-      decides || !requires { &TrainerType::decide; },
+      decides || !Trainer<TrainerType> || !requires { &TrainerType::decide; },
       "kmlp: a trainer's decide must be static, and take (const FittedValues&, "
       "std::span<double> outputs, double* prediction)");
 
