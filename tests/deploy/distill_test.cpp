@@ -35,7 +35,7 @@ TEST_CASE("A student takes over a classifier's labels, and the decisions of its 
   const DistillationBudget budget{.hidden_units = 24, .generated_rows = 5000, .epochs = 10};
   const auto check = [&](auto teacher) {
     teacher.fit(data);
-    const AnyModel student =
+    const auto student =
         from_bytes<AnyModel>(to_bytes(distill(AnyModel(teacher), data, budget).student));
     CHECK(student.classes() == std::vector{-2, 3, 7});
     CHECK(distillation_loss(teacher, student, test).agreement > 0.96);

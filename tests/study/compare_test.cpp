@@ -51,6 +51,7 @@ TEST_CASE("A comparison ranks models on the same folds, beside its baselines") {
               {.metric = Metric::rmse(), .threads = 1}, {.progress = progress});
   CHECK(fraction == 1);
   std::vector<std::string> names;
+  names.reserve(result.models.size());
   for (const ComparedModel& model : result.models) names.push_back(model.name);
   REQUIRE(names ==
           std::vector<std::string>{"ridge", "linear baseline", "constant baseline", "broken"});
