@@ -1,6 +1,7 @@
 #pragma once
 #include <algorithm>
 #include <cmath>
+#include <kmlp/detail/util/checks.hpp>
 #include <kmlp/detail/util/finite.hpp>
 #include <kmlp/detail/util/function_ref.hpp>
 #include <limits>
