@@ -10,7 +10,8 @@ using MatrixSpan = Eigen::Map<RowMatrix<double>>;
 
 /// A matrix for the temporaries of a prediction. A small one lies on the stack, and a larger one in
 /// memory that the thread keeps, so that a call for one sample need not allocate.
-class ScratchMatrix : private detail::SmallBuffer<double, 2048>, public MatrixSpan {
+/// The order of Eigen's sums depends on the address, so a fixed alignment makes them repeatable.
+class alignas(64) ScratchMatrix : private detail::SmallBuffer<double, 2048>, public MatrixSpan {
  public:
   /// The elements are not filled.
   ScratchMatrix(Index rows, Index cols) : MatrixSpan(reserve(rows * cols), rows, cols) {}
