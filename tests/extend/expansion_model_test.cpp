@@ -61,7 +61,7 @@ class Landweber
  public:
   static constexpr std::string_view name = "Landweber";
   static constexpr Task task = Task::regression;
-  using Base::Base, Base::fit, Base::predict;
+  using Base::Base, Base::fit, Base::input_gradient, Base::predict;
 
   FitReport fit(const typename Base::Samples& x, const MatrixView<double>& y,
                 const FitControl& control = {}) {
@@ -108,6 +108,14 @@ TEST_CASE("It takes strings, and is saved with its fitted values") {
   CHECK(again.step() == 0.2);
   CHECK(again.support_vectors() == words);
   CHECK_THAT(again.predict_one("ab"), WithinAbs(2 * 2 + 4, 1e-12));
+}
+
+TEST_CASE("It has a gradient only if it says that it predicts the sums themselves") {
+  STATIC_REQUIRE_FALSE(detail::Differentiable<Scripted>);
+  // K = 9, so one step gives c = 18 / 9, and f(x) = 2 * 3 x.
+  Landweber<Linear> model(Linear{}, {.steps = 1});
+  model.fit(column({3}), column({18}));
+  CHECK_THAT(model.input_gradient({5.0})(0, 0), WithinAbs(6, 1e-12));
 }
 
 TEST_CASE("It is tuned along its own axes, with the scores of plain cross-validation") {

@@ -97,6 +97,9 @@ class KernelFisher : public extend::ExpansionModel<KernelFisher<Kernel, Scalar>,
   /// Takes nothing, the options, or a kernel and the options.
   using Base::Base;
 
+  /// The Jacobian of `decision_function` at one sample, with a column for each feature.
+  using Base::input_gradient;
+
   /// These also take a `Dataset`.
   using Base::decision_function;
   using Base::fit;

@@ -92,6 +92,9 @@ class KernelRidgeClassifier
   /// Takes nothing, the options, or a kernel and the options.
   using Base::Base;
 
+  /// The Jacobian of `decision_function` at one sample, with a column for each feature.
+  using Base::input_gradient;
+
   /// These also take a `Dataset`.
   using Base::decision_function;
   using Base::fit;

@@ -68,6 +68,9 @@ class Nystroem : public extend::ExpansionModel<Nystroem<Kernel, Scalar>, Kernel,
   /// Takes nothing, the options, or a kernel and the options.
   using Base::Base;
 
+  /// The Jacobian of `transform` at one sample, with a column for each feature.
+  using Base::input_gradient;
+
   /// These also take a `Dataset`.
   using Base::fit;
   using Base::predict;

@@ -143,22 +143,6 @@ class ExpansionModel : public ModelBase<Derived> {
     return expansion().linear_weights();
   }
 
-  /// df_o/dx_k at one sample: a row for each output, which in a classifier is a column of
-  /// `decision_function`, and a column for each feature. A regressor whose prediction is not f
-  /// itself must hide this, with `void input_gradient() = delete`.
-  [[nodiscard]] RowMatrix<Scalar> input_gradient(const VectorView<Scalar>& x) const
-    requires detail::HasInputGradient<Kernel, Scalar> && has_coefficients
-  {
-    return expansion().input_gradient(x);
-  }
-
-  /// Writes the same to `gradient`, row by row, without allocating.
-  void input_gradient(const VectorView<Scalar>& x, std::span<Scalar> gradient) const
-    requires detail::HasInputGradient<Kernel, Scalar> && has_coefficients
-  {
-    expansion().input_gradient(x, gradient);
-  }
-
  protected:
   /// What the trainer returns besides the expansion.
   using FittedValues = typename Algorithm::FittedValues;
@@ -199,6 +183,21 @@ class ExpansionModel : public ModelBase<Derived> {
     double value = 0;
     expansion().evaluate_one(x, &value);
     return value;
+  }
+
+  /// df_o/dx_k at one sample: a row for each output, and a column for each feature. A model whose
+  /// predictions or decision values are f itself offers this, with `using Base::input_gradient`.
+  [[nodiscard]] RowMatrix<Scalar> input_gradient(const VectorView<Scalar>& x) const
+    requires detail::HasInputGradient<Kernel, Scalar> && has_coefficients
+  {
+    return expansion().input_gradient(x);
+  }
+
+  /// Writes the same to `gradient`, row by row, without allocating.
+  void input_gradient(const VectorView<Scalar>& x, std::span<Scalar> gradient) const
+    requires detail::HasInputGradient<Kernel, Scalar> && has_coefficients
+  {
+    expansion().input_gradient(x, gradient);
   }
 
   /// For a classifier: what the trainer's `decide` makes of each sample's outputs.

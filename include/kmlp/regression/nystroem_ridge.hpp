@@ -74,6 +74,9 @@ class NystroemRidge
   /// Takes nothing, the options, or a kernel and the options.
   using Base::Base;
 
+  /// The Jacobian of `predict` at one sample, with a column for each feature.
+  using Base::input_gradient;
+
   /// These also take a `Dataset`.
   using Base::fit;
   using Base::predict;
@@ -143,6 +146,9 @@ class NystroemRidgeClassifier
 
   /// Takes nothing, the options, or a kernel and the options.
   using Base::Base;
+
+  /// The Jacobian of `decision_function` at one sample, with a column for each feature.
+  using Base::input_gradient;
 
   /// These also take a `Dataset`.
   using Base::decision_function;

@@ -34,6 +34,9 @@ class OneClassSVM : public extend::ExpansionModel<OneClassSVM<Kernel, Scalar>, K
   /// `OneClassSVM(kernel, options)` uses the kernel as it is.
   using Base::Base;
 
+  /// The Jacobian of `decision_function` at one sample, with a column for each feature.
+  using Base::input_gradient;
+
   /// These also take a `Dataset`, whose columns are matched by name.
   using Base::decision_function;
   using Base::fit;

@@ -36,6 +36,9 @@ class SVC : public extend::ExpansionModel<SVC<Kernel, Scalar>, Kernel, Scalar,
   /// uses the kernel as it is.
   using Base::Base;
 
+  /// The Jacobian of `decision_function` at one sample, with a column for each feature.
+  using Base::input_gradient;
+
   /// These also take a `Dataset`, whose columns are matched by name.
   using Base::decision_function;
   using Base::fit;
@@ -134,6 +137,9 @@ class NuSVC : public extend::ExpansionModel<NuSVC<Kernel, Scalar>, Kernel, Scala
   /// `NuSVC()` and `NuSVC(options)` choose the kernel's scale from the data. `NuSVC(kernel,
   /// options)` uses the kernel as it is.
   using Base::Base;
+
+  /// The Jacobian of `decision_function` at one sample, with a column for each feature.
+  using Base::input_gradient;
 
   /// These also take a `Dataset`, whose columns are matched by name.
   using Base::decision_function;

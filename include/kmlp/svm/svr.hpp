@@ -37,6 +37,9 @@ class SVR : public extend::ExpansionModel<SVR<Kernel, Scalar>, Kernel, Scalar,
   /// uses the kernel as it is.
   using Base::Base;
 
+  /// The Jacobian of `predict` at one sample, with a column for each feature.
+  using Base::input_gradient;
+
   /// These also take a `Dataset`, whose columns are matched by name.
   using Base::fit;
   using Base::predict;
@@ -112,6 +115,9 @@ class NuSVR : public extend::ExpansionModel<NuSVR<Kernel, Scalar>, Kernel, Scala
   /// `NuSVR()` and `NuSVR(options)` choose the kernel's scale from the data. `NuSVR(kernel,
   /// options)` uses the kernel as it is.
   using Base::Base;
+
+  /// The Jacobian of `predict` at one sample, with a column for each feature.
+  using Base::input_gradient;
 
   /// These also take a `Dataset`, whose columns are matched by name.
   using Base::fit;
