@@ -70,18 +70,8 @@ class Conformal : public detail::Wrapper<Conformal<M>, M> {
   [[nodiscard]] auto predict(const Samples& samples) const {
     return this->fitted().predict(samples);
   }
-  /// The same for one sample.
-  [[nodiscard]] auto predict_one(const OneSample& x) const
-    requires detail::PredictsOne<M>
-  {
-    return this->fitted().predict_one(x);
-  }
-  /// Writes its outputs to a span that has room for them exactly.
-  void predict_one(const OneSample& x, std::span<typename Base::Scalar> outputs) const
-    requires requires(const M& m) { m.predict_one(x, outputs); }
-  {
-    this->fitted().predict_one(x, outputs);
-  }
+  /// The same for one sample, which may also write to a span.
+  using Base::predict_one;
 
   /// A row for each sample, with the lower and the upper end. They enclose its prediction.
   [[nodiscard]] RowMatrix<double> predict_interval(const Samples& samples) const {

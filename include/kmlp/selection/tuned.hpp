@@ -43,18 +43,8 @@ class Tuned : public detail::Wrapper<Tuned<M>, M> {
   [[nodiscard]] auto predict(const Samples& samples) const {
     return this->fitted().predict(samples);
   }
-  /// The same for one sample.
-  [[nodiscard]] auto predict_one(const OneSample& x) const
-    requires detail::PredictsOne<M>
-  {
-    return this->fitted().predict_one(x);
-  }
-  /// Writes its outputs to a span that has room for them exactly.
-  void predict_one(const OneSample& x, std::span<typename Base::Scalar> outputs) const
-    requires requires(const M& m) { m.predict_one(x, outputs); }
-  {
-    this->fitted().predict_one(x, outputs);
-  }
+  /// The same for one sample, which may also write to a span.
+  using Base::predict_one;
 
   /// The winner's probabilities.
   [[nodiscard]] auto predict_proba(const Samples& samples) const

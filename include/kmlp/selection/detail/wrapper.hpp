@@ -70,6 +70,20 @@ class Wrapper : public extend::ModelBase<Derived> {
         values, [&](std::span<ModelScalar<M>> own) { fitted().decision_function_one(x, own); });
   }
 
+  /// The prediction for one sample. A wrapper that changes predictions hides both forms.
+  [[nodiscard]] auto predict_one(const OneSample& x) const
+    requires PredictsOne<M>
+  {
+    return fitted().predict_one(x);
+  }
+
+  /// Writes its outputs to a span that has room for them exactly.
+  void predict_one(const OneSample& x, std::span<Scalar> outputs) const
+    requires requires(const M& m) { m.predict_one(x, outputs); }
+  {
+    fitted().predict_one(x, outputs);
+  }
+
   /// The standard deviation of each prediction.
   [[nodiscard]] auto predict_std(const Samples& samples, Noise noise = Noise::excluded) const
     requires requires(const M& m) { m.predict_std(samples, noise); }
