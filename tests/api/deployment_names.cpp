@@ -29,7 +29,7 @@ void online(const Vector& x, std::span<double> out) {
   gp.std_gradient(x, out, Noise::included);
   are<FitReport>(gp.relearn(), gp.relearn(FitControl{}));
   are<Matrix>(gp.std_gradient(x));
-  are<Index>(gp.row_count());
+  are<Index>(gp.row_count(), standardized(gp).row_count());
 }
 
 void deploy(const AnyModel& teacher, const Dataset& data, std::ostream& stream) {

@@ -135,4 +135,12 @@ TEST_CASE("The gradient of a standard deviation follows central differences") {
   check(with_log_target(GaussianProcess(AnyKernel(Matern52{}), {.noise = 0.1})));
 }
 
+TEST_CASE("A pipeline tells how many rows its Gaussian process holds") {
+  auto gp = standardized(GaussianProcess(AnyKernel(RBF{1}), {.noise = 0.01, .window = 4}));
+  gp.fit(column({1, 2, 3}), column({1, 4, 9}));
+  CHECK(gp.row_count() == 3);
+  gp.add_points(column({4, 5}), column({16, 25}));
+  CHECK(gp.row_count() == 4);
+}
+
 }  // namespace kmlp::test

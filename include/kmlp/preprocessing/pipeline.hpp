@@ -201,6 +201,13 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     return this->finish_update(parts_.model.relearn(control));
   }
 
+  /// The number of rows that a Gaussian process holds.
+  [[nodiscard]] Index row_count() const
+    requires requires(const Final& m) { m.row_count(); }
+  {
+    return model().row_count();
+  }
+
   /// The last step's predictions, in its type.
   [[nodiscard]] auto predict(const Samples& samples) const {
     return parts_.units.to_user(model().predict(features(samples)));
