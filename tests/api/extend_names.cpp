@@ -66,6 +66,10 @@ void learning(LearnedKernel& kernel, const TrainingSet& data, const Matrix& w, c
   are<double>(random.uniform(0, 1), random.normal());
 }
 
+void scales(const Matrix& x, const SampleWeights& weights) {
+  are<DataScale>(data_scale(x), data_scale<float>(x, weights));
+}
+
 void searches(const Parameters& suggested) {
   const SearchAxis axis{.parameter = "c",
                         .centre = 1,

@@ -129,6 +129,15 @@ TEST_CASE("It is tuned along its own axes, with the scores of plain cross-valida
       WithinAbs(cross_validate(with_parameters(model, tuned.best_parameters()), data).mean, 1e-12));
 }
 
+TEST_CASE("A model of any kind can choose its kernel from the scale of the data") {
+  // The columns have the variances 1 and 4.
+  const Matrix x{{0, 0}, {2, 4}};
+  const auto scale = [&] { return extend::data_scale(x); };
+  CHECK_THAT(extend::KernelSetting<RBF>{}.resolve(scale).gamma, WithinAbs(1.0 / 5, 1e-15));
+  CHECK(extend::KernelSetting<RBF>(RBF{3}).resolve(scale).gamma == 3);
+  CHECK_ERROR(InvalidData, "NaN", extend::data_scale(Matrix{{0, nan}}));
+}
+
 TEST_CASE("A trainer gets blocks of the kernel matrix, also within its own tasks") {
   const Matrix x = random_matrix(100, 3, 1);
   const Matrix expected = plain_gram(RBF{}, x, x);

@@ -1,10 +1,12 @@
 #pragma once
 #include <concepts>
 #include <kmlp/core/parameters.hpp>
+#include <kmlp/detail/util/checks.hpp>
 #include <kmlp/kernels/concepts.hpp>
 #include <kmlp/kernels/detail/data_scale.hpp>
 #include <kmlp/kernels/detail/kernel_choice.hpp>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -24,6 +26,16 @@ template <class Kernel>
 }
 
 namespace extend {
+
+/// The scale of these rows, as the library's kernel machines measure it. Throws `InvalidData`
+/// unless the samples and the weights are valid for training.
+template <RealScalar Scalar = double>
+[[nodiscard]] DataScale data_scale(const FeatureView<std::type_identity_t<Scalar>>& samples,
+                                   const SampleWeights& weights = {}) {
+  detail::check_training_samples(samples);
+  weights.validate(samples.rows());
+  return detail::scale_of(samples, weights);
+}
 
 /// The kernel that a model was asked for, which fitting never changes. A model's constructor takes
 /// one, and so accepts a kernel, which is used as it is, or `from_data(kernel)`.
@@ -53,8 +65,8 @@ class KernelSetting {
     return AdaptiveKernel<Kernel> && choice_.leaves_any_open(detail::ParameterList(kernel_));
   }
 
-  /// The kernel to fit with, validated. `scale()` gives the `DataScale`, and is called only if
-  /// needed.
+  /// The kernel to fit with, validated. `scale()` gives the `DataScale`, as `data_scale` does, and
+  /// is called only if needed.
   [[nodiscard]] Kernel resolve(const auto& scale) const {
     Kernel kernel = kernel_;
     if (depends_on_data()) {
