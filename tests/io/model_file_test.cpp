@@ -109,6 +109,7 @@ TEST_CASE("A user's kernel is saved by its named parameters") {
   CHECK(again.kernel().gamma == 0.25);
   CHECK(distance(again.predict(data), model.predict(data)) == 0);
   CHECK_ERROR(FileError, "no kernel named \"cauchy\"", from_bytes<AnyModel>(to_bytes(model)));
+  CHECK_ERROR(FileError, "load the model by its own type", from_bytes<AnyModel>(to_bytes(model)));
   CHECK_ERROR(InvalidParameter, "static name", to_bytes(ValueOnly<RBF>{}));
 }
 

@@ -114,7 +114,13 @@ class AnyKernel {
     visit([&](const auto& kernel) { out("", kernel); });
   }
   void load(const auto& in) {
-    *this = named(in.template get<std::string>(""));
+    const auto saved = in.template get<std::string>("");
+    try {
+      *this = named(saved);
+    } catch (const InvalidParameter&) {
+      throw FileError("there is no kernel named ", detail::in_quotes(saved),
+                      " among the built-in ones; load the model by its own type");
+    }
     std::visit([&](auto& kernel) { in("", kernel); }, held_);
   }
 
