@@ -87,9 +87,6 @@ class KernelKMeans : public extend::ExpansionModel<KernelKMeans<Kernel, Scalar>,
   /// Takes nothing, the options, or a kernel and the options.
   using Base::Base;
 
-  /// The Jacobian of `predict` at one sample, with a column for each feature.
-  using Base::input_gradient;
-
   /// These also take a `Dataset`.
   using Base::fit;
   using Base::predict;
