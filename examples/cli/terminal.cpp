@@ -16,7 +16,7 @@
 namespace cli {
 namespace {
 
-using kmlp::detail::destination_of;
+using kmlp::destination_of;
 using unicode::printable;
 
 std::string for_people(const Json& value, bool is_inner = false, int precision = 6) {
@@ -298,7 +298,7 @@ void check_outputs(const Settings& s) {
         throw kmlp::InvalidParameter(output, " is named twice, and would be overwritten");
       replaced.push_back(to.file);
     }
-    kmlp::detail::check_writable(output);
+    kmlp::check_writable(output);
   }
   if (s.command != "predict" && s.command != "cv" && !s.out.empty() && is_terminal(s.out))
     throw kmlp::InvalidParameter(s.out, " is a terminal, and a model is no text; name a file");

@@ -32,6 +32,12 @@ void online(const Vector& x, std::span<double> out) {
   are<Index>(gp.row_count(), standardized(gp).row_count());
 }
 
+void destinations(const std::filesystem::path& path) {
+  check_writable(path);
+  are<Destination>(destination_of(path),
+                   Destination{.file = path, .is_stream = false, .descriptor = -1});
+}
+
 void deploy(const AnyModel& teacher, const Dataset& data, std::ostream& stream) {
   const DistillationBudget budget{
       .hidden_units = 1, .generated_rows = 0, .epochs = 1, .seed = 0, .threads = 0};

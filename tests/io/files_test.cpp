@@ -22,6 +22,17 @@ TEST_CASE("replace_file follows links, also those that lead to no file yet") {
   CHECK_ERROR(FileError, "it is a folder", replace_file(folder / "sub", "x"));
 }
 
+TEST_CASE("A destination can be checked without writing to it") {
+  const Folder folder;
+  REQUIRE(folder.run("ln -s file link && mkfifo pipe") == 0);
+  CHECK(destination_of(folder / "link").file == std::filesystem::weakly_canonical(folder / "file"));
+  CHECK_FALSE(destination_of(folder / "link").is_stream);
+  CHECK(destination_of(folder / "pipe").is_stream);
+  check_writable(folder / "link");
+  CHECK_FALSE(std::filesystem::exists(folder / "file"));
+  CHECK_ERROR(FileError, "folder is missing", check_writable(folder / "nowhere/file"));
+}
+
 TEST_CASE("replace_file refuses a read-only file, and keeps permissions and the owner") {
   const Folder folder;
   const auto path = folder.write("file", "old");

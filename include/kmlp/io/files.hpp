@@ -16,6 +16,22 @@ namespace kmlp {
 /// mount point, or an open descriptor such as /dev/stdout, which is continued from its position.
 void replace_file(const std::filesystem::path& path, std::string_view bytes);
 
+/// Where a path that is to be written leads.
+struct Destination {
+  std::filesystem::path file;  ///< After all links, whether or not it exists.
+  /// Whether bytes are added to it, as to a device, a pipe or an open descriptor. Anything else is
+  /// replaced.
+  bool is_stream = false;
+  int descriptor = -1;  ///< If the path names one that this process has open.
+};
+
+/// Follows `path` as `replace_file` would. Throws `FileError` if its links form a loop.
+[[nodiscard]] Destination destination_of(const std::filesystem::path& path);
+
+/// Throws `FileError` if `replace_file` or `save` is sure to fail on `path`, so call it before a
+/// long fit.
+void check_writable(const std::filesystem::path& path);
+
 namespace detail {
 
 /// The message for `errno`.
@@ -31,20 +47,6 @@ void write_all(std::ostream& stream, std::string_view bytes);
 
 /// Writes and closes `file`, and waits for the disk if `durable`. Returns false on any failure.
 [[nodiscard]] bool write_and_close(std::FILE* file, std::string_view bytes, bool durable);
-
-/// Where a path that is to be written leads.
-struct Destination {
-  std::filesystem::path file;  ///< After all links, whether or not it exists.
-  /// Whether bytes are added to it, as to a device, a pipe or an open descriptor. Anything else is
-  /// replaced.
-  bool is_stream = false;
-  int descriptor = -1;  ///< If the path names one that this process has open.
-};
-
-[[nodiscard]] Destination destination_of(const std::filesystem::path& path);
-
-/// Throws `FileError` if `replace_file` is sure to fail on `path`.
-void check_writable(const std::filesystem::path& path);
 
 }  // namespace detail
 }  // namespace kmlp

@@ -63,46 +63,6 @@ KMLP_INLINE bool write_and_close(std::FILE* file, std::string_view bytes, bool d
   throw FileError("cannot write ", path.string(), ": ", reason);
 }
 
-KMLP_INLINE Destination destination_of(const std::filesystem::path& path) {
-  namespace fs = std::filesystem;
-  constexpr int most_links = 40;  // as in Linux
-  std::error_code error;
-  fs::path file = fs::absolute(path, error);
-  for (int links = 0; links <= most_links; ++links) {
-    const fs::path folder = fs::canonical(file.parent_path(), error);
-    if (error) return {file};
-    file = folder / file.filename();
-    // An entry of /dev/fd or /proc/PID/fd looks like a link, but stands for a file that is open.
-    const std::string name = folder.string();
-    if (name == "/dev/fd" || (name.starts_with("/proc/") && name.ends_with("/fd"))) {
-      const bool is_own =
-          name == "/dev/fd" || name.starts_with(fs::canonical("/proc/self", error).string() + "/");
-      return {file, true, is_own ? parse_number<int>(file.filename().string()).value_or(-1) : -1};
-    }
-    if (!fs::is_symlink(file, error)) return {file, fs::is_other(file, error)};
-    file = folder / fs::read_symlink(file, error);
-  }
-  throw_unwritable(path, "its links form a loop");
-}
-
-KMLP_INLINE void check_writable(const std::filesystem::path& path) {
-  namespace fs = std::filesystem;
-  const Destination to = destination_of(path);
-  if (to.is_stream) return;
-  std::error_code error;
-  const fs::file_status old = fs::status(to.file, error);
-  if (fs::is_directory(old)) throw_unwritable(path, "it is a folder");
-  if (fs::exists(old)) {
-    // Renaming would need only the folder's permission, and root needs none.
-    constexpr fs::perms write =
-        fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write;
-    if ((old.permissions() & write) == fs::perms::none || !may_write(to.file))
-      throw_unwritable(path, "it is read-only");
-  }
-  if (!may_write(to.file.parent_path()) && !is_mount_point(to.file))
-    throw_unwritable(path, "its folder is missing or read-only");
-}
-
 /// Writes a new file beside `file`, like it in owner and permissions, and renames it to `file`.
 [[nodiscard]] inline std::error_code write_and_rename(const std::filesystem::path& file,
                                                       std::string_view bytes) {
@@ -144,9 +104,50 @@ KMLP_INLINE void check_writable(const std::filesystem::path& path) {
 
 }  // namespace detail
 
+KMLP_INLINE Destination destination_of(const std::filesystem::path& path) {
+  namespace fs = std::filesystem;
+  constexpr int most_links = 40;  // as in Linux
+  std::error_code error;
+  fs::path file = fs::absolute(path, error);
+  for (int links = 0; links <= most_links; ++links) {
+    const fs::path folder = fs::canonical(file.parent_path(), error);
+    if (error) return {file};
+    file = folder / file.filename();
+    // An entry of /dev/fd or /proc/PID/fd looks like a link, but stands for a file that is open.
+    const std::string name = folder.string();
+    if (name == "/dev/fd" || (name.starts_with("/proc/") && name.ends_with("/fd"))) {
+      const bool is_own =
+          name == "/dev/fd" || name.starts_with(fs::canonical("/proc/self", error).string() + "/");
+      return {file, true,
+              is_own ? detail::parse_number<int>(file.filename().string()).value_or(-1) : -1};
+    }
+    if (!fs::is_symlink(file, error)) return {file, fs::is_other(file, error)};
+    file = folder / fs::read_symlink(file, error);
+  }
+  detail::throw_unwritable(path, "its links form a loop");
+}
+
+KMLP_INLINE void check_writable(const std::filesystem::path& path) {
+  namespace fs = std::filesystem;
+  const Destination to = destination_of(path);
+  if (to.is_stream) return;
+  std::error_code error;
+  const fs::file_status old = fs::status(to.file, error);
+  if (fs::is_directory(old)) detail::throw_unwritable(path, "it is a folder");
+  if (fs::exists(old)) {
+    // Renaming would need only the folder's permission, and root needs none.
+    constexpr fs::perms write =
+        fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write;
+    if ((old.permissions() & write) == fs::perms::none || !detail::may_write(to.file))
+      detail::throw_unwritable(path, "it is read-only");
+  }
+  if (!detail::may_write(to.file.parent_path()) && !detail::is_mount_point(to.file))
+    detail::throw_unwritable(path, "its folder is missing or read-only");
+}
+
 KMLP_INLINE void replace_file(const std::filesystem::path& path, std::string_view bytes) {
-  detail::check_writable(path);
-  const detail::Destination to = detail::destination_of(path);
+  check_writable(path);
+  const Destination to = destination_of(path);
   if (to.is_stream) {
     if (to.descriptor >= 0) std::fflush(stdout);  // what the program has printed comes first
     std::FILE* stream = to.descriptor >= 0 ? detail::open_descriptor(to.descriptor)
