@@ -5,7 +5,6 @@
 #include <iostream>
 #include <kmlp/core/memory.hpp>
 #include <kmlp/io/batches.hpp>
-#include <kmlp/io/detail/limits.hpp>
 #include <kmlp/io/libsvm_model.hpp>
 #include <kmlp/io/sample_rows.hpp>
 #include <kmlp/kernels/kernel_formula.hpp>
@@ -130,6 +129,8 @@ LibsvmOptions training_options(const DataFile& file, const Settings& settings) {
 
 /// Wide data that is mostly zeros stays sparse, and so unscaled, since scaling would fill it in.
 Rows read_libsvm_rows(const DataFile& file, Settings& s) {
+  constexpr double most_dense_cells = 1e8;
+  constexpr Index most_dense_features = 10'000'000;
   Rows rows = rows_of(file.read_sparse_libsvm(training_options(file, s)));
   const double cells = static_cast<double>(rows.count) * static_cast<double>(rows.width());
   const bool is_wide = rows.features().is_sparse() &&
@@ -142,12 +143,11 @@ Rows read_libsvm_rows(const DataFile& file, Settings& s) {
     s.scale = "none";
     return rows;
   }
-  if (is_wide && cells > 1e8)
+  if (is_wide && (cells > most_dense_cells || rows.width() > most_dense_features))
     throw InvalidData(
         file.name(),
         " is too wide to be made dense, as scaling, the networks and gp need; use --scale "
         "none and another model");
-  detail::check_dense_width(rows.width(), rows.table.schema.first_index, file.name());
   if (cells * sizeof(double) >= 0.9 * usable_memory()) {
     throw OutOfMemory("a dense matrix of ", rows.count, " x ", rows.width(), " needs ",
                       std::llround(cells * sizeof(double) / 0x1p20),

@@ -1,12 +1,14 @@
 #pragma once
 #include <array>
 #include <charconv>
-#include <kmlp/detail/util/text.hpp>
+#include <cmath>
 #include <optional>
+#include <sstream>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
-/// Numbers to and from text, in any locale.
+/// Numbers to and from text. The command never leaves the "C" locale.
 namespace cli {
 
 /// The shortest digits that read back as the same number.
@@ -19,7 +21,11 @@ template <class Number>
 /// The finite number that the whole of `text` spells, with or without a plus sign.
 template <class Number = double>
 [[nodiscard]] std::optional<Number> number_of(std::string_view text) {
-  return kmlp::detail::parse_number<Number>(text);
+  if (std::is_unsigned_v<Number> && text.starts_with('-')) return std::nullopt;  // it would wrap
+  std::istringstream stream{std::string(text)};
+  Number number{};
+  if (stream >> std::noskipws >> number && stream.eof() && std::isfinite(number)) return number;
+  return std::nullopt;
 }
 
 }  // namespace cli

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <kmlp/detail/util/finite.hpp>
 #include <kmlp/io/files.hpp>
 #include <numbers>
 
@@ -22,7 +21,7 @@ class Axis {
 
   void include(const Values& values) {
     for (const double value : values) {
-      if (!kmlp::detail::is_finite(position(value))) continue;
+      if (!std::isfinite(position(value))) continue;
       least_ = std::min(least_, position(value));
       most_ = std::max(most_, position(value));
     }
