@@ -208,6 +208,31 @@ Rows read_in_batches(Settings& s) {
   return {std::move(sample), {}, batches, count};
 }
 
+/// A model of kmlp's, or one of LIBSVM's with the range file `range` unless that is empty.
+AnyModel open_model(const std::string& path, const std::string& range, const LoadOptions& options) {
+  constexpr std::string_view libsvm_start = "svm_type";
+  std::ifstream file(path, std::ios::binary);
+  std::error_code unknown;
+  // A pipe can be read only once, so its first byte must decide.
+  const bool is_pipe = file && !std::filesystem::is_regular_file(path, unknown);
+  std::string start(libsvm_start.size(), '\0');
+  if (!is_pipe) file.read(start.data(), std::ssize(start));
+  const bool is_libsvms = is_pipe ? file.peek() == libsvm_start[0] : start == libsvm_start;
+
+  if (is_libsvms && !range.empty()) return import_libsvm(path, range, options);
+  if (is_libsvms) return is_pipe ? import_libsvm(file, options) : import_libsvm(path, options);
+  AnyModel model = is_pipe ? load<AnyModel>(file, options) : load<AnyModel>(path, options);
+  if (!range.empty())
+    throw InvalidParameter("--range is only for LIBSVM's models; kmlp's hold their scaling");
+  return model;
+}
+
+bool holds_model(const std::string& path) try {
+  return std::filesystem::is_regular_file(path) && open_model(path, "", {}).is_fitted();
+} catch (const std::runtime_error&) {
+  return false;
+}
+
 }  // namespace
 
 DataFile open_data(const std::string& path) {
@@ -253,23 +278,14 @@ Rows read_test_data(const Rows& training, Task task, const Settings& s) {
   return *test;
 }
 
-AnyModel load_model(const Settings& settings) {
-  const LoadOptions options{.threads = settings.threads, .vote = settings.vote};
-  const std::string& path = settings.model_file;
-  std::ifstream file(path, std::ios::binary);
-  if (path.ends_with(".csv") && settings.data.ends_with(".kmlp"))
-    throw InvalidParameter("the model comes first, and then the data: ", settings.data, " ", path);
-  const bool is_libsvms = file.peek() == 's';  // of "svm_type"
-  if (file && settings.command == "predict" && !settings.range.empty()) {
-    if (!is_libsvms)
-      throw InvalidParameter("--range is only for LIBSVM's models; kmlp's hold their scaling");
-    return import_libsvm(path, settings.range, options);
-  }
-  std::error_code unknown;
-  if (file && !std::filesystem::is_regular_file(path, unknown)) {  // a pipe can be opened only once
-    return is_libsvms ? import_libsvm(file, options) : load<AnyModel>(file, options);
-  }
-  return is_libsvms ? import_libsvm(path, options) : load<AnyModel>(path, options);
+AnyModel load_model(const Settings& settings) try {
+  const std::string range = settings.command == "predict" ? settings.range : "";
+  return open_model(settings.model_file, range,
+                    {.threads = settings.threads, .vote = settings.vote});
+} catch (const FileError&) {
+  if (!holds_model(settings.data)) throw;
+  throw InvalidParameter("the model comes first, and then the data: ", settings.data, " ",
+                         settings.model_file);
 }
 
 AnyModel model_in(const std::string& bytes) { return from_bytes<AnyModel>(bytes); }

@@ -31,4 +31,13 @@ TEST_CASE("The commands export and distill name what they cannot do") {
   shell.check_fails("kmlp distill clusters.kmlp $D/wine.csv", 2, "a classifier or a regressor");
 }
 
+TEST_CASE("A model is told by its content, and not by its name") {
+  const Shell shell;
+  REQUIRE(shell("kmlp train $D/wine.csv --out m && kmlp export m --libsvm l --range r") == 0);
+  // This table starts with an "s", as a model of LIBSVM's does.
+  shell.check_fails("kmlp info $D/splice.csv", 1, "not a kmlp model");
+  for (const std::string model : {"m", "l", "l --range r"})
+    shell.check_fails("kmlp predict $D/splice.csv " + model, 2, "the model comes first");
+}
+
 }  // namespace kmlp::test
