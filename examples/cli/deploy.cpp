@@ -13,20 +13,18 @@ namespace {
 
 using namespace kmlp;
 
-/// What a format cannot hold is a fault of the model, and not of the command line.
+/// What a format cannot hold is a fault of the model. Only a missing range file is one of the
+/// command line.
 void write_export(const Settings& settings, std::initializer_list<std::string> files,
                   const std::function<void()>& write) try {
   uninterrupted(files, write);
 } catch (const InvalidParameter& error) {
+  if (std::string_view(error.what()).ends_with("range file; name one"))
+    throw InvalidParameter(error.what(), " with --range");
   throw FileError(settings.model_file, ": ", error.what());
 }
 
 Json export_to_libsvm(const AnyModel& model, const Settings& settings) {
-  const bool is_svm = model.summary().name.find("SV") != std::string::npos;
-  if (is_svm && !model.summary().steps.empty() && settings.range.empty()) {
-    throw InvalidParameter(
-        "the model scales its features, which LIBSVM keeps in a range file; name one with --range");
-  }
   write_export(settings, {settings.libsvm, settings.range},
                [&] { export_libsvm(model, settings.libsvm, settings.range); });
   if (model.schema().width() > std::ssize(model.schema().columns)) {
