@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 #include <numeric>
 #include <set>
 
@@ -211,10 +212,9 @@ plot::Panel search_chart(const SearchReport& search, const std::optional<Metric>
 
 void save_panels(const std::vector<plot::Panel>& panels, const Settings& settings) {
   if (settings.plot.empty()) return;
-  for (const char* other_format : {".png", ".pdf", ".jpg"}) {
-    if (settings.plot.ends_with(other_format))
-      note(settings, "--plot writes SVG, whatever the file's name; end the name in .svg");
-  }
+  const std::filesystem::path ending = std::filesystem::path(settings.plot).extension();
+  if (!ending.empty() && ending != ".svg" && ending != ".SVG")
+    note(settings, "--plot writes SVG, whatever the file's name; end the name in .svg");
   const int count = static_cast<int>(panels.size());
   const int columns = count == 4 ? 2 : std::clamp(count, 1, 3);
   uninterrupted({settings.plot}, [&] { plot::save_svg(panels, settings.plot, columns); });

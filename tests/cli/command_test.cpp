@@ -215,4 +215,13 @@ TEST_CASE("The option --encoding names the encoding of a table") {
   sh.check_fails("kmlp train t.csv --encoding Klingon", 2, "\"Klingon\"");
 }
 
+TEST_CASE("A picture whose name promises another format gets a note") {
+  const Shell shell;
+  for (const std::string name : {"p.png", "p.JPEG", "p.svg", "p"}) {
+    REQUIRE(shell("kmlp train $D/wine.csv --plot " + name) == 0);
+    const bool has_note = shell.read("stderr").find("writes SVG") != std::string::npos;
+    CHECK(has_note == (name == "p.png" || name == "p.JPEG"));
+  }
+}
+
 }  // namespace kmlp::test
