@@ -128,6 +128,8 @@ void add_scores(CLI::App& app, Settings& s) {
 /// The name of a kernel, or a sum of products of them.
 CLI::Validator kernel_check() {
   const auto fault_in = [](Text formula) -> std::string {
+    if (formula.find(',') != std::string::npos)
+      return "takes one kernel or formula; for a list, use --kernels with tune or compare";
     try {
       static_cast<void>(kmlp::KernelFormula::parse(formula));
       return "";
@@ -297,6 +299,28 @@ void add_model(CLI::App& app, Settings& s) {
       ->type_name("SECONDS");
 }
 
+/// Says where the first option that was not understood belongs.
+std::string misplaced_option(const CLI::App& app) {
+  const std::vector<std::string> words = app.remaining(/*recurse*/ true);
+  const auto word = std::ranges::find_if(words, [](Text text) { return text.starts_with("--"); });
+  if (word == words.end() || *word == "--") return "";
+  const std::string flag = word->substr(0, word->find('='));
+  std::string owners;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    if (command->get_option_no_throw(flag) == nullptr) continue;
+    if (command->parsed()) return flag + " must come after the word " + command->get_name();
+    owners += (owners.empty() ? "" : ", ") + command->get_name();
+  }
+  return owners.empty() ? "there is no option " + flag : flag + " is an option only of " + owners;
+}
+
+std::string usage_message(const CLI::App* app, const CLI::Error& error) {
+  const bool has_extras = dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr;
+  const std::string cause = has_extras ? misplaced_option(*app) : "";
+  return unicode::printable(cause.empty() ? error.what() : cause) +
+         "\nRun with --help for more information.\n";
+}
+
 }  // namespace
 
 std::vector<std::string> Settings::given_paths() const {
@@ -334,9 +358,7 @@ std::string flag_of(std::string path) {
 std::optional<Exit> parse_arguments(int argc, char** argv, Settings& s) {
   CLI::App app("Kernel methods, from a table to a trained model", "kmlp");
   app.require_subcommand(0, 1);
-  app.failure_message([](const CLI::App*, const CLI::Error& error) {
-    return unicode::printable(error.what()) + "\nRun with --help for more information.\n";
-  });
+  app.failure_message(usage_message);
   app.set_version_flag("--version", KMLP_VERSION);
   CLI::App& train = *app.add_subcommand("train", "Fit a model");
   CLI::App& cv = *app.add_subcommand("cv", "Score a model by cross-validation");

@@ -224,4 +224,16 @@ TEST_CASE("A picture whose name promises another format gets a note") {
   }
 }
 
+TEST_CASE("A misplaced option, or a list in the place of one name, is explained") {
+  const Shell shell;
+  const std::string train = "kmlp train $D/diabetes.csv ";
+  shell.check_fails(train + "--folds 3", 2, "--folds is an option only of cv, tune, compare");
+  shell.check_fails(train + "--gama=3", 2, "there is no option --gama\n");
+  shell.check_fails("kmlp --json info m", 2, "--json must come after the word info");
+  shell.check_fails(train + "more.csv", 2, "more.csv");
+  shell.check_fails(train + "--seed -1", 2, "needs a whole number");
+  shell.check_fails(train + "--kernel rbf,linear", 2, "use --kernels");
+  shell.check_fails(train + "--ignore age,sex", 1, "name each column on its own");
+}
+
 }  // namespace kmlp::test

@@ -142,7 +142,9 @@ class CsvRoles {
     if (look_up(name) >= 0) return look_up(name);
     const Index position = by_position ? parse_number<Index>(name).value_or(0) : 0;
     if (position >= 1 && position <= std::ssize(shown_)) return shown_[position - 1];
-    throw FileError(source_, " has no column ", in_quotes(name), "; its columns are ",
+    const bool may_be_list = name.find(',') != std::string::npos;
+    throw FileError(source_, " has no column ", in_quotes(name),
+                    may_be_list ? "; name each column on its own" : "", "; its columns are ",
                     comma_list(shown_names()));
   }
 
