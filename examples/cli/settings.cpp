@@ -208,6 +208,13 @@ void add_seed(CLI::App& app, Settings& s, Text help) {
   add_count<std::uint64_t>(app, "--seed", s.seed, 0, help);
 }
 
+void add_time_limit(CLI::App& app, Settings& s) {
+  app.add_option_function<std::string>(
+         "--time-limit", [&](Text text) { s.time_limit = number_in(text, "--time-limit"); },
+         "For training")
+      ->type_name("SECONDS");
+}
+
 void add_plot(CLI::App& app, Settings& s) {
   app.add_option("--plot", s.plot, "Draw the result into an SVG file")->group("Output");
 }
@@ -293,10 +300,7 @@ void add_model(CLI::App& app, Settings& s) {
   auto* paper = app.add_flag("--paper", s.paper, "A network trained as in Rauber and Berns");
   app.add_flag("--accurate", s.accurate, "A network that learns its input map")->excludes(paper);
   add_seed(app, s, "For folds, calibration, centres and networks");
-  app.add_option_function<std::string>(
-         "--time-limit", [&](Text text) { s.time_limit = number_in(text, "--time-limit"); },
-         "For training")
-      ->type_name("SECONDS");
+  add_time_limit(app, s);
 }
 
 /// Says where the first option that was not understood belongs.
@@ -400,6 +404,7 @@ std::optional<Exit> parse_arguments(int argc, char** argv, Settings& s) {
   add_count(distill, "--epochs", s.student_epochs, 1,
             "Over all rows; by default from their number");
   add_seed(distill, s, "For the generated rows and the network");
+  add_time_limit(distill, s);
   add_data(distill, s);
   explain
       .add_option(

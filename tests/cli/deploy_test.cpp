@@ -40,4 +40,11 @@ TEST_CASE("A model is told by its content, and not by its name") {
     shell.check_fails("kmlp predict $D/splice.csv " + model, 2, "the model comes first");
 }
 
+TEST_CASE("distill saves nothing once its time is up") {
+  const Shell shell;
+  REQUIRE(shell("kmlp train $D/wine.csv --out m") == 0);
+  shell.check_fails("kmlp distill m $D/wine.csv --time-limit 1e-9 --out small", 3, "--time-limit");
+  CHECK(shell("test -e small") != 0);
+}
+
 }  // namespace kmlp::test
