@@ -176,7 +176,7 @@ endfunction()
 list(POP_FRONT MPI_CXX_INCLUDE_DIRS mpi_include)
 kmlp_add_script_test("Every public name and every snippet of the manual compiles" api/snippets.cmake
                      -DMPI_INCLUDE=${mpi_include})
-kmlp_add_script_test("A type that is no kernel gets a short compile error" diagnostics/check.cmake)
+kmlp_add_script_test("A type that is no kernel or no trainer gets a short compile error" diagnostics/check.cmake)
 kmlp_add_script_test("Headers include only their own and lower layers" layers.cmake)
 if(NOT is_sanitized)
   foreach(route find_package add_subdirectory FetchContent)

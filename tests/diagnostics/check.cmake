@@ -12,3 +12,4 @@ endfunction()
 
 expect_error(NO_VALUE "lacks a const member value")
 expect_error(NO_GRADIENT "lacks a const member weight_gradient")
+expect_error(WRONG_DECIDE "decide must be static, and take")

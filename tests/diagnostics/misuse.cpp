@@ -1,4 +1,19 @@
 // Each case must fail to compile. check.cmake says with which words.
+#if defined(WRONG_DECIDE)
+#include <kmlp/extend/expansion_model.hpp>
+#include <kmlp/kernels/rbf.hpp>
+
+struct Trainer {
+  struct Options {
+    int threads = 0;
+    void validate() const {}
+  };
+  static kmlp::extend::TrainingResult<> train(const Options&, const kmlp::extend::TrainingSet&);
+  static double decide(std::span<double> outputs);
+};
+
+struct Model : kmlp::extend::ExpansionModel<Model, kmlp::RBF, double, Trainer> {};
+#else
 #include <kmlp/neural/kernel_mlp.hpp>
 
 struct NoValue {};
@@ -15,3 +30,4 @@ void misuse(const Eigen::MatrixXd& x) {
 #endif
   net.fit(x, x);
 }
+#endif
