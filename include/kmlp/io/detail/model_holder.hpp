@@ -10,11 +10,13 @@
 #include <utility>
 #include <vector>
 
-/// The wrapper that erases a fitted model's type. Each ability beyond the concept `Model` is used
-/// where the model has it.
+/// The type erasure behind `AnyModel`: `HeldModel` is the interface, and `Holder<M>` implements it
+/// for a fitted model of type M. Each ability beyond the concept `Model` is detected at compile
+/// time, and used where the model has it.
 namespace kmlp::detail {
 
-/// The name of a model, scaler or kernel. A kernel that wraps one other goes by the name of that.
+/// The name of a model, scaler or kernel. A `Scaled` or `PerFeature` kernel goes by the name of the
+/// kernel within.
 template <class T>
 [[nodiscard]] std::string name_of([[maybe_unused]] const T& object) {
   if constexpr (requires { requires std::tuple_size<typename T::Parts>::value == 1; }) {
@@ -28,18 +30,24 @@ template <class T>
   }
 }
 
+/// Fills `summary`. For a pipeline or a wrapper it describes the model within first, and then adds
+/// what the outer one knows.
 template <class M>
 void summarize(const M& model, ModelSummary& summary) {
   if constexpr (requires { summary = model.summary(); }) {
+    // An `AnyModel` has its summary already.
     summary = model.summary();
   } else if constexpr (requires { model.transformer(); }) {
+    // A `Pipeline`.
     summarize(model.model(), summary);
     summary.steps.insert(summary.steps.begin(), name_of(model.transformer()));
     if constexpr (requires { model.transformer().columns()[0].unit; }) {
+      // Scalers in a row divide a feature by the product of their units.
       const auto& columns = model.transformer().columns();
       summary.feature_units.resize(columns.size(), 1);
       for (std::size_t i = 0; i < columns.size(); ++i) summary.feature_units[i] *= columns[i].unit;
     } else {
+      // This step is no scaler, so the units of later steps are not those of the user's features.
       summary.feature_units.clear();
     }
     if constexpr (requires { model.transformer().takes_any_width(); })
@@ -48,6 +56,7 @@ void summarize(const M& model, ModelSummary& summary) {
       if (model.log_shift()) summary.log_shift = model.log_shift();
     }
   } else if constexpr (requires { typename M::Wrapped; }) {
+    // A wrapper, such as `Conformal`, `Calibrated` or `Tuned`.
     summarize(model.model(), summary);
     if constexpr (requires { model.level(); }) summary.interval_level = model.level();
     if constexpr (requires { model.positive_class(); }) {
@@ -56,6 +65,7 @@ void summarize(const M& model, ModelSummary& summary) {
       summary.positive_class = model.positive_class();
     }
   } else {
+    // The innermost model.
     summary.name = name_of(model);
     summary.task = M::task;
     summary.scalar =
@@ -91,6 +101,7 @@ void summarize(const M& model, ModelSummary& summary) {
     if constexpr (requires { summary.members = model.members(); }) {
       summary.members = model.members();
     } else if constexpr (requires { std::get<0>(model.members()), model.weights()[0]; }) {
+      // An `Ensemble` holds its members in a tuple, since their types differ.
       const auto add = [&](const auto& member) {
         ModelSummary own;
         summarize(member, own);
@@ -99,10 +110,12 @@ void summarize(const M& model, ModelSummary& summary) {
       std::apply([&](const auto&... members) { (add(members), ...); }, model.members());
     }
   }
+  // The outermost model writes this last, because a transformer may change the number of columns.
   if constexpr (requires { model.feature_count(); }) summary.features = model.feature_count();
 }
 
-/// The calls of a fitted model, behind plain types. Those that a model lacks throw.
+/// The calls of a fitted model, in double whatever the model's own scalar type is. By default a
+/// call for one sample goes through its counterpart for many, and that throws `InvalidParameter`.
 struct HeldModel {
   HeldModel() = default;
   HeldModel(const HeldModel&) = delete;
@@ -114,6 +127,7 @@ struct HeldModel {
   virtual void decision_function_one(const VectorView<double>& x, std::span<double> out) const;
   virtual void predict_proba_one(const VectorView<double>& x, std::span<double> out) const;
   [[nodiscard]] virtual double predict_std_one(const VectorView<double>& x, Noise noise) const;
+  /// `input_gradient` into `out`, with a row for each output.
   virtual void write_gradient(const VectorView<double>& x, std::span<double> out) const;
   [[nodiscard]] virtual RowMatrix<double> decision_function(
       const FeatureView<double>& samples) const;
@@ -127,6 +141,7 @@ struct HeldModel {
   [[nodiscard]] virtual PreImages<double> pre_images(const MatrixView<double>& projections) const;
   virtual void save(const StateWriter& out) const = 0;
 
+  /// Throws `InvalidParameter` with the message "<model> has no <what>".
   [[noreturn]] void throw_lacks(std::string_view what) const;
 
   ModelSummary summary;
@@ -136,9 +151,11 @@ struct HeldModel {
   bool has_probabilities = false;
 };
 
+/// Owns a fitted model and passes each call on to it. A call that M lacks goes to the default in
+/// `HeldModel`, or throws.
 template <Model M>
 class Holder : public HeldModel {
-  /// A model that takes dense rows only gets them dense.
+  /// The samples, made dense if the model takes no sparse rows.
   [[nodiscard]] static decltype(auto) accepted(const FeatureView<double>& samples) {
     if constexpr (MayBeSparse<typename M::Samples>) {
       return samples;
@@ -146,7 +163,8 @@ class Holder : public HeldModel {
       return dense_rows(samples);
     }
   }
-  /// What `accepted` returns, as an argument of the model.
+  /// What `accepted` returns, as an argument of the model. This only borrows, so the calls below
+  /// write `input(accepted(samples))`, where a dense copy lives until the model has returned.
   [[nodiscard]] static decltype(auto) input(const FeatureView<double>& samples) {
     if constexpr (MayBeSparse<typename M::Samples>) {
       return samples;
@@ -157,6 +175,7 @@ class Holder : public HeldModel {
 
  public:
   explicit Holder(M&& model) : model_(std::move(model)) { describe(); }
+  /// Loads the model from its saved state.
   explicit Holder(const StateReader& in) : model_() {
     in("", model_);
     describe();
@@ -241,12 +260,14 @@ class Holder : public HeldModel {
   void save(const StateWriter& out) const override { out("", model_); }
 
  private:
+  /// Fills the data members of `HeldModel`. Throws `NotFitted` if the model has no fit.
   void describe() {
     report = model_.report();
     if (!model_.is_fitted()) throw NotFitted(name_of(model_), " is not fitted; call fit first");
     summarize(model_, summary);
     if constexpr (requires { schema = model_.schema(); }) schema = model_.schema();
     if constexpr (M::task == Task::novelty_detection) {
+      // The labels of an outlier and of an inlier.
       classes = {-1, 1};
     } else if constexpr (Classifier<M> && requires { classes = model_.classes(); }) {
       classes = model_.classes();

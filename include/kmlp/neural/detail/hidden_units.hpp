@@ -13,6 +13,17 @@ namespace kmlp::detail::inline KMLP_ISA {
 /// The hidden layer's part of `Backpropagation`. A kernel of the dot product or of the distance
 /// runs on the tuned sweeps. Any other is asked for its `value` and its `weight_gradient`, unit by
 /// unit. Each `x` here has d elements, and carries the features' scales already.
+///
+/// The symbols are those of `Backpropagation`. In the formulas, x includes the constant x_0 = 1.
+/// The kernel's `Form` decides what a unit's delta holds:
+///
+///     form          kernel   net input a_h   delta_h             step of w_h
+///     dot_product   f(a_h)   w_h.x           eta s_h f'(a_h)     delta_h x
+///     distance      f(a_h)   |w_h - x|^2     2 eta s_h f'(a_h)   delta_h (w_h - x)
+///     general       any      none            eta s_h             delta_h dk_h/dw_h
+///
+/// So each step is eta s_h dk_h/dw_h. Where a unit has a distance scale, `forward` multiplies its
+/// net input by that scale, and its delta gets the same factor.
 template <class Kernel, class Scalar>
 class HiddenUnits {
  public:
@@ -22,9 +33,11 @@ class HiddenUnits {
   explicit HiddenUnits(const Kernel& kernel) : kernel_(kernel) {}
 
   [[nodiscard]] const LayerKernel<Kernel, Scalar>& kernel() const { return kernel_; }
+  /// Whether the units have widths to learn, which only a kernel of the distance gives them.
   [[nodiscard]] bool has_widths() const { return kernel_.form() == Form::distance; }
 
-  /// a_h = w_h.x or |w_h - x|^2.
+  /// a_h = w_h.x or |w_h - x|^2. With `delayed`, this begins a block of patterns instead, and takes
+  /// the net inputs of its first.
   void compute_net_inputs(const Layer& layer, const Scalar* x, const Units& units,
                           DelayedSteps<Scalar>* delayed = nullptr) const {
     kernel_.with_form([&]<Form form>() {
@@ -41,7 +54,7 @@ class HiddenUnits {
     return kernel_.form() != Form::general && PatternBlock<Scalar>::pays(layer, count);
   }
 
-  /// `PatternBlock::fill`
+  /// Gives `block` the samples `sample(t)` for t below `size`, and computes their net inputs.
   void fill(PatternBlock<Scalar>& block, Index size, const auto& sample) const {
     kernel_.with_form([&]<Form form>() {
       if constexpr (form != Form::general) block.template fill<form>(size, sample);
@@ -57,6 +70,7 @@ class HiddenUnits {
       if constexpr (form != Form::general) {
         kernel_.apply(settings, units);
       } else {
+        // The derivative starts at 1 and ends as z'(k_h), since `add_gradients` supplies dk_h/dw_h.
         for_each_unit(layer, x, [&](Index h, UnitPair& at) {
           units.activations()[h] = kernel_.of_pair(at.pair, at.w, at.input);
           units.derivatives()[h] = 1;
@@ -72,7 +86,9 @@ class HiddenUnits {
     tuned<errors_to_deltas<Scalar>>(ratio, units);
   }
 
-  /// w_h += delta_h x or delta_h (w_h - x), and then `compute_net_inputs` for `next_x`.
+  /// w_h += eta s_h dk_h/dw_h, and in the same sweep `compute_net_inputs` for `next_x`. The caller
+  /// alternates `is_reversed`, so that a sweep starts on weights that are still in the cache. With
+  /// `delayed`, the weights move only at the end of a block.
   void backward(Layer& layer, const Scalar* x, const Scalar* next_x, const Units& units,
                 bool is_reversed, DelayedSteps<Scalar>* delayed) const {
     kernel_.with_form([&]<Form form>() {
@@ -93,27 +109,32 @@ class HiddenUnits {
     });
   }
 
-  /// Adds one pattern's terms, for the scales that `widths` lets learn.
+  /// Adds one pattern's terms of the `ScaleGradient`, for the scales that `widths` lets learn.
   void add_scale_gradient(const Layer& layer, const Scalar* x, const Units& units, Widths widths,
                           ScaleGradient<Scalar>& sums) const {
     if (widths == Widths::fixed) return;
+    // units_h += delta_h a_h
     tuned<add_products<Scalar>>(units.deltas(), units.net_inputs(), units.width, sums.units.data());
     if (widths == Widths::per_unit_and_feature) {
+      // features_j += sum_h delta_h (w_hj - x_j)^2
       tuned<add_feature_gradient<Scalar>>(layer.weights.data(), layer.panels, units.deltas(), x,
                                           sums.features.data());
     }
   }
 
-  /// Passes the error on to the sample, before its scales: adds sum_h delta_h dk_h/dx to `errors`,
-  /// which must be 0. A kernel is symmetric, so dk/dx is `weight_gradient` with the arguments
-  /// swapped.
+  /// Backpropagates to the sample as it was before its scales. `errors` must be 0 on entry.
+  ///
+  ///     errors_j = scale_j sum_h eta s_h dk_h/dx_j
   void write_sample_errors(const Layer& layer, const Scalar* x, const Units& units,
                            Scalar* errors) const {
     kernel_.with_form([&]<Form form>() {
       if constexpr (form != Form::general) {
+        // errors += sum_h delta_h w_h, or sum_h delta_h (x - w_h)
         tuned<add_input_errors<form, Scalar>>(layer.weights.data(), layer.panels, units.deltas(), x,
                                               errors);
       } else {
+        // A kernel is symmetric, so dk/dx is `weight_gradient` with the arguments swapped. Its
+        // element 0 belongs to the constant x_0, and is left out.
         for_each_unit(layer, x, [&](Index h, UnitPair& at) {
           kernel_.of_pair(at.pair, at.input, at.w, at.gradient);
           for (Index j = 0; j < layer.features; ++j)
@@ -121,6 +142,7 @@ class HiddenUnits {
         });
       }
     });
+    // The chain rule, for x_j = scale_j sample_j.
     for (Index j = 0; j < std::ssize(layer.feature_scales); ++j)
       errors[j] *= layer.feature_scales[j];
   }
@@ -135,7 +157,8 @@ class HiddenUnits {
     });
   }
 
-  /// Writes the sum of the steps that `backward` would take for those patterns.
+  /// Writes to `sum` the sum of the steps that `backward` would take for those patterns, laid out
+  /// as the weights are.
   void batch_backward(const Layer& layer, const Scalar* inputs, Index count, const Units& block,
                       Scalar* sum) const {
     kernel_.with_form([&]<Form form>() {
@@ -160,6 +183,7 @@ class HiddenUnits {
       const auto vector = [&](const Scalar* data) {
         return Eigen::Map<const ColumnVector<Scalar>>(data, layer.features + 1);
       };
+      // d theta_h / d w_h is the unit's derivative times dk_h/dw_h, w_h - x or x, by the form.
       Scalar squared_length = 0;
       kernel_.with_form([&]<Form form>() {
         if constexpr (form == Form::general) {
@@ -178,7 +202,7 @@ class HiddenUnits {
   }
 
  private:
-  /// w_h, (1, x), and room for a gradient.
+  /// The arguments w_h and (1, x) of the kernel, and scratch for its gradient.
   struct UnitPair {
     PairGradient<Scalar> pair;
     Scalar* w;
@@ -186,7 +210,8 @@ class HiddenUnits {
     Scalar* gradient;
   };
 
-  /// Calls `action(h, its pair)` for h from 1 to H.
+  /// Calls `action(h, its pair)` for h from 1 to H. Each w_h is copied, because a kernel takes a
+  /// contiguous vector and the layer keeps a unit's weights in a strided column.
   static void for_each_unit(const Layer& layer, const Scalar* x, const auto& action) {
     const Index size = layer.features + 1;
     SmallBuffer<Scalar> buffer;

@@ -4,10 +4,12 @@
 #include <kmlp/preprocessing/detail/target_units.hpp>
 #include <kmlp/preprocessing/scalers.hpp>
 
-/// The stages of a C header that turn numbers into numbers.
+/// The stages of a C header that turn numbers into numbers. A function that returns a `CStage` adds
+/// the tables and the code of that stage to `c`.
 namespace kmlp::detail {
 
-/// `stage` on so many `inputs`. Absent ones are 0, as they are for a model from LIBSVM.
+/// `stage` for a caller that has `inputs` values. Surplus ones are ignored, and absent ones are 0,
+/// as they are for a model from LIBSVM.
 template <class Text>
 [[nodiscard]] CStage c_with_inputs(CSource<Text>& c, const CStage& stage, Index inputs) {
   CStage shape = stage;
@@ -20,7 +22,7 @@ template <class Text>
                  {{"size", stage.inputs}, {"given", inputs}, {"stage", stage.name}});
 }
 
-/// `second` on the outputs of `first`.
+/// The composition y = second(first(x)), which returns the class that `second` returns.
 template <class Text>
 [[nodiscard]] CStage c_then(CSource<Text>& c, const CStage& first, const CStage& second) {
   CStage shape = c_with_inputs(c, second, first.outputs);
@@ -51,7 +53,10 @@ template <class Text>
                   {"cols", w.cols()}});
 }
 
-/// The name of a function that draws straight lines through points, and is constant beyond them.
+/// The name of a function for piecewise linear interpolation, which is constant beyond the knots t.
+/// With the values v, and the i that bisection finds for t_i <= x < t_(i+1),
+///
+///     f(x) = v_i + (v_(i+1) - v_i) (x - t_i) / (t_(i+1) - t_i)
 template <class Text>
 [[nodiscard]] Text c_interpolate(CSource<Text>& c) {
   return c.shared("interpolate", R"(
@@ -69,8 +74,8 @@ static inline @real @interpolate(const @real* knots, const @real* values, long c
 )");
 }
 
-/// The library scales in double. A header in float takes its features in float, and so must not
-/// lose them to a large offset.
+/// Throws if a header in float could not resolve a feature that varies by `spread` around `offset`.
+/// The library subtracts the offset in double, but such a header gets its features already rounded.
 template <class Text>
 void require_digits(const CSource<Text>& c, Index feature, double offset, double spread) {
   constexpr double most_spreads = 1e4;  // Then float resolves a thousandth of the spread.
@@ -81,6 +86,7 @@ void require_digits(const CSource<Text>& c, Index feature, double offset, double
                          "it, or train in double");
 }
 
+/// A scaler: each feature's `ColumnScale`, and then its `ColumnCurve` if it has one.
 template <class Text>
 [[nodiscard]] CStage c_scaler(CSource<Text>& c, const ColumnMaps& maps) {
   std::vector<double> scales;
@@ -88,6 +94,7 @@ template <class Text>
     require_digits(c, std::ssize(scales) / 3, column.origin, column.unit);
     scales.insert(scales.end(), {column.origin, 1 / column.unit, column.base});
   }
+  // The curves lie end to end in two tables, with that of feature j from `starts[j]` on.
   std::vector<double> limits;
   std::vector<double> knots;
   std::vector<double> values;
@@ -102,6 +109,7 @@ template <class Text>
   }
   Text curve;
   if (!knots.empty()) {
+    // y_j = the piecewise linear rank of y_j
     curve = c.fill(R"(
     const long first = $starts[j];
     const long count = $starts[j + 1] - first;
@@ -111,11 +119,13 @@ template <class Text>
                     {"values", c.table("ranks", values)},
                     {"interpolate", c_interpolate(c)}});
   } else if (!limits.empty()) {
+    // Smooth clipping, y_j / sqrt(1 + (y_j / limit_j)^2). With `hypot` the square cannot overflow.
     curve = c.fill(R"(
     if ($limits[j] > 0) y[j] /= $hypot(1, y[j] / $limits[j]);)",
                    {{"limits", c.table("limits", limits)}});
   }
   const Index d = std::ssize(maps.columns());
+  // y_j = (x_j - origin_j) / unit_j + base_j, followed by the curve
   return c.stage("scale", {.inputs = d, .outputs = d}, R"(
   const @real* scale = $scales; /* an origin, a factor and a base for each feature */
   for (long j = 0; j < $d; ++j, scale += 3) {
@@ -125,7 +135,9 @@ template <class Text>
                  {{"scales", c.table("scales", scales)}, {"d", d}, {"curve", curve}});
 }
 
-/// From the units that a regressor was trained in to the user's.
+/// From the units that a regressor was trained in to the user's:
+///
+///     y_i = unit_i x_i + offset_i,   or max(0, exp(that) - log_shift) for logarithmic targets
 template <class Text>
 [[nodiscard]] CStage c_to_user_units(CSource<Text>& c, const TargetUnits& units) {
   std::vector<double> scales;
@@ -146,7 +158,8 @@ template <class Text>
       {{"scales", c.table("target_scales", scales)}, {"count", count}, {"logarithm", logarithm}});
 }
 
-/// f_o(x) = sum_i c_io k(x_i, x) + b_o
+/// The kernel expansion f_o(x) = sum_i c_io k(x_i, x) + b_o, where `kernel` names the C function
+/// for k. Each kernel value is computed once for all outputs. `DualSolution` explains the groups.
 template <class Text>
 [[nodiscard]] CStage c_expansion(CSource<Text>& c, const Text& kernel,
                                  const RowMatrix<double>& samples, const DualSolution& f) {
@@ -176,7 +189,8 @@ template <class Text>
                   {"kernel", kernel}});
 }
 
-/// The weighted mean of the outputs of some stages, which have the same shape.
+/// y = sum_i weight_i part_i(x), for weights whose sum is 1. The parts have the same outputs, and
+/// none may read more inputs than the first.
 template <class Text>
 [[nodiscard]] CStage c_mean(CSource<Text>& c, const std::vector<CStage>& parts,
                             const std::vector<double>& weights) {

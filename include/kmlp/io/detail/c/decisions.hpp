@@ -8,7 +8,7 @@
 /// The stages of a C header that turn a classifier's outputs into probabilities and a class.
 namespace kmlp::detail {
 
-/// The name of a function that gives the first position of the largest value.
+/// The name of a function for the argmax. Of equal values, the first wins.
 template <class Text>
 [[nodiscard]] Text c_largest(CSource<Text>& c) {
   return c.shared("largest", R"(
@@ -20,9 +20,13 @@ static inline int @largest(const @real* values, int count) {
 )");
 }
 
-/// The name of a function that replaces values by their softmax.
+/// The name of a function that replaces values v by their softmax. It subtracts the largest value m
+/// so that no exponential overflows:
+///
+///     p_i = exp(v_i - m) / sum_j exp(v_j - m)
 template <class Text>
 [[nodiscard]] Text c_softmax(CSource<Text>& c) {
+  // The code below calls `@largest`, which must be defined before it.
   static_cast<void>(c_largest(c));
   return c.shared("softmax", R"(
 static inline void @softmax(@real* values, int count) {
@@ -53,7 +57,9 @@ template <class Text>
   return c.stage("difference", {.inputs = 2, .outputs = 1}, "\n  y[0] = x[1] - x[0];\n  return 0;");
 }
 
-/// The code of `couple_pairs`, from the decision values x to `score`, and to y in sorted order.
+/// The code of `Voting::couple`, from the decision values x to the probabilities p. It writes p to
+/// `score` in the order of `voting.order`, and to y in that of the sorted labels. `place` names the
+/// table that leads from the first order to the second.
 template <class Text>
 [[nodiscard]] Text c_coupling(CSource<Text>& c, const Voting& voting, const Text& place) {
   std::vector<double> sigmoids;
@@ -61,11 +67,17 @@ template <class Text>
     sigmoids.insert(sigmoids.end(), {sigmoid.slope, sigmoid.offset});
   const Text table = c.table("sigmoids", sigmoids);
   if (voting.count() == 2) {
+    // Platt's sigmoid: p_0 = 1 / (1 + exp(A x + B)), and p_1 = 1 - p_0
     return c.fill(R"(
   y[$place[0]] = score[0] = 1 / (1 + $exp($sigmoids[0] * x[0] + $sigmoids[1]));
   y[$place[1]] = score[1] = 1 - score[0];)",
                   {{"sigmoids", table}, {"place", place}});
   }
+  // The steps of `couple_pairs`, with r_ab = 1 / (1 + exp(A_ab x_ab + B_ab)) and r_ba = 1 - r_ab:
+  // 1. The upper triangle of Q + 11', where Q_aa = sum_b r_ba^2 and Q_ab = -r_ab r_ba.
+  // 2. Gaussian elimination on (Q + 11') p = 1, with no pivoting since it is positive definite.
+  // 3. Back substitution, in which only rounding can make a p_a negative.
+  // 4. p /= sum p
   return c.fill(R"(
   /* Pairwise coupling (Wu, Lin and Weng, 2004): p is proportional to the solution of (Q + 11') p = 1. */
   @real q[$n][$n];
@@ -102,7 +114,8 @@ template <class Text>
                  {"least", least_pair_probability}});
 }
 
-/// From the decision values of all pairs of classes, as `Voting` decides.
+/// One-against-one classification from the decision values of all pairs, as `Voting::label` does
+/// it. The outputs are the probabilities if there are sigmoids, and else those decision values.
 template <class Text>
 [[nodiscard]] CStage c_voting(CSource<Text>& c, const Voting& voting) {
   const Index n = voting.count();
@@ -112,6 +125,8 @@ template <class Text>
   std::vector<Index> places;
   for (const int label : voting.order) places.push_back(position_of(voting.classes, label));
   const Text place = c.integers("class_places", places);
+  // Whether class a beats class b in a tie. By LIBSVM's rules it never does, and otherwise the
+  // smaller label wins. Both loops that use this condition must call their classes a and b.
   const Text wins_tie =
       voting.follows_libsvm ? "0" : c.fill("$place[a] < $place[b]", {{"place", place}});
 
@@ -119,6 +134,7 @@ template <class Text>
                                 : c.fill("\n  for (long i = 0; i < $pairs; ++i) y[i] = x[i];",
                                          {{"pairs", pairs}});
   if (!has_probabilities || voting.by_vote) {
+    // score_a = the number of pairs that class a wins
     code += c.fill(R"(
   for (int a = 0; a < $n; ++a) score[a] = 0;
   for (int a = 0; a < $n; ++a) {
@@ -140,7 +156,11 @@ template <class Text>
                  {{"n", n}, {"code", code}, {"wins_tie", wins_tie}, {"place", place}});
 }
 
-/// The probabilities of a least-squares classifier with so many `outputs`, by its `Calibration`.
+/// The probabilities of a least-squares classifier with so many `outputs` f, by its `Calibration`.
+/// A single output stands for the two values (-f, f).
+///
+///     q_i = max((f_i + 1) / 2, least_clipped)
+///     p_i = (1 - softmax_share) q_i / sum_j q_j + softmax_share softmax(sharpness f)_i
 template <class Text>
 [[nodiscard]] CStage c_least_squares_probabilities(CSource<Text>& c, const Calibration& calibration,
                                                    Index outputs) {
@@ -164,7 +184,8 @@ template <class Text>
                   {"softmax", c_softmax(c)}});
 }
 
-/// A probability for each of `classes`. A classifier without any gives all to its label.
+/// `member` with a probability for each of `classes`, which is 0 for a class that it does not know.
+/// A classifier without probabilities gives 1 to the class that it predicts.
 template <class Text>
 [[nodiscard]] CStage c_probabilities_for(CSource<Text>& c, const CStage& member,
                                          const std::vector<int>& classes) {
@@ -188,21 +209,27 @@ template <class Text>
                                                                 : "own == winner ? 1 : 0")}});
 }
 
-/// The code of `Calibrator::evidence`, from the outputs x of `model` to y.
+/// The code of `Calibrator::evidence`, from the outputs x of `model` to a score s_c for each class
+/// in y.
 template <class Text>
 [[nodiscard]] Text c_evidence(CSource<Text>& c, const CStage& model) {
   const Index n = std::ssize(model.classes);
   if (model.has_probabilities) {
+    // s_c = ln max(p_c, least_probability)
     return c.fill("\n  for (int i = 0; i < $n; ++i) y[i] = $log(x[i] < $least ? $least : x[i]);",
                   {{"n", n}, {"least", Calibrator::least_probability}});
   }
+  // With a decision value f_c for each class, s_c = f_c.
   if (model.pairs.empty() && n > 2)
     return c.fill("\n  for (int i = 0; i < $n; ++i) y[i] = x[i];", {{"n", n}});
   std::vector<Index> places;
   for (const auto& [first, second] : model.pairs)
     places.insert(places.end(),
                   {position_of(model.classes, first), position_of(model.classes, second)});
+  // A single decision value speaks for the second class and against the first.
   if (places.empty()) places = {1, 0};
+  // s_c = min over the rivals r of f_cr, where f_rc = -f_cr
+  // The first loop only gives each minimum one of its terms to start from.
   return c.fill(R"(
   /* A class's score is its margin against its strongest rival. */
   for (long i = 0; i < $pairs; ++i) y[$places[2 * i]] = x[i], y[$places[2 * i + 1]] = -x[i];
@@ -213,6 +240,8 @@ template <class Text>
                 {{"pairs", model.outputs}, {"places", c.integers("pairs", places)}});
 }
 
+/// `model` within a `Calibrated`. The most probable class wins, unless a threshold decides for or
+/// against the positive class.
 template <class Text>
 [[nodiscard]] CStage c_calibrated(CSource<Text>& c, const CStage& model,
                                   const Calibrator& calibrator) {
@@ -221,6 +250,7 @@ template <class Text>
   for (const int label : model.classes)
     offsets.push_back(calibrator.offsets.at(position_of(calibrator.classes, label)));
   const Index own = std::ssize(offsets);
+  // p = softmax(slope s + offsets), over the classes that the model knows
   const CStage calibration = c.stage("calibrate",
                                      {.inputs = model.outputs,
                                       .outputs = own,
@@ -239,6 +269,7 @@ template <class Text>
   if (!calibrator.threshold) return c_winner(c, all, calibrator.classes, true);
   all.classes = calibrator.classes;
   all.has_probabilities = true;
+  // For the argmax alone, the positive class gets 2 or -1, which is above or below any probability.
   return c.stage("threshold", all, R"(
   $stage(x, y);
   /* The positive class wins or loses outright. */

@@ -6,12 +6,14 @@
 
 namespace kmlp::detail {
 
-/// The model on the raw columns, of which one of categories holds an index.
+/// `model` on the raw columns of `schema`. A categorical column holds the index of its category,
+/// which this stage expands to the one-hot code. The stage returns -1 for any other value there.
 template <class Text>
 [[nodiscard]] CStage c_on_columns(CSource<Text>& c, const CStage& model, const Schema& schema) {
   if (schema.columns.empty()) return model;
   CStage shape = c_with_inputs(c, model, schema.width());
   shape.inputs = std::ssize(schema.columns);
+  // The number of categories in each column, which is 0 for a column of numbers.
   std::vector<Index> counts;
   counts.reserve(schema.columns.size());
   for (const Column& column : schema.columns) counts.push_back(std::ssize(column.categories));
@@ -35,7 +37,7 @@ template <class Text>
                   {"model", shape.name}});
 }
 
-/// The body of a function that returns element `index` of `texts`.
+/// The body of a function that returns element `index` of `texts`, or null if there is none.
 template <class Text>
 [[nodiscard]] Text c_look_up(const std::vector<Text>& texts, std::string_view indent) {
   const auto quoted = [&](Index i) { return CSource<Text>::string_literal(texts[i]); };
@@ -44,12 +46,14 @@ template <class Text>
                 "return index >= 0 && index < ", texts.size(), " ? texts[index] : 0;");
 }
 
-/// The functions that give the user's texts. Those stand in string literals only.
+/// The functions that give the names of the columns, categories and classes. The user's texts stand
+/// only in string literals, so that none can be read as code.
 template <class Text>
 [[nodiscard]] Text c_names(const CSource<Text>& c, const CStage& model, const Schema& schema) {
   std::vector<Text> columns;
   Text categories;
   for (Index j = 0; j < model.inputs; ++j) {
+    // Without a schema, the columns are named by their numbers from 1.
     columns.push_back(schema.columns.empty() ? concat(j + 1) : schema.columns[j].name);
     if (schema.columns.empty() || schema.columns[j].categories.empty()) continue;
     categories += concat("  if (column == ", j, ") {\n",
@@ -81,7 +85,9 @@ $labels
 
 template <class Arrays>
 std::string c_header_text(const Arrays& state, const std::string& name) {
+  // `Text` is `std::string`. Taking it from `Arrays` defers compiling the writers until a call.
   using Text = typename Arrays::key_type;
+  // A reader notes here what it has read. An export needs only a part, so nothing checks the rest.
   std::set<Text> seen;
   const StateReader in(state, seen, Text(state_root));
   const Schema schema = in.has("schema") ? in.get<Schema>("schema") : Schema{};

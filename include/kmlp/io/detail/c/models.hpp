@@ -15,9 +15,11 @@ class CModelWriter {
  public:
   explicit CModelWriter(CSource<Text>& source) : c_(source) {}
 
-  /// `in` is at the model. `width` is that of the step before it, if there is one.
+  /// Writes the model that `in` is at, and returns the stage that computes all of it. `width` is
+  /// the number of outputs of the step before it, or 0. Only a model from LIBSVM needs that number.
   [[nodiscard]] CStage write(const StateReader& in, Index width = 0) {
     constexpr std::array scalers{"StandardScaler", "MinMaxScaler", "RobustScaler", "RankScaler"};
+    // The outputs of these are a kernel expansion as it stands. Two of them are transformers.
     constexpr std::array regressors{
         "SVR",      "NuSVR",           "KernelRidge",           "NystroemRidge", "RBFNetwork",
         "Nystroem", "GaussianProcess", "SparseGaussianProcess", "KernelPCA"};
@@ -44,6 +46,7 @@ class CModelWriter {
     if (name == "AutoRegressor" || name == "AutoClassifier") return automatic(in);
     if (name == "Pipeline") return pipeline(in, width);
     if (name == "Ensemble") return ensemble(in);
+    // A header gives the predictions without their intervals.
     if (name == "Conformal") return write(in.at("wrapped"), width);
     if (name == "Calibrated")
       return c_calibrated(c_, write(in.at("wrapped"), width), in.get<Calibrator>("calibration"));
@@ -52,7 +55,8 @@ class CModelWriter {
         "; distill can turn a classifier or a regressor into a network that it can");
   }
 
-  /// Whether all the models within do. A scaler has no say.
+  /// Whether all the models within compute in float. Scalers always use double, and do not count;
+  /// a transformer is known as a scaler by its saved "origins".
   [[nodiscard]] static bool computes_in_float(const StateReader& in) {
     if (in.has("wrapped")) return computes_in_float(in.at("wrapped"));
     if (in.has("final"))
@@ -66,6 +70,7 @@ class CModelWriter {
   }
 
  private:
+  /// A Gaussian process computes and saves in double, whatever its scalar type is.
   [[nodiscard]] static bool is_float(const StateReader& in) {
     return in.has("scalar") && in.get<Text>("scalar") == "float" &&
            in.get<Text>("") != "GaussianProcess";
@@ -76,6 +81,7 @@ class CModelWriter {
     return write_stages(CNetworkWriter<Text, double>(c_, in));
   }
 
+  /// The samples x_i of an expansion as dense rows. `are_floats` says how they were saved.
   [[nodiscard]] static RowMatrix<double> samples_in(const StateReader& in, bool are_floats) {
     if (!in.has("sparse_samples"))
       return are_floats ? copy_of(in.get<RowMatrix<float>>("samples"))
@@ -85,11 +91,13 @@ class CModelWriter {
     return rows.dense("a C header holds dense rows, so use fewer features");
   }
 
+  /// f_o(x) = sum_i c_io k(x_i, x) + b_o
   [[nodiscard]] CStage expansion(const StateReader& in, Index width) {
     CKernelWriter<Text>::require_numbers(in.at("kernel"));
     RowMatrix<double> samples = samples_in(in, is_float(in));
     if (in.get<bool>("any_width")) {
-      // The last feature is always 0, and stands for all further ones.
+      // The samples of a model from LIBSVM end in a spare feature, which is 0 and stands for all
+      // further ones. A header has a fixed width, so zeros up to `width` take its place.
       RowMatrix<double> resized =
           filled_matrix(samples.rows(), std::max({samples.cols() - 1, width, Index{1}}), 0);
       for (Index i = 0; i < samples.rows(); ++i)
@@ -97,6 +105,7 @@ class CModelWriter {
       samples = std::move(resized);
     }
     const DualSolution f = DualSolution::read(in.at("solution"));
+    // With the linear kernel the sum collapses to f_o(x) = w_o.x + b_o, which needs no samples.
     return in.get<Text>("kernel") == "linear"
                ? c_affine(c_, linear_weights(samples, f), f.intercepts)
                : c_expansion(c_, CKernelWriter<Text>(c_, samples.cols()).write(in.at("kernel")),
@@ -116,6 +125,7 @@ class CModelWriter {
     return w;
   }
 
+  /// y = final(transformer(x)), taken back to the user's units if the targets were scaled.
   [[nodiscard]] CStage pipeline(const StateReader& in, Index width) {
     const CStage first = write(in.at("transformer"), width);
     const CStage last = write(in.at("final"), first.outputs);
@@ -126,6 +136,7 @@ class CModelWriter {
                                        in.get<std::optional<double>>("log_shift")}));
   }
 
+  /// The weighted mean of the members' predictions or, in classification, of their probabilities.
   [[nodiscard]] CStage ensemble(const StateReader& in) {
     const auto blend = in.get<Blend>("blend");
     const CStage mean = mean_of(blend.weights, [&](Index i) {
@@ -135,7 +146,8 @@ class CModelWriter {
     return blend.classes.empty() ? mean : c_winner(c_, mean, blend.classes, true);
   }
 
-  /// `member(i)` writes one of positive weight.
+  /// sum_i weight_i member_i(x). `member(i)` writes a member's stage, and is not called for a
+  /// weight of 0, so such a member takes no room in the header.
   [[nodiscard]] CStage mean_of(const std::vector<double>& weights,
                                FunctionRef<CStage(Index)> member) {
     std::vector<CStage> parts;
@@ -148,18 +160,25 @@ class CModelWriter {
     return c_mean(c_, parts, positive);
   }
 
-  /// The expansion of the cell in which z = R x lies.
+  /// A recursive feature machine with the metric M = R R:
+  ///
+  ///     f(x) = sum_i c_i k(R x_i, R x) + b,   over the rows x_i of the cell in which z = R x lies
+  ///
+  /// The saved samples are R x_i already.
   [[nodiscard]] CStage feature_machine(const StateReader& in, const StateReader& kernel,
                                        bool has_floats) {
     const auto metric = in.get<FeatureMetric<double>>("metric");
     const Index d = metric.features();
     const Text k = CKernelWriter<Text>(c_, d).write(kernel);
     const auto cuts = in.get<CellTree<double>>("tree").cuts;
+    // Each cut is a hyperplane, stored as its normal and then its threshold.
     std::vector<double> planes;
     for (const Cut& cut : cuts) {
       planes.insert(planes.end(), cut.normal.begin(), cut.normal.end());
       planes.push_back(cut.threshold);
     }
+    // In the numbering of `CellTree`, cell i is node i + the number of cuts. The last cell needs no
+    // test, and stays in `cell` for the final return.
     CStage cell;
     Text calls;
     for (Index i = 0; i <= std::ssize(cuts); ++i) {
@@ -170,10 +189,12 @@ class CModelWriter {
         calls +=
             concat("\n  if (node == ", i + std::ssize(cuts), ") return ", cell.name, "(z, y);");
     }
+    // z = R x. Of a diagonal R only the diagonal is stored.
     const Text mapped =
         metric.shape == MetricShape::full
             ? "z[i] = 0;\n    for (long j = 0; j < $d; ++j) z[i] += $root[i * $d + j] * x[j];"
             : "z[i] = $root[i] * x[i];";
+    // From node n the walk goes to 2 n + 2 if normal.z > threshold, and else to 2 n + 1.
     return c_.stage(
         "feature_machine", cell, R"(
   @real z[$d];
@@ -196,19 +217,23 @@ class CModelWriter {
          {"last", cell.name}});
   }
 
+  /// `outputs`, turned into probabilities by the `Calibration` that is saved in `in`.
   [[nodiscard]] CStage with_calibration(const CStage& outputs, const StateReader& in) {
     return c_then(
         c_, outputs,
         c_least_squares_probabilities(c_, in.get<Calibration>("calibration"), outputs.outputs));
   }
 
-  /// The calibration keeps the order of the outputs, so the most probable class is the model's.
+  /// The library picks the class of the largest output, and the header that of the largest
+  /// probability. The calibration never reverses the order of two outputs.
   [[nodiscard]] CStage feature_machine_classifier(const StateReader& in) {
     return c_winner(c_, with_calibration(feature_machine(in, in.at("kernel"), is_float(in)), in),
                     in.get<std::vector<int>>("classes"), true);
   }
 
-  /// The columns of `TableEncoder::with_ranks`, which begin with those that the networks take.
+  /// The columns of `TableEncoder::with_ranks`: the d features, and then the rank of each numeric
+  /// one. Numeric features are scaled robustly, and the 0/1 columns are only clipped. The networks
+  /// read just the first d columns, so one encoding serves them and the machines.
   [[nodiscard]] CStage table_encoder(const StateReader& in) {
     const CStage robust = write(in.at("robust"));
     const CStage ranks = write(in.at("ranks"));
@@ -230,11 +255,13 @@ class CModelWriter {
                      {"count", std::ssize(numbers)}});
   }
 
-  /// An `AutoModel`, as `auto_engine.ipp` computes it.
+  /// An `AutoModel`, as `auto_engine.ipp` computes it. On the encoded features it blends two parts:
+  /// a weighted mean of feature machines (part 0), and a plain mean of networks (part 1).
   [[nodiscard]] CStage automatic(const StateReader& in) {
     const auto blend = in.get<Blend>("blend");
     const auto machine = [&](Index i) {
       const StateReader member = in.at(concat("machines.", i));
+      // A machine saves only the form and the gamma of its kernel, so the kernel is rebuilt here.
       const State kernel =
           machine_forms.at(member.get<Index>("form"))
               .with_kernel(member.get<double>("gamma"), [](const auto& k) { return state_of(k); });
@@ -252,6 +279,8 @@ class CModelWriter {
         }));
     if (blend.classes.empty())
       return c_then(c_, mean, c_to_user_units(c_, {in.get<StandardScaler>("target_scaler")}));
+    // A classifier calibrates the mean probabilities p once more. `Calibration` takes them as
+    // f = 2 p - 1, which for two classes is the single value p_1 - p_0.
     const CStage as_signed =
         mean.outputs == 2
             ? c_difference(c_)

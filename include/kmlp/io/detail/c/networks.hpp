@@ -12,22 +12,28 @@ class CNetworkWriter {
  public:
   CNetworkWriter(CSource<Text>& source, const StateReader& in) : c_(source), in_(in) {}
 
-  /// A `KernelMLP` or its classifier, with the equations of `backpropagation.hpp`.
+  /// A `KernelMLP` or its classifier, with the equations of `backpropagation.hpp`:
+  ///
+  ///     (20)  theta_h = z(k1(w_h, x))        (3)  y_i = z(k2(w_i, theta))
+  ///
+  /// k1 is saved as "kernel", and k2 as "hidden_kernel" because it takes the hidden activations.
   [[nodiscard]] CStage multilayer() {
     const bool classifies = in_.has("classes");
     const auto given = in_.get<std::optional<Activation>>("options.output_activation");
     const Activation z = given.value_or(classifies ? Activation::softmax : Activation::identity);
     CStage network =
         c_then(c_, hidden_layer(), output_layer("hidden_kernel", "output_weights", "output_gains"));
+    // The map's shortcut adds to the argument of z, so the map comes before the output activation.
     if (in_.has("input_map")) network = behind_map(network);
     if (z != Activation::identity) network = with_activation(network, z);
     if (!classifies) return network;
+    // Two classes have one decision value, y_1 - y_0, as in `decision_function`.
     if (z != Activation::softmax && network.outputs == 2)
       network = c_then(c_, network, c_difference(c_));
     return c_winner(c_, network, in_.get<std::vector<int>>("classes"), z == Activation::softmax);
   }
 
-  /// A `KernelAdaline` or a `KernelPerceptron`.
+  /// A `KernelAdaline` or a `KernelPerceptron`: an output layer on (1, x).
   [[nodiscard]] CStage single_layer() {
     const CStage layer = output_layer("kernel", "weights", "gains");
     const Index d = layer.inputs - 1;
@@ -46,7 +52,8 @@ class CNetworkWriter {
     return copy_of(in_.get<RowMatrix<Scalar>>(key));
   }
 
-  /// z(k), in which a NaN stays one.
+  /// The expression for z(k) of a C variable `k`. The ReLU tests k < 0, so that a NaN passes
+  /// through and `@predict` can report it.
   [[nodiscard]] Text activated(Activation z) const {
     return c_.fill(z == Activation::logistic ? "1 / (1 + $exp(-k))"
                    : z == Activation::tanh   ? "$tanh(k)"
@@ -61,6 +68,8 @@ class CNetworkWriter {
     return concat(c_.table(key, scales), "[", index, "]");
   }
 
+  /// theta_h = z(k1(w_h, (1, x))), after the constant theta_0 = 1. Each feature and each unit's
+  /// squared distance is multiplied by its scale.
   [[nodiscard]] CStage hidden_layer() {
     const RowMatrix<double> w = matrix("hidden_weights");
     return c_.stage("hidden_layer", {.inputs = w.cols() - 1, .outputs = w.rows() + 1}, R"(
@@ -82,7 +91,8 @@ class CNetworkWriter {
                      {"z", activated(in_.get<Activation>("hidden_activation"))}});
   }
 
-  /// gain_i k(w_i, x) + offset_i
+  /// y_i = gain_i k(w_i, x) + offset_i, before the activation. The arguments are keys of the saved
+  /// network, whose gains have a row (gain_i, offset_i) for each output.
   [[nodiscard]] CStage output_layer(std::string_view kernel, std::string_view weights,
                                     std::string_view gains) {
     const RowMatrix<double> w = matrix(weights);
@@ -100,6 +110,7 @@ class CNetworkWriter {
                      {"kernel", CKernelWriter<Text>(c_, w.cols()).write(in_.at(kernel))}});
   }
 
+  /// y = z(logits(x))
   [[nodiscard]] CStage with_activation(const CStage& logits, Activation z) {
     const Text code = z == Activation::softmax
                           ? concat(c_softmax(c_), "(y, ", logits.outputs, ");")
@@ -112,7 +123,7 @@ class CNetworkWriter {
                     {{"logits", logits.name}, {"code", code}});
   }
 
-  /// The code for `to` += `from` M, for rows.
+  /// The code for `to` += `from` M, where both name row vectors. An empty M adds nothing.
   [[nodiscard]] Text add_product(std::string_view to, std::string_view from,
                                  const PaddedMatrix<Scalar>& m) {
     if (m.empty()) return "";
@@ -127,7 +138,10 @@ class CNetworkWriter {
                     {"m", c_.table("input_map", m.unpadded())}});
   }
 
-  /// The symbols are those of `map_layer.hpp`.
+  /// `layers` behind the input map of `map_layer.hpp`, with its piecewise linear curves p, its
+  /// projection P, its mixing M and its shortcut A (`path`):
+  ///
+  ///     u = x + p(x)        v = u - origin        z = u + v P M        y = layers(z) + v A
   [[nodiscard]] CStage behind_map(const CStage& layers) {
     const MapLayer<Scalar> map =
         load_map<Scalar>(in_.at("input_map"), layers.inputs, layers.outputs);
@@ -143,6 +157,7 @@ class CNetworkWriter {
                                        {"knots", c_.table("knots", map.knots.unpadded())},
                                        {"heights", c_.table("heights", map.heights().unpadded())},
                                        {"interpolate", c_interpolate(c_)}});
+    // z += (v P) M. At full rank P is the identity, and is not stored.
     Text mixed;
     if (!projection.empty()) {
       mixed = c_.fill("\n  @real projected[$rank] = {0};", {{"rank", projection.cols()}});

@@ -13,13 +13,16 @@
 
 namespace kmlp::detail {
 
-/// A generated function `int f(const real* x, real* y)`. It returns the index of a class, or 0.
+/// One step of an exported model: a generated function `int f(const real* x, real* y)`, which reads
+/// `inputs` values from x and writes `outputs` values to y. A stage that picks a class returns its
+/// index in `classes`, and any other returns 0. Stages call earlier stages, and the last one is the
+/// whole model.
 struct CStage {
   std::string name{};
   Index inputs = 0;
   Index outputs = 0;
-  std::vector<int> classes{};  ///< Empty unless it classifies.
-  bool has_probabilities = false;
+  std::vector<int> classes{};      ///< Empty unless it classifies.
+  bool has_probabilities = false;  ///< Whether y holds a probability for each of `classes`.
   ClassPairs pairs{};  ///< Set if the outputs are the decision values of pairs of classes.
 };
 
@@ -28,10 +31,15 @@ struct CStage {
 ///
 /// In a piece of code, `@` stands for the model's name and an underscore, and `$word` for the value
 /// that is given for that word. `$exp` and the like are the maths functions for the type `@real`.
+/// For the model "pump" in float, with the double 2 given for "gamma",
+///
+///     @real k = $exp(-$gamma * s);    becomes    pump_real k = expf(-2.0f * s);
+///
+/// Definitions stand in the order in which they were added, so each precedes the code that uses it.
 template <class Text>
 class CSource {
  public:
-  /// An integer, a number of the type `@real`, or code.
+  /// What replaces `$word`: an integer, a number of the type `@real`, or code.
   struct Value {
     Value(std::string_view key, Index integer) : word(key), text(concat(integer)) {}
     Value(std::string_view key, double real) : word(key), number(real) {}
@@ -39,7 +47,7 @@ class CSource {
 
     std::string_view word;
     Text text;
-    std::optional<double> number;
+    std::optional<double> number;  ///< Formatted by `fill`, which knows what `@real` is.
   };
   using Values = std::initializer_list<Value>;
 
@@ -48,6 +56,8 @@ class CSource {
   [[nodiscard]] bool is_float() const { return is_float_; }
   [[nodiscard]] const Text& text() const { return text_; }
 
+  /// `code` with each `@` and `$word` replaced. A value is inserted as it is, so one that has
+  /// placeholders of its own must be filled first.
   [[nodiscard]] Text fill(std::string_view code, Values values = {}) const {
     Text filled;
     for (std::size_t at = 0; at < code.size(); ++at) {
@@ -66,18 +76,20 @@ class CSource {
     return filled;
   }
 
-  /// These three add a definition, and return its name.
+  /// Defines an array of `@real` with the numbers row by row, and returns its name. `role` is the
+  /// readable part of that name, as in `pump_weights_3`.
   [[nodiscard]] Text table(std::string_view role, const MatrixView<double>& numbers) {
     return add_table(fill("@real"), role, numbers.size(),
                      [&](Index i) { return literal(numbers.data()[i]); });
   }
 
+  /// The same for an array of `long`.
   [[nodiscard]] Text integers(std::string_view role, const std::vector<Index>& numbers) {
     return add_table("long", role, std::ssize(numbers),
                      [&](Index i) { return concat(numbers[i]); });
   }
 
-  /// `type` and `arguments` are its declaration's, and `body` has been filled.
+  /// Defines a function with the return type `type`, and returns its name. `body` has been filled.
   [[nodiscard]] Text function(std::string_view role, std::string_view type,
                               std::string_view arguments, const Text& body) {
     Text name = new_name(role);
@@ -102,7 +114,8 @@ class CSource {
     return concat(name_, "_", name);
   }
 
-  /// Every byte but printable ASCII is escaped, and so is what could begin a trigraph or a comment.
+  /// `bytes` as a C string. Every byte but printable ASCII is escaped, and so are quotes,
+  /// backslashes and question marks, the last because they could begin a trigraph.
   [[nodiscard]] static Text string_literal(std::string_view bytes) {
     constexpr std::size_t longest = 4095;  // In C99.
     if (bytes.size() > longest) {
@@ -117,6 +130,7 @@ class CSource {
       } else if (c >= ' ' && c <= '~') {
         quoted += c;
       } else {
+        // An octal escape ends after three digits, so it cannot swallow a digit that follows.
         quoted += concat("\\", byte / 64, byte / 8 % 8, byte % 8);
       }
     }
@@ -162,6 +176,7 @@ class CSource {
                              is_float_ ? "float" : "double", " cannot hold");
     }
     Text digits = is_float_ ? concat(static_cast<float>(number)) : concat(number);
+    // C would read "1" as an integer, and reject "1f".
     if (digits.find_first_of(".e") == Text::npos) digits += ".0";
     return is_float_ ? digits + "f" : digits;
   }
@@ -170,6 +185,7 @@ class CSource {
     for (const Value& value : values) {
       if (value.word == word) return value.number ? literal(*value.number) : value.text;
     }
+    // A word without a value names a function of <math.h>.
     return concat(word, is_float_ ? "f" : "");
   }
 

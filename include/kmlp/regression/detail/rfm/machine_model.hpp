@@ -8,14 +8,19 @@
 
 namespace kmlp::detail {
 
+// Erases the kernel's type, so that `FeatureMachine` is compiled once for all kernels.
+//
+// The comments of these two functions have two slashes because the API reference reads this file
+// without the functions, and would attach their documentation to `MachineModel`.
 template <class Scalar, class Kernel>
 [[nodiscard]] MachineKernel<Scalar> make_machine_kernel(const Kernel& kernel) {
   return {make_block_kernel<Scalar>(kernel), make_kernel_gradient<Scalar>(kernel)};
 }
 
-/// For a kernel that has adapted to the data, the metric's root starts at this multiple of the
-/// identity. A wide kernel suits a metric that is still plain. But a wide one of the L1 distance is
-/// nearly a sum over the features, and so misses their interactions.
+// The s for which the metric's root starts as R = s I, if the kernel's width was chosen from the
+// data. An s below 1 shrinks all distances, and so widens the kernel, which suits a metric that has
+// not yet learned which features matter. But a wide kernel of the L1 distance is nearly a sum over
+// the features, and misses their interactions. With no rounds, the metric must stay the identity.
 template <class Scalar>
 [[nodiscard]] double start_of_adapted_metric(const MachineKernel<Scalar>& kernel,
                                              const RecursiveFeatureMachineOptions& options) {
@@ -23,7 +28,10 @@ template <class Scalar>
   return kernel.gradient.form == GradientForm::l1_distance ? 1.2 : 0.4;
 }
 
-/// What the regressor and the classifier among the recursive feature machines share.
+/// What the regressor and the classifier among the recursive feature machines share. Both are
+/// kernel ridge regression under a learned metric M with the symmetric root R:
+///
+///     f(x) = sum_i c_i k(R x_i, R x) + b,   M = R R
 template <class Derived, class Kernel, class Scalar>
 class MachineModel : public extend::ModelBase<Derived> {
   [[no_unique_address]] RequireDifferentiable<Scalar, Kernel> kernel_check_;
@@ -49,17 +57,17 @@ class MachineModel : public extend::ModelBase<Derived> {
   /// The number of columns that it takes.
   [[nodiscard]] Index feature_count() const { return machine().metric.features(); }
 
-  /// M, features x features.
+  /// The learned metric M, features x features.
   [[nodiscard]] RowMatrix<double> metric() const { return machine().metric.matrix(); }
   /// Whether M is diagonal or full.
   [[nodiscard]] MetricShape metric_shape() const { return machine().metric.shape; }
 
-  /// For each feature, M_kk times its variance, as a share of their sum.
+  /// For each feature k, M_kk var(x_k) / sum_j M_jj var(x_j).
   [[nodiscard]] const std::vector<double>& feature_importances() const {
     return machine().importances;
   }
 
-  /// The penalty that the fit used, whether given or chosen.
+  /// The ridge penalty that the fit used, whether given or chosen.
   [[nodiscard]] double lambda() const { return machine().lambda; }
 
   /// df_o/dx_k at one sample: a row for each output, and a column for each feature.
@@ -80,11 +88,16 @@ class MachineModel : public extend::ModelBase<Derived> {
     typename FeatureMachine<Scalar>::Fit fit;
   };
 
+  /// Fits without changing the model, so that a fit that throws leaves the previous one in place.
   [[nodiscard]] Trained train(const CountedRows& data, const Monitor& monitor) const {
+    // 1. Choose the kernel's width from the data, unless it was given.
     Kernel chosen = resolve_on(setting_, MatrixView<double>(data.features), data.weights);
     const MachineKernel<Scalar> erased = make_machine_kernel<Scalar>(chosen);
     const double scale = setting_.depends_on_data() ? start_of_adapted_metric(erased, options_) : 1;
+    // 2. On a sample of the rows, alternate between kernel ridge regression and replacing M by the
+    //    fit's average gradient outer product (AGOP), the mean of grad f(x_i) grad f(x_i)'.
     auto fit = FeatureMachine<Scalar>::learn(options_, erased, scale, data, monitor);
+    // 3. Keep the best M and its lambda, and solve for the coefficients on all rows.
     FeatureMachine<Scalar>::fit_all_rows(fit, options_, data, monitor);
     return {std::move(chosen), std::move(fit)};
   }
@@ -97,6 +110,7 @@ class MachineModel : public extend::ModelBase<Derived> {
     check_targets(targets, samples.rows());
   }
 
+  /// Makes `trained` the model's fit, and returns its report.
   FitReport keep(Trained trained) {
     state_ = std::make_shared<const State>(
         State{std::move(trained.kernel), std::move(trained.fit.machine)});
@@ -108,6 +122,7 @@ class MachineModel : public extend::ModelBase<Derived> {
     return state_->machine;
   }
 
+  /// f(x), which the machine gives in double, as numbers of the type `Number`.
   template <class Number>
   void outputs_of_one(const VectorView<double>& x, std::span<Number> outputs) const {
     write_as<double>(outputs, [&](std::span<double> own) { machine().outputs_of_one(x, own); });
@@ -117,6 +132,7 @@ class MachineModel : public extend::ModelBase<Derived> {
     this->save_fit(out);
     out("scalar", scalar_name<Scalar>);
     out("options", options_);
+    // "setting" says how a new fit chooses its kernel, and "kernel" is what this fit chose.
     out("setting", setting_);
     out("kernel", kernel());
     machine().save(out);
@@ -126,6 +142,7 @@ class MachineModel : public extend::ModelBase<Derived> {
     in.expect("scalar", scalar_name<Scalar>);
     in("options", options_);
     options_.validate();
+    // Reading into a copy of the given kernel keeps any members that a file does not hold.
     Kernel saved = setting_.given();
     in("kernel", saved);
     validate_kernel(saved);
@@ -143,11 +160,13 @@ class MachineModel : public extend::ModelBase<Derived> {
     FeatureMachine<Scalar> machine;
   };
 
+  /// The settings by name, as a search reads and changes them.
   static void parameters(auto& self, auto&& visit) {
     visit("kernel", self.setting_);
     Options::fields(self.options_, visit);
   }
 
+  /// The values that the fit used for the settings that it may choose.
   void parameters_used(auto&& visit) const {
     visit("kernel", kernel());
     visit("lambda", lambda());
