@@ -110,7 +110,9 @@ Exit distill_model(const Settings& settings) {
     result["saved_to"] = settings.out;
   }
   print_result(result, settings);
-  return success;
+  if (student.report().status != FitStatus::time_limit) return success;
+  print_message("error", "the time limit cut the student's training short; raise --time-limit");
+  return not_converged;
 }
 
 }  // namespace cli
