@@ -23,6 +23,26 @@ if(KMLP_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   endif()
 endif()
 
+function(kmlp_optimize target level)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:${level}>)
+endfunction()
+
+# Code that only passes calls on to the library's arithmetic needs little optimisation. Under the
+# sanitizers, even that little would take minutes.
+set(kmlp_glue_optimization -O1)
+if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=")
+  set(kmlp_is_sanitized ON)
+  set(kmlp_glue_optimization -O0)
+  set_source_files_properties(${kmlp_include_dir}/kmlp/compiled/any_model.cpp PROPERTIES
+                              COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+endif()
+
+# g++ spends a tenth of its time collecting garbage, unless its heap may first grow to a gigabyte.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(--param=ggc-min-heapsize=1000000)
+  target_compile_options(kmlp_compiled PRIVATE --param=ggc-min-heapsize=1000000)
+endif()
+
 add_library(kmlp_warnings INTERFACE)
 add_library(kmlp_program INTERFACE)
 add_library(kmlp_header_only_program INTERFACE)

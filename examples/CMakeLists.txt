@@ -3,6 +3,8 @@ kmlp_find_cli11()
 add_library(kmlp_example_support STATIC support/charts.cpp support/plot.cpp support/table.cpp)
 target_include_directories(kmlp_example_support PUBLIC .)
 target_link_libraries(kmlp_example_support PUBLIC kmlp_program)
+kmlp_optimize(kmlp_example_support ${kmlp_glue_optimization})
+set_target_properties(kmlp_example_support PROPERTIES UNITY_BUILD ON)
 
 add_subdirectory(cli)
 

@@ -3,9 +3,6 @@ set(KMLP_TEST_TIMEOUT 300 CACHE STRING "Seconds for one test")
 kmlp_find_catch2()
 
 add_custom_target(kmlp_tests)
-if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=")
-  set(is_sanitized ON)
-endif()
 
 # What every test program is compiled with.
 add_library(kmlp_test_settings INTERFACE)
@@ -19,10 +16,6 @@ if(KMLP_SVM_TRAIN)
 else()
   message(WARNING "svm-train is not installed, so the tests against LIBSVM's tools are left out")
 endif()
-
-function(kmlp_optimize target level)
-  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:${level}>)
-endfunction()
 
 # Catch2's runner takes ten seconds to compile, so a copy that comes with the package is preferred.
 # That copy suits only the system's own processor and standard library.
@@ -78,37 +71,23 @@ endfunction()
 
 kmlp_take_tests(allocation "allocation/")
 kmlp_take_tests(command "cli/")
-kmlp_take_tests(deploy "deploy/")
 kmlp_take_tests(dispatch "dispatch/")
 kmlp_take_tests(mpi "mpi/")
 kmlp_take_tests(threads "threads/")
-kmlp_take_tests(neural "neural/")
-kmlp_take_tests(study "study/")
-kmlp_take_tests(dual "svm/|selection/|preprocessing/")
-kmlp_take_tests(methods "regression/|decomposition/|extend/")
-kmlp_take_tests(further "methods/")
-kmlp_take_tests(ensemble "ensemble/")
-kmlp_take_tests(files "io/|release/")
+kmlp_take_tests(networks "neural/|ensemble/|deploy/|io/|release/")
+kmlp_take_tests(machines "svm/|selection/|preprocessing/|regression/|decomposition/|extend/|study/")
 
-kmlp_add_tests(test_neural ${neural})
-kmlp_add_tests(test_dual ${dual})
-kmlp_add_tests(test_methods ${methods})
-kmlp_add_tests(test_further_methods ${further})
-kmlp_add_tests(test_ensemble ${ensemble})
-kmlp_add_tests(test_study ${study})
-kmlp_add_tests(test_deploy ${deploy})
-kmlp_add_tests(test_files ${files})
+kmlp_add_tests(test_networks_and_files ${networks})
+kmlp_add_tests(test_machines ${machines})
 kmlp_add_tests(test_foundation ${unassigned})
 
 # Linking these files shows that kmlp::compiled defines all that the public headers declare.
-target_sources(test_ensemble PRIVATE api/feature_learning_names.cpp)
-target_sources(test_study PRIVATE api/study_names.cpp)
-target_sources(test_further_methods PRIVATE api/further_names.cpp api/extend_names.cpp)
-target_sources(test_deploy PRIVATE api/deployment_names.cpp)
-target_sources(test_files PRIVATE api/public_names.cpp)
+target_sources(test_networks_and_files PRIVATE api/deployment_names.cpp api/feature_learning_names.cpp)
+target_sources(test_machines PRIVATE api/public_names.cpp api/study_names.cpp)
+target_sources(test_foundation PRIVATE api/extend_names.cpp api/further_names.cpp)
 
 # The linker redirects the C allocation functions to a counter. The sanitizers have their own.
-if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF" AND NOT is_sanitized)
+if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF" AND NOT kmlp_is_sanitized)
   kmlp_add_tests(test_allocation ${allocation} allocation/heap.cpp)
   # Within one unit, the compiler would assume that malloc leaves the counter alone.
   set_source_files_properties(allocation/heap.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
@@ -178,7 +157,7 @@ kmlp_add_script_test("Every public name and every snippet of the manual compiles
                      -DMPI_INCLUDE=${mpi_include})
 kmlp_add_script_test("A type that is no kernel or no trainer gets a short compile error" diagnostics/check.cmake)
 kmlp_add_script_test("Headers include only their own and lower layers" layers.cmake)
-if(NOT is_sanitized)
+if(NOT kmlp_is_sanitized)
   foreach(route find_package add_subdirectory FetchContent)
     kmlp_add_script_test("A consumer builds through ${route}" package/consume.cmake -DROUTE=${route}
                          -DEigen3_DIR=${Eigen3_DIR} -DPREBUILT=$<TARGET_FILE:kmlp_compiled>
