@@ -224,11 +224,26 @@ class CModelWriter {
         c_least_squares_probabilities(c_, in.get<Calibration>("calibration"), outputs.outputs));
   }
 
-  /// The library picks the class of the largest output, and the header that of the largest
-  /// probability. The calibration never reverses the order of two outputs.
+  /// The largest output wins, as in the library. The probabilities are clipped, and so may tie
+  /// where the outputs do not.
   [[nodiscard]] CStage feature_machine_classifier(const StateReader& in) {
-    return c_winner(c_, with_calibration(feature_machine(in, in.at("kernel"), is_float(in)), in),
-                    in.get<std::vector<int>>("classes"), true);
+    const CStage outputs = feature_machine(in, in.at("kernel"), is_float(in));
+    const CStage winner = c_winner(c_, outputs, in.get<std::vector<int>>("classes"), false);
+    const CStage probabilities =
+        c_least_squares_probabilities(c_, in.get<Calibration>("calibration"), outputs.outputs);
+    return c_.stage("with_probabilities",
+                    {.inputs = outputs.inputs,
+                     .outputs = probabilities.outputs,
+                     .classes = winner.classes,
+                     .has_probabilities = true},
+                    R"(
+  @real f[$size];
+  const int winner = $winner(x, f);
+  $probabilities(f, y);
+  return winner;)",
+                    {{"size", outputs.outputs},
+                     {"winner", winner.name},
+                     {"probabilities", probabilities.name}});
   }
 
   /// The columns of `TableEncoder::with_ranks`: the d features, and then the rank of each numeric
