@@ -21,8 +21,10 @@ class CNetworkWriter {
     const bool classifies = in_.has("classes");
     const auto given = in_.get<std::optional<Activation>>("options.output_activation");
     const Activation z = given.value_or(classifies ? Activation::softmax : Activation::identity);
+    // Each stage is appended when it is made, so a statement of its own fixes their order.
+    const CStage hidden = hidden_layer();
     CStage network =
-        c_then(c_, hidden_layer(), output_layer("hidden_kernel", "output_weights", "output_gains"));
+        c_then(c_, hidden, output_layer("hidden_kernel", "output_weights", "output_gains"));
     // The map's shortcut adds to the argument of z, so the map comes before the output activation.
     if (in_.has("input_map")) network = behind_map(network);
     if (z != Activation::identity) network = with_activation(network, z);
