@@ -19,7 +19,10 @@ namespace kmlp::detail {
 /// kernel within.
 template <class T>
 [[nodiscard]] std::string name_of([[maybe_unused]] const T& object) {
-  if constexpr (requires { requires std::tuple_size<typename T::Parts>::value == 1; }) {
+  if constexpr (requires {
+                  requires std::tuple_size<typename T::Parts>::value == 1;
+                  object.kernel;
+                }) {
     return name_of(object.kernel);
   } else if constexpr (HasName<T>) {
     return std::string(T::name);

@@ -159,7 +159,7 @@ class Backpropagation final : public Passes<Scalar> {
       hidden_.add_scale_gradient(network.hidden, work.input(p) + 1, hidden, widths,
                                  gradient.scales);
       if (Scalar* errors = patterns.links(visits[p].row).sample_errors)
-        hidden_.write_sample_errors(network.hidden, work.input(p) + 1, hidden, errors);
+        hidden_.add_sample_errors(network.hidden, work.input(p) + 1, hidden, errors);
     }
 
     // (15)  -dE/dw_h = the sum over the patterns of s_h dk_h/dw_h
@@ -277,8 +277,7 @@ class Backpropagation final : public Passes<Scalar> {
   void pass_errors_to_map(const Network<Scalar>& network, const Pattern& pattern, Scalar eta,
                           const PatternValues<Scalar>& values) const {
     if (pattern.map.shortcut == nullptr) return;
-    hidden_.write_sample_errors(network.hidden, pattern.x, values.hidden,
-                                pattern.map.sample_errors);
+    hidden_.add_sample_errors(network.hidden, pattern.x, values.hidden, pattern.map.sample_errors);
     output_.write_shortcut_errors(network.output, pattern.t, eta, values.output,
                                   pattern.map.output_errors);
   }

@@ -125,8 +125,8 @@ class HiddenUnits {
   /// Backpropagates to the sample as it was before its scales. `errors` must be 0 on entry.
   ///
   ///     errors_j = scale_j sum_h eta s_h dk_h/dx_j
-  void write_sample_errors(const Layer& layer, const Scalar* x, const Units& units,
-                           Scalar* errors) const {
+  void add_sample_errors(const Layer& layer, const Scalar* x, const Units& units,
+                         Scalar* errors) const {
     kernel_.with_form([&]<Form form>() {
       if constexpr (form != Form::general) {
         // errors += sum_h delta_h w_h, or sum_h delta_h (x - w_h)

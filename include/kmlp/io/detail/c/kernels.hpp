@@ -41,7 +41,7 @@ class CKernelWriter {
 
   /// Throws what `write` would throw. Call it before reading a model's samples, because those of a
   /// kernel that is refused need not be rows of numbers.
-  static void require_numbers(const StateReader& in) {
+  static void require_exportable(const StateReader& in) {
     CSource<Text> unused("k", false);
     static_cast<void>(CKernelWriter(unused, 0).write(in));
   }

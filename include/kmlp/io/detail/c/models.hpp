@@ -20,14 +20,14 @@ class CModelWriter {
   [[nodiscard]] CStage write(const StateReader& in, Index width = 0) {
     constexpr std::array scalers{"StandardScaler", "MinMaxScaler", "RobustScaler", "RankScaler"};
     // The outputs of these are a kernel expansion as it stands. Two of them are transformers.
-    constexpr std::array regressors{
+    constexpr std::array expansions{
         "SVR",      "NuSVR",           "KernelRidge",           "NystroemRidge", "RBFNetwork",
         "Nystroem", "GaussianProcess", "SparseGaussianProcess", "KernelPCA"};
     constexpr std::array classifiers{"NystroemRidgeClassifier", "KernelRidgeClassifier",
                                      "KernelFisher"};
     const auto name = in.get<Text>("");
     if (position_of(scalers, name) >= 0) return c_scaler(c_, ColumnMaps::of(in.get<AnyScaler>("")));
-    if (position_of(regressors, name) >= 0) return expansion(in, width);
+    if (position_of(expansions, name) >= 0) return expansion(in, width);
     if (position_of(classifiers, name) >= 0)
       return c_winner(c_, expansion(in, width), in.get<std::vector<int>>("findings.classes"),
                       false);
@@ -93,7 +93,7 @@ class CModelWriter {
 
   /// f_o(x) = sum_i c_io k(x_i, x) + b_o
   [[nodiscard]] CStage expansion(const StateReader& in, Index width) {
-    CKernelWriter<Text>::require_numbers(in.at("kernel"));
+    CKernelWriter<Text>::require_exportable(in.at("kernel"));
     RowMatrix<double> samples = samples_in(in, is_float(in));
     if (in.get<bool>("any_width")) {
       // The samples of a model from LIBSVM end in a spare feature, which is 0 and stands for all
@@ -252,9 +252,9 @@ class CModelWriter {
   [[nodiscard]] CStage table_encoder(const StateReader& in) {
     const CStage robust = write(in.at("robust"));
     const CStage ranks = write(in.at("ranks"));
-    const auto numbers = in.get<std::vector<Index>>("numbers");
+    const auto numeric_columns = in.get<std::vector<Index>>("numbers");
     const Index d = robust.inputs;
-    return c_.stage("encode", {.inputs = d, .outputs = d + std::ssize(numbers)}, R"(
+    return c_.stage("encode", {.inputs = d, .outputs = d + std::ssize(numeric_columns)}, R"(
   @real scaled[$d];
   for (long j = 0; j < $d; ++j) y[j] = x[j] < -$limit ? -$limit : x[j] > $limit ? $limit : x[j];
   $robust(x, scaled);
@@ -266,8 +266,8 @@ class CModelWriter {
                      {"limit", RobustScalerOptions{}.limit},
                      {"robust", robust.name},
                      {"ranks", ranks.name},
-                     {"numbers", c_.integers("numbers", numbers)},
-                     {"count", std::ssize(numbers)}});
+                     {"numbers", c_.integers("numbers", numeric_columns)},
+                     {"count", std::ssize(numeric_columns)}});
   }
 
   /// An `AutoModel`, as `auto_engine.ipp` computes it. On the encoded features it blends two parts:
