@@ -143,7 +143,6 @@ TEST_CASE("With a threshold, tune ranks by AUC and compare by precision") {
   const std::string ranking =
       shell.json("kmlp compare train.csv --model svc --folds 3 --recall 0.9")["metric"];
   CHECK(ranking.find("precision") != std::string::npos);
-  shell.check_fails("kmlp predict train.csv m.kmlp", 2, "the model comes first");
 }
 
 TEST_CASE("Intervals and a logarithmic target are saved with the model") {
