@@ -168,10 +168,10 @@ TEST_CASE("A method whose matrices cannot fit names another") {
   CHECK_ERROR(OutOfMemory, "NystroemRidgeClassifier", KernelFisher<RBF>().fit(data));
   CHECK_ERROR(OutOfMemory, "NystroemRidge", KernelRidgeClassifier<RBF>().fit(data));
   CHECK_ERROR(OutOfMemory, "support vector machine", KernelQuadraticBayes<RBF>().fit(data));
-  CHECK_ERROR(OutOfMemory, "support vector machine", GaussianProcessClassifier<>().fit(data));
+  CHECK_ERROR(OutOfMemory, "support vector machine", GaussianProcessClassifier<RBF>().fit(data));
   CHECK_ERROR(OutOfMemory, "fit it on a sample", KernelSammon<RBF>().fit(data));
   CHECK_ERROR(OutOfMemory, "lower the option `inducing`",
-              SparseGaussianProcess<>({.inducing = 1'000'000}).fit(data));
+              SparseGaussianProcess<RBF>({.inducing = 1'000'000}).fit(data));
 }
 
 }  // namespace kmlp::test
