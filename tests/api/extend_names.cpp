@@ -7,6 +7,7 @@
 #include <kmlp/extend/random.hpp>
 #include <kmlp/extend/scratch.hpp>
 #include <kmlp/extend/search_space.hpp>
+#include <kmlp/kernels/setting.hpp>
 
 // NOLINTBEGIN(misc-use-internal-linkage): nothing calls these, and they must not be dropped
 namespace api::extending {
