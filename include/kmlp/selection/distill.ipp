@@ -9,8 +9,10 @@
 
 namespace kmlp::detail {
 
-/// The steps of `distill`. `Student` is `AnyModel`, and `T` is `double`.
-template <class Student, class T = double>
+/// The steps of `distill`. `Student` is `AnyModel`, `T` is `double`, and `Weight` is `float`. A
+/// network whose type depended on no parameter would be compiled into every file that includes this
+/// one.
+template <class Student, class T = double, class Weight = float>
 class Distiller {
  public:
   Distiller(const Explained& teacher, std::optional<DecisionThreshold> threshold,
@@ -37,12 +39,12 @@ class Distiller {
 
     const KernelMLPOptions options = recipe();
     if (classes_.empty()) {
-      KernelMLP<RBF, Linear, float> network(options);
+      KernelMLP<RBF, Linear, Weight> network(options);
       network.fit(samples_, targets_, monitor_.control_for_stage(share_of_teacher, 1));
       return finished(std::move(network));
     }
     // Rectified linear units draw the borders of classes as well as RBF units do, and cost less.
-    KernelMLPClassifier<Linear, Linear, float> network(options);
+    KernelMLPClassifier<Linear, Linear, Weight> network(options);
     Access::fit_probabilities(network, samples_, targets_, classes_,
                               monitor_.control_for_stage(share_of_teacher, 1));
     auto student = finished(std::move(network));
