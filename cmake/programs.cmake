@@ -33,8 +33,6 @@ set(kmlp_glue_optimization -O1)
 if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=")
   set(kmlp_is_sanitized ON)
   set(kmlp_glue_optimization -O0)
-  set_source_files_properties(${kmlp_include_dir}/kmlp/compiled/any_model.cpp PROPERTIES
-                              COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 # g++ spends a tenth of its time collecting garbage, unless its heap may first grow to a gigabyte.
@@ -50,6 +48,14 @@ target_link_libraries(kmlp_program INTERFACE kmlp::compiled kmlp_warnings)
 target_link_libraries(kmlp_header_only_program INTERFACE kmlp::kmlp kmlp_warnings)
 if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   return()
+endif()
+
+# The linker keeps the first copy of an inline function. With the sanitizers' checks, the library
+# calls many such functions in place of inlining them, and a program's unoptimised copies would make
+# it up to thirty times as slow. So the library comes first.
+if(kmlp_is_sanitized AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+  target_link_options(kmlp_program INTERFACE
+                      LINKER:--whole-archive,$<TARGET_FILE:kmlp_compiled>,--no-whole-archive)
 endif()
 
 # Sign conversions are allowed: Eigen's signed Index also subscripts standard containers.
