@@ -1,8 +1,8 @@
 #pragma once
 #include <kmlp/core/model.hpp>
 #include <kmlp/detail/gram/expansion.hpp>
-#include <kmlp/detail/gram/fold_task.hpp>
 #include <kmlp/detail/gram/kernel_gram.hpp>
+#include <kmlp/extend/detail/expansion_search.hpp>
 #include <kmlp/extend/detail/kernel_learner.hpp>
 #include <kmlp/extend/detail/training_set.hpp>
 #include <kmlp/extend/model_base.hpp>
@@ -396,72 +396,16 @@ class ExpansionModel : public ModelBase<Derived> {
                            {gram, no_targets, control.sample_weights, team, monitor}, unused));
   }
 
-  /// The widths that suit the data, and the trainer's own axes.
-  [[nodiscard]] SearchSpace search_space(const Samples& samples,
-                                         [[maybe_unused]] const MatrixView<double>& targets,
+  [[nodiscard]] SearchSpace search_space(const Samples& samples, const MatrixView<double>& targets,
                                          const SampleWeights& weights) const {
-    const Kernel kernel = detail::resolve_on<Kernel>(from_data(setting_.given()), samples, weights);
-    SearchSpace space{kernel_axes(detail::values_within(kernel, "kernel"))};
-    if constexpr (requires { Algorithm::search_axes(ProblemScale{}); }) {
-      const auto block_kernel = detail::make_block_kernel<Scalar>(kernel);
-      const detail::AnySamples<Scalar> x(samples);
-      ProblemScale scale{detail::mean_diagonal<Scalar>(*block_kernel, x)};
-      detail::ColumnSummary y = detail::summarize_columns(targets, weights)[0];
-      if constexpr (requires {
-                      Algorithm::summarize_for_search(block_kernel, x, targets, weights);
-                    }) {
-        x.check_for_training(detail::sample_kind<Kernel>);
-        y = Algorithm::summarize_for_search(block_kernel, x, targets, weights);
-      }
-      if (Derived::task == Task::regression && !y.is_constant())
-        scale.target_deviation = y.deviation;
-      for (const SearchAxis& axis : Algorithm::search_axes(scale)) space.axes.push_back(axis);
-    }
-    return space;
+    return detail::ExpansionSearch<Derived, Algorithm>::space(setting_, samples, targets, weights);
   }
 
-  /// Fits models that have the same kernel on one fold, each from the one before.
   static void fit_path(const std::vector<Derived>& models, const Samples& samples,
                        const MatrixView<double>& targets, const detail::RegularizationPath& path) {
-    constexpr bool scores_classes = requires(const FittedValues& v) { Algorithm::class_scorer(v); };
-    const OutputChoice& choice = path.choice;
-    if constexpr (Derived::task != Task::regression ||
-                  requires(const Derived& model) { model.predict_std(samples); }) {
-      // The shared kernel matrix gives only the values of the expansion.
-      bool has_scores = false;
-      if constexpr (scores_classes) has_scores = Algorithm::scores_by_margin(models[0].options());
-      if (choice.probabilities || choice.standard_deviations ||
-          (choice.class_scores && !has_scores)) {
-        return path.run_separately(std::ssize(models), [&](Index i, const FitControl& control) {
-          return detail::run_fold(models[i], samples, targets, path.fold, control, path.choice);
-        });
-      }
-    }
-    const detail::AnySamples<Scalar> x(samples);
-    x.check_for_training(detail::sample_kind<Kernel>);
-    const SampleWeights weights = path.weights.only(path.fold.train, x.rows());
-    weights.validate(x.rows());
     const ExpansionModel& first = models[0];
-    const detail::FoldTask<Scalar> fold(
-        detail::make_block_kernel<Scalar>(detail::resolve_on(first.setting_, samples, weights)),
-        first.setting_.depends_on_data(), x, targets, weights, path, std::ssize(models),
-        first.options_.threads);
-    typename Algorithm::WarmStart warm_start;
-    for (Index i = 0; i < std::ssize(models); ++i) {
-      path.attempt(i, [&] {
-        models[i].options().validate();
-        const auto fit = Algorithm::train(models[i].options(), fold.task(), warm_start);
-        const auto decide = [&](std::span<double> values, double* prediction) {
-          Algorithm::decide(fit.fitted_values, values, prediction);
-        };
-        ModelOutputs outputs{fold.predict(fit.solution, decide)};
-        if constexpr (scores_classes) {
-          if (choice.class_scores)
-            fold.score_classes(fit.solution, Algorithm::class_scorer(fit.fitted_values), outputs);
-        }
-        path.take(i, fit.report, std::move(outputs));
-      });
-    }
+    detail::ExpansionSearch<Derived, Algorithm>::fit_path(models, first.setting_, samples, targets,
+                                                          path);
   }
 
   KernelSetting<Kernel> setting_;
