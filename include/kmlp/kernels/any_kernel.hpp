@@ -66,11 +66,11 @@ class AnyKernel {
 
   /// The kernel of that name, with its default parameters.
   [[nodiscard]] static AnyKernel named(std::string_view name) {
-    std::vector<std::string_view> known;
     AnyKernel kernel;
+    if (kernel.hold_named(name)) return kernel;
+    std::vector<std::string_view> known;
     for (const Alternatives& candidate : detail::one_of_each(kernel.held_)) {
       kernel.held_ = candidate;
-      if (kernel.name() == name) return kernel;
       known.push_back(kernel.name());
     }
     throw InvalidParameter("there is no kernel named ", detail::in_quotes(name), "; choose from ",
@@ -105,6 +105,15 @@ class AnyKernel {
   friend detail::Access;
   friend detail::ParameterList;
 
+  /// Takes the kernel of that name with its default parameters, and returns whether there is one.
+  [[nodiscard]] bool hold_named(std::string_view wanted) {
+    for (const Alternatives& candidate : detail::one_of_each(held_)) {
+      held_ = candidate;
+      if (name() == wanted) return true;
+    }
+    return false;
+  }
+
   void list_parameters(detail::ParameterList& list, const std::string& path) const {
     visit([&](const auto& kernel) { list.add(path, kernel); });
   }
@@ -115,9 +124,7 @@ class AnyKernel {
   }
   void load(const auto& in) {
     const auto saved = in.template get<std::string>("");
-    try {
-      *this = named(saved);
-    } catch (const InvalidParameter&) {
+    if (!hold_named(saved)) {
       throw FileError("there is no kernel named ", detail::in_quotes(saved),
                       " among the built-in ones; load the model by its own type");
     }
