@@ -12,6 +12,8 @@ class CsvRoles {
   CsvRoles(const CsvLayout& layout, const CsvOptions& options, const std::string& source)
       : options_(options), source_(source), claims_(layout.width), categorical_(layout.width) {
     name_columns(layout);
+    // The options claim their columns first. A schema then names the features, or else they are
+    // all the columns that are left.
     for (const std::string& name : options.ignore) claim(name, true);
     if (!options.weights.empty()) weights = claim(options.weights);
     if (!options.groups.empty()) groups = claim(options.groups);
@@ -41,7 +43,7 @@ class CsvRoles {
 
   std::vector<std::string> names;  ///< Empty for a column that is no part of the table.
   std::vector<Index> features;
-  Index target = -1;
+  Index target = -1;  ///< This and the other roles are -1 if no column has them.
   std::vector<Index> more_targets;
   Index text = -1;
   Index weights = -1;
@@ -55,6 +57,7 @@ class CsvRoles {
       if (layout.header.empty() || layout.header[col].empty()) blank.push_back(col);
     }
     CsvRecords records(layout.body, layout.delimiter, source_, layout.first_line);
+    // Each record strikes out the columns in which it has a cell.
     while (!blank.empty() && records.next()) {
       std::size_t kept = 0;
       for (const Index col : blank) {
@@ -66,6 +69,7 @@ class CsvRoles {
     return blank;
   }
 
+  /// A column takes its name from the header, or else its position among those shown, from 1.
   void name_columns(const CsvLayout& layout) {
     const std::vector<Index> blank = blank_columns(layout);
     auto next_blank = blank.begin();
@@ -77,6 +81,7 @@ class CsvRoles {
         continue;
       }
       const std::string name = layout.header.empty() ? "" : layout.header[col];
+      // R and pandas write their row numbers in a first column without a name.
       if (std::exchange(is_first, false) && !layout.header.empty() &&
           (name.empty() || name == "Unnamed: 0") && layout.width > 1) {
         notify(options_, "left out the first column, which has no name, as row numbers");
@@ -104,6 +109,7 @@ class CsvRoles {
   /// The columns are those of the training file, those without its target, or its features alone.
   void name_by_position(const Schema& schema) {
     if (!follows_schema(options_)) return;
+    // The first of those three lists that has the file's width is taken.
     std::vector<std::string> known = schema.file_columns;
     if (known.size() != shown_.size()) {
       known.clear();
@@ -116,6 +122,7 @@ class CsvRoles {
       known.clear();
       for (const Column& column : schema.columns) known.push_back(column.name);
       if (!schema.text.empty()) known.push_back(schema.text);
+      // A schema that comes from no file may be followed by the target.
       if (schema.file_columns.empty() && known.size() + 1 == shown_.size())
         known.push_back(schema.target);
     }
@@ -138,6 +145,8 @@ class CsvRoles {
     return alike.size() == 1 ? alike[0] : -1;
   }
 
+  /// `look_up`, and then a name such as "3" as a position from 1. Throws if there is no such
+  /// column.
   [[nodiscard]] Index find(const std::string& name, bool by_position = true) const {
     if (look_up(name) >= 0) return look_up(name);
     const Index position = by_position ? parse_number<Index>(name).value_or(0) : 0;
@@ -162,6 +171,7 @@ class CsvRoles {
     return name == "Unnamed: 0" || name.starts_with("Unnamed: 0.");
   }
 
+  /// The columns without a role are the features. Unless the options name a target, it is the last.
   void take_the_rest() {
     for (const Index col : shown_) {
       if (claims_[col] > 0) continue;
@@ -180,6 +190,7 @@ class CsvRoles {
     if (options_.text) keep_only_text();
   }
 
+  /// A string kernel reads one column: the one that the options name, or the only one left.
   void keep_only_text() {
     std::vector<std::string> others;
     for (const Index col : features) others.push_back(names[col]);
@@ -192,6 +203,7 @@ class CsvRoles {
     features.clear();
   }
 
+  /// The features are those of training, in its order. The targets may be absent.
   void follow(const Schema& schema) {
     for (const Column& column : schema.columns) features.push_back(find(column.name, false));
     if (!schema.text.empty() && text < 0) text = find(schema.text, false);
