@@ -4,6 +4,8 @@ add_library(kmlp_example_support STATIC support/charts.cpp support/plot.cpp supp
 target_include_directories(kmlp_example_support PUBLIC .)
 target_link_libraries(kmlp_example_support PUBLIC kmlp_program)
 kmlp_optimize(kmlp_example_support ${kmlp_glue_optimization})
+# The plots and the command's tables mark a missing value with NaN.
+target_compile_options(kmlp_example_support PUBLIC $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-fno-fast-math>)
 set_target_properties(kmlp_example_support PROPERTIES UNITY_BUILD ON)
 
 add_subdirectory(cli)
