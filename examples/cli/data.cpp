@@ -130,7 +130,7 @@ LibsvmOptions training_options(const DataFile& file, const Settings& settings) {
 /// Wide data that is mostly zeros stays sparse, and so unscaled, since scaling would fill it in.
 Rows read_libsvm_rows(const DataFile& file, Settings& s) {
   constexpr double most_dense_cells = 1e8;
-  constexpr Index most_dense_features = 10'000'000;
+  constexpr Index most_dense_features = 10'000'000;  // The limit of `read_libsvm`.
   Rows rows = rows_of(file.read_sparse_libsvm(training_options(file, s)));
   const double cells = static_cast<double>(rows.count) * static_cast<double>(rows.width());
   const bool is_wide = rows.features().is_sparse() &&
@@ -208,29 +208,40 @@ Rows read_in_batches(Settings& s) {
   return {std::move(sample), {}, batches, count};
 }
 
-/// A model of kmlp's, or one of LIBSVM's with the range file `range` unless that is empty.
-AnyModel open_model(const std::string& path, const std::string& range, const LoadOptions& options) {
-  constexpr std::string_view libsvm_start = "svm_type";
-  std::ifstream file(path, std::ios::binary);
-  std::error_code unknown;
-  // A pipe can be read only once, so its first byte must decide.
-  const bool is_pipe = file && !std::filesystem::is_regular_file(path, unknown);
-  std::string start(libsvm_start.size(), '\0');
-  if (!is_pipe) file.read(start.data(), std::ssize(start));
-  const bool is_libsvms = is_pipe ? file.peek() == libsvm_start[0] : start == libsvm_start;
+/// How the two kinds of model file begin.
+constexpr std::string_view kmlp_start = "\x89KMLP";
+constexpr std::string_view libsvm_start = "svm_type";
 
-  if (is_libsvms && !range.empty()) return import_libsvm(path, range, options);
-  if (is_libsvms) return is_pipe ? import_libsvm(file, options) : import_libsvm(path, options);
-  AnyModel model = is_pipe ? load<AnyModel>(file, options) : load<AnyModel>(path, options);
-  if (!range.empty())
-    throw InvalidParameter("--range is only for LIBSVM's models; kmlp's hold their scaling");
-  return model;
+/// False of a pipe, whose bytes would be lost by reading them.
+bool starts_with(const std::string& path, std::string_view start) {
+  std::error_code unknown;
+  if (!std::filesystem::is_regular_file(path, unknown)) return false;
+  std::string bytes(start.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes));
+  return bytes == start;
 }
 
-bool holds_model(const std::string& path) try {
-  return std::filesystem::is_regular_file(path) && open_model(path, "", {}).is_fitted();
-} catch (const std::runtime_error&) {
-  return false;
+bool holds_model(const std::string& path) {
+  return starts_with(path, kmlp_start) || starts_with(path, libsvm_start);
+}
+
+/// A model of kmlp's, or one of LIBSVM's with the range file `range` unless that is empty.
+AnyModel open_model(const std::string& path, const std::string& range, const LoadOptions& options) {
+  if (!range.empty()) {
+    if (starts_with(path, kmlp_start))
+      throw InvalidParameter("--range is only for LIBSVM's models; kmlp's hold their scaling");
+    return import_libsvm(path, range, options);
+  }
+  if (starts_with(path, libsvm_start)) return import_libsvm(path, options);
+
+  // A pipe can be read only once, so its first byte must decide.
+  std::error_code unknown;
+  if (std::filesystem::is_other(path, unknown)) {
+    std::ifstream pipe(path, std::ios::binary);
+    return pipe.peek() == libsvm_start[0] ? import_libsvm(pipe, options)
+                                          : load<AnyModel>(pipe, options);
+  }
+  return load<AnyModel>(path, options);
 }
 
 }  // namespace
@@ -279,7 +290,8 @@ Rows read_test_data(const Rows& training, Task task, const Settings& s) {
 }
 
 AnyModel load_model(const Settings& settings) try {
-  const std::string range = settings.command == "predict" ? settings.range : "";
+  // For export, --range names a file to write.
+  const std::string range = settings.command == "export" ? "" : settings.range;
   return open_model(settings.model_file, range,
                     {.threads = settings.threads, .vote = settings.vote});
 } catch (const FileError&) {

@@ -390,7 +390,9 @@ std::optional<Exit> parse_arguments(int argc, char** argv, Settings& s) {
   predict.add_flag("--decision", s.decision, "Add the decision values");
   predict.add_flag("--pre-images", s.pre_images,
                    "Add each row as kpca rebuilds it, without its noise");
-  predict.add_option("--range", s.range, "The range file of svm-scale that a LIBSVM model needs");
+  for (CLI::App* command : {&predict, &explain, &distill})
+    command->add_option("--range", s.range,
+                        "The range file of svm-scale that a LIBSVM model needs");
   convert.add_option("--libsvm", s.libsvm, "The file to write, for a support vector machine");
   convert.add_option("--range", s.range,
                      "The range file to write, for a model that scales its features");

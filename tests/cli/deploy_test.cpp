@@ -40,6 +40,17 @@ TEST_CASE("A model is told by its content, and not by its name") {
     shell.check_fails("kmlp predict $D/splice.csv " + model, 2, "the model comes first");
 }
 
+TEST_CASE("explain and distill take a LIBSVM model with its range file") {
+  const Shell shell;
+  REQUIRE(shell("kmlp train $D/wine.csv --out m && kmlp export m --libsvm l --range r") == 0);
+  // Without the scaling, every row would lie far from all support vectors and get one label.
+  const std::string options = " $D/wine.csv --range r";
+  CHECK(shell.json("kmlp explain l" + options)["score"] > 0.95);
+  CHECK(shell.json("cat l | kmlp explain /dev/stdin" + options)["score"] > 0.95);
+  CHECK(shell.json("kmlp distill l" + options + " --hidden-units 8")["teacher"]["accuracy"] > 0.95);
+  shell.check_fails("kmlp explain m" + options, 2, "--range is only for LIBSVM's models");
+}
+
 TEST_CASE("distill saves nothing once its time is up") {
   const Shell shell;
   REQUIRE(shell("kmlp train $D/wine.csv --out m") == 0);
