@@ -42,6 +42,16 @@ TEST_CASE("A pipeline's input gradient is in the user's units, also as an AnyMod
   check_input_gradient(deep, Matrix{{0.3, -0.2, 0.6}});
 }
 
+TEST_CASE("Behind Fisher's discriminant, the gradient passes through its projections") {
+  // With two classes there are as many decision values as projections, but on another scale.
+  const bool has_two_classes = GENERATE(true, false);
+  Dataset data = three_class_problem(60);
+  if (has_two_classes) data.targets = (data.targets.array() == data.targets[0]).cast<double>();
+  Pipeline model(KernelFisher<RBF>({.mu = 0.1}), KernelRidgeClassifier<RBF>({.lambda = 0.1}));
+  model.fit(data);
+  check_input_gradient(model, data.features.topRows(1));
+}
+
 TEST_CASE("A model of LIBSVM's has a gradient by features that it has never seen") {
   const auto model = import_libsvm<SVC<AnyKernel>>(hard_case("11-three-class.model"));
   const Matrix wide = random_matrix(1, model.feature_count() + 3, 1);

@@ -136,6 +136,39 @@ class KernelFisher : public extend::ExpansionModel<KernelFisher<Kernel, Scalar>,
     return this->fitted_values().project(s).template cast<Scalar>();
   }
 
+  /// The same for one sample.
+  [[nodiscard]] ColumnVector<Scalar> transform_one(const OneSample& x) const {
+    ColumnVector<Scalar> components(component_count());
+    transform_one(x, detail::span_of(components));
+    return components;
+  }
+  /// Writes it to `components`, without allocating.
+  void transform_one(const OneSample& x, std::span<Scalar> components) const {
+    detail::check_room(std::ssize(components), component_count());
+    detail::SmallBuffer<double> buffer;
+    const std::span<double> s = buffer.span(this->output_count());
+    this->expansion().outputs_of_one(x, s);
+    // z = A (s - origin)
+    for (Index c = 0; c < std::ssize(s); ++c) s[c] -= this->fitted_values().origin[c];
+    times_projection(s, components);
+  }
+
+  /// Writes the Jacobian of `transform` at one sample, with a row for each direction. A `Pipeline`
+  /// that starts with this model takes its `input_gradient` through it.
+  void transform_gradient(const VectorView<Scalar>& x, std::span<Scalar> gradient) const
+    requires detail::HasInputGradient<Kernel, Scalar>
+  {
+    detail::check_gradient_room(std::ssize(gradient), component_count(), x.size());
+    detail::SmallBuffer<double> buffer;
+    const std::span<double> ds = buffer.span(this->output_count() * x.size());
+    this->expansion().input_gradient(x, ds);
+    // dz/dx = A ds/dx
+    times_projection(ds, gradient);
+  }
+
+  /// The number of columns that `transform` gives.
+  [[nodiscard]] Index component_count() const { return this->fitted_values().a.rows(); }
+
   /// For each direction, the scatter between the classes over the regularised one within them.
   [[nodiscard]] const std::vector<double>& fisher_ratios() const {
     return this->fitted_values().ratios;
@@ -146,6 +179,21 @@ class KernelFisher : public extend::ExpansionModel<KernelFisher<Kernel, Scalar>,
 
   /// The regularisation that the fit used, whether given or chosen.
   [[nodiscard]] double mu() const { return this->fitted_values().mu; }
+
+ private:
+  /// product = A B, where both hold a matrix row by row.
+  void times_projection(std::span<const double> b, std::span<Scalar> product) const {
+    const RowMatrix<double>& a = this->fitted_values().a;
+    const Index columns = std::ssize(b) / a.cols();
+    for (Index i = 0; i < a.rows(); ++i) {
+      for (Index j = 0; j < columns; ++j) {
+        double sum = 0;
+        for (Index c = 0; c < a.cols(); ++c) sum += a(i, c) * b[c * columns + j];
+        product[i * columns + j] = static_cast<Scalar>(sum);
+      }
+    }
+    detail::check_predictions(product.data(), std::ssize(product));
+  }
 };
 
 /// Deduces the template arguments.

@@ -125,6 +125,20 @@ class KernelCCA : public extend::ModelBase<KernelCCA<Kernel, SecondKernel, Scala
     return views().first.values(samples, options_.threads);
   }
 
+  /// The same for one sample.
+  [[nodiscard]] ColumnVector<Scalar> transform_one(const typename First::OneSample& x) const {
+    ColumnVector<Scalar> components(component_count());
+    transform_one(x, detail::span_of(components));
+    return components;
+  }
+  /// Writes it to `components`, without allocating.
+  void transform_one(const typename First::OneSample& x, std::span<Scalar> components) const {
+    views().first.outputs_of_one(x, components);
+  }
+
+  /// The number of columns that `transform` gives.
+  [[nodiscard]] Index component_count() const { return views().first.outputs(); }
+
   /// `transform`, by the name that a pipeline or an `AnyModel` calls.
   [[nodiscard]] RowMatrix<Scalar> predict(const Samples& samples) const {
     return transform(samples);
@@ -132,7 +146,7 @@ class KernelCCA : public extend::ModelBase<KernelCCA<Kernel, SecondKernel, Scala
 
   /// Writes the same for one sample to `components`, without allocating.
   void predict_one(const typename First::OneSample& x, std::span<Scalar> components) const {
-    views().first.outputs_of_one(x, components);
+    transform_one(x, components);
   }
 
   /// `transform` for the second view.

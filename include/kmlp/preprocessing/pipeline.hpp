@@ -295,14 +295,14 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
 
   /// Writes the same for one sample to `components`, without allocating.
   void transform_one(const OneSample& x, std::span<Scalar> components) const
-    requires requires(const Final& m) { m.component_count(); }
+    requires requires(const Final& m) { m.component_count(); } && (!Classifier<Final>)
   {
     predict_one(x, components);
   }
 
   /// The number of columns that `transform` gives.
   [[nodiscard]] Index component_count() const
-    requires requires(const Final& m) { m.component_count(); }
+    requires requires(const Final& m) { m.component_count(); } && (!Classifier<Final>)
   {
     return model().component_count();
   }
@@ -363,6 +363,16 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
     requires requires(const Final& m, const RowMatrix<double>& x) { m.predict_interval(x); }
   {
     return parts_.units.to_user(model().predict_interval(features(samples)));
+  }
+
+  /// Writes the two ends for one sample.
+  void predict_interval_one(const OneSample& x, std::span<double> ends) const
+    requires requires(const Final& m, const ColumnVector<double>& z) {
+      m.predict_interval_one(z, ends);
+    }
+  {
+    with_features_of(x, [&](const auto& z) { model().predict_interval_one(z, ends); });
+    parts_.units.to_user(ends);
   }
 
   /// Whether `predict_interval` can be called.
@@ -585,7 +595,7 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
       } else {
         const std::span<double> of_step =
             buffer.span(std::ssize(by_z) / (std::ssize(by_x) / x.size()) * x.size());
-        detail::gradient_into(transformer(), x, of_step);
+        detail::transform_gradient_into(transformer(), x, of_step);
         detail::chain(by_z, of_step, x.size(), by_x);
       }
     });

@@ -2,6 +2,7 @@
 #include <concepts>
 #include <kmlp/core/model.hpp>
 #include <kmlp/detail/model/fitting.hpp>
+#include <kmlp/detail/model/one_row.hpp>
 #include <kmlp/detail/model/state.hpp>
 #include <memory>
 #include <type_traits>
@@ -34,8 +35,27 @@ concept IsScaler = std::same_as<Step, StandardScaler> || std::same_as<Step, MinM
                    std::same_as<Step, RobustScaler> || std::same_as<Step, RankScaler> ||
                    std::same_as<Step, AnyScaler>;
 
+/// A step that also predicts a target has two Jacobians. Its `input_gradient` is that of its
+/// predictions or decision values, and only `transform_gradient` is that of `transform`.
 template <class Step>
-concept PassesGradients = IsScaler<Step> || Differentiable<Step>;
+concept HasTransformGradient =
+    requires(const Step& step, const VectorView<double>& x, std::span<ModelScalar<Step>> gradient) {
+      step.transform_gradient(x, gradient);
+    };
+
+template <class Step>
+concept PassesGradients = IsScaler<Step> || HasTransformGradient<Step> ||
+                          (Differentiable<Step> && !Classifier<Step> && !Regressor<Step>);
+
+/// Writes dz/dx for z = `step.transform(x)`, with a row for each component of z.
+template <PassesGradients Step>
+void transform_gradient_into(const Step& step, const VectorView<double>& x, std::span<double> out) {
+  if constexpr (HasTransformGradient<Step>) {
+    write_as<ModelScalar<Step>>(out, [&](auto own) { step.transform_gradient(x, own); });
+  } else {
+    gradient_into(step, x, out);
+  }
+}
 
 template <class M>
 concept PredictsOne = requires(const M& model, const ColumnVector<double>& x) {
