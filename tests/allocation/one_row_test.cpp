@@ -54,6 +54,15 @@ void check_one_row_calls(const M& model, const Matrix& x, bool large = false) {
             [&](Span out) { out[0] = model.predict_std_one(x, Noise::included); });
     }
   }
+  if constexpr (requires { model.predict_interval(x); }) {
+    if (model.has_intervals()) {
+      check_one_row_call<double>(
+          "predict_interval_one", model.predict_interval(x), large,
+          [&](std::span<double> out) { model.predict_interval_one(x, out); });
+    }
+  }
+  if constexpr (requires { model.transform(x); })
+    check("transform_one", model.transform(x), [&](Span out) { model.transform_one(x, out); });
   if constexpr (detail::Differentiable<M>) {
     if (works([&] { static_cast<void>(model.input_gradient(x)); }))
       check("input_gradient", model.input_gradient(x),
@@ -97,6 +106,7 @@ TEST_CASE("No call for one sample allocates in models that are made of others") 
   check_one_row_calls_of(Calibrated(standardized(SVC<RBF>()), {.positive = 1, .threshold = 0.1}));
   check_one_row_calls_of(Calibrated(network));
   check_one_row_calls_of(Conformal(ridge));
+  check_one_row_calls_of(standardized(Conformal(ridge)), 400);
   check_one_row_calls_of(Tuned(ridge, {.grid = {{"lambda", {0.1, 1}}}}));
 
   Dataset data = problem_for(Task::regression, 40, 1);

@@ -17,10 +17,24 @@ void one_sample(const AnyModel& model, const KernelPCA<RBF>& pca, const Vector& 
   model.predict_one(x, out);
   model.decision_function_one(x, out);
   model.predict_proba_one(x, out);
+  model.predict_interval_one(x, out);
   model.input_gradient(x, out);
   pca.transform_one(x, out);
   are<double>(model.predict_std_one(x), model.predict_std_one(x, Noise::included));
   are<Index>(pca.component_count());
+}
+
+void one_projection(const KernelFisher<RBF>& fisher, const KernelCCA<RBF>& cca, const Vector& x,
+                    std::span<double> out) {
+  fisher.transform_one(x, out);
+  fisher.transform_gradient(x, out);
+  cca.transform_one(x, out);
+  are<Vector>(fisher.transform_one(x), cca.transform_one(x));
+  are<Index>(fisher.component_count(), cca.component_count());
+}
+
+void one_interval(const Tuned<Conformal<SVR<RBF>>>& model, const Vector& x, std::span<double> out) {
+  model.predict_interval_one(x, out);
 }
 
 void online(const Vector& x, std::span<double> out) {

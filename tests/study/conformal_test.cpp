@@ -48,6 +48,13 @@ TEST_CASE("Intervals hold their level, and are wider where the noise is larger")
   CHECK(distance(any.predict_interval(test), ends) == 0);
   CHECK(distance(AnyModel(model).predict_interval(test), ends) == 0);
   CHECK((to_bytes(any) == to_bytes(model)));
+  for (Index row = 0; row < 20; ++row) {
+    std::array<double, 2> own{};
+    model.predict_interval_one(test.features.row(row), own);
+    CHECK(distance(own, ends.row(row).transpose()) < 1e-9);
+    any.predict_interval_one(test.features.row(row), own);
+    CHECK(distance(own, ends.row(row).transpose()) < 1e-9);
+  }
   CHECK_ERROR(InvalidParameter, "has no intervals", AnyModel(model.model()).predict_interval(test));
 }
 

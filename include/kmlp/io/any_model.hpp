@@ -135,6 +135,10 @@ class AnyModel {
   [[nodiscard]] RowMatrix<double> predict_interval(const Samples& samples) const {
     return held().predict_interval(samples);
   }
+  /// Writes the two ends for one sample.
+  void predict_interval_one(const VectorView<double>& x, std::span<double> ends) const {
+    held().predict_interval_one(x, ends);
+  }
 
   /// Of a `KernelCCA`, whose `predict` takes the first view.
   [[nodiscard]] RowMatrix<double> transform_second(const MatrixView<double>& second) const {

@@ -4,6 +4,7 @@
 #include <kmlp/selection/detail/out_of_fold.hpp>
 #include <kmlp/selection/detail/wrapper.hpp>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -78,6 +79,17 @@ class Conformal : public detail::Wrapper<Conformal<M>, M> {
     return rule_.around(predict(samples), features_in(samples));
   }
 
+  /// Writes the two ends for one sample.
+  void predict_interval_one(const OneSample& x, std::span<double> ends) const {
+    double predicted = 0;
+    detail::predict_into(this->fitted(), x, {&predicted, 1});
+    if constexpr (has_features) {
+      rule_.around_one(predicted, &x, ends);
+    } else {
+      rule_.around_one(predicted, nullptr, ends);
+    }
+  }
+
   /// Whether `predict_interval` can be called.
   [[nodiscard]] bool has_intervals() const { return this->is_fitted(); }
   /// The share of new targets that the intervals should hold.
@@ -90,9 +102,12 @@ class Conformal : public detail::Wrapper<Conformal<M>, M> {
   using Rule = detail::IntervalRule<detail::Wide<typename Base::Scalar>>;
 
   /// Strings and kernel matrices have none, so their widths depend on the prediction alone.
+  static constexpr bool has_features =
+      std::same_as<OneSample, VectorView<double>> && !Base::takes_kernel_matrix;
+
   [[nodiscard]] static std::optional<FeatureView<double>> features_in(
       [[maybe_unused]] const Samples& samples) {
-    if constexpr (std::same_as<OneSample, VectorView<double>> && !Base::takes_kernel_matrix) {
+    if constexpr (has_features) {
       return FeatureView<double>(samples);
     } else {
       return std::nullopt;

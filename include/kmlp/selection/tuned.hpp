@@ -77,6 +77,12 @@ class Tuned : public detail::Wrapper<Tuned<M>, M> {
   {
     return this->fitted().predict_interval(samples);
   }
+  /// Writes the two ends for one sample.
+  void predict_interval_one(const typename Base::OneSample& x, std::span<double> ends) const
+    requires requires(const M& m) { m.predict_interval_one(x, ends); }
+  {
+    this->fitted().predict_interval_one(x, ends);
+  }
   /// Whether `predict_interval` can be called.
   [[nodiscard]] bool has_intervals() const
     requires requires(const M& m) { m.has_intervals(); }

@@ -6,6 +6,7 @@
 #include <kmlp/preprocessing/robust_scalers.hpp>
 #include <kmlp/regression/nystroem_ridge.hpp>
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace kmlp::detail {
@@ -41,6 +42,10 @@ class IntervalRule {
   [[nodiscard]] RowMatrix<double> around(const MatrixView<double>& predicted,
                                          const std::optional<FeatureView<double>>& features) const;
 
+  /// The same for one sample, without allocating. `features` is null if the sample is no row.
+  void around_one(double predicted, const VectorView<double>* features,
+                  std::span<double> ends) const;
+
   void save(const StateWriter& out) const;
   void load(const StateReader& in);
 
@@ -52,6 +57,7 @@ class IntervalRule {
   [[nodiscard]] RowMatrix<double> clues(const MatrixView<double>& predicted,
                                         const std::optional<FeatureView<double>>& features) const;
   [[nodiscard]] RowMatrix<double> scaled(const RowMatrix<double>& clues) const;
+  void write_ends(double predicted, double difficulty, double* ends) const;
 
   double level_ = 0;
   double lower_ = 0;

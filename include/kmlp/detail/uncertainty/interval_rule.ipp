@@ -94,12 +94,26 @@ RowMatrix<double> IntervalRule<T>::clues(const MatrixView<double>& predicted,
 }
 
 /// The prediction is the best single clue, so it weighs as much in a distance as all features.
+[[nodiscard]] inline double weight_of_prediction(Index clues) {
+  return std::sqrt(std::max(1.0, static_cast<double>(clues - 1)));
+}
+
 template <class T>
 RowMatrix<double> IntervalRule<T>::scaled(const RowMatrix<double>& clues) const {
   RowMatrix<double> x = scaler_.transform(clues);
-  const double factor = std::sqrt(std::max(1.0, static_cast<double>(x.cols() - 1)));
-  for (Index row = 0; row < x.rows(); ++row) x(row, x.cols() - 1) *= factor;
+  const double weight = weight_of_prediction(x.cols());
+  for (Index row = 0; row < x.rows(); ++row) x(row, x.cols() - 1) *= weight;
   return x;
+}
+
+template <class T>
+void IntervalRule<T>::write_ends(double predicted, double difficulty, double* ends) const {
+  const double width = widths_.apply(difficulty);
+  ends[0] = predicted + lower_ * width;
+  ends[1] = predicted + upper_ * width;
+  // If none of n targets was negative, the next is so with a chance of at most 1 / (n + 1).
+  if (is_nonnegative_) ends[0] = std::max(ends[0], std::min(0.0, predicted));
+  check_predictions(ends, 2);
 }
 
 template <class T>
@@ -109,15 +123,29 @@ RowMatrix<double> IntervalRule<T>::around(
       widths_.knots.size() > 1 ? difficulty_.predict(scaled(clues(predicted, features)))
                                : filled_matrix(predicted.rows(), 1, 0);
   RowMatrix<double> ends(predicted.rows(), 2);
-  for (Index row = 0; row < ends.rows(); ++row) {
-    const double width = widths_.apply(difficulties(row, 0));
-    ends(row, 0) = predicted(row, 0) + lower_ * width;
-    ends(row, 1) = predicted(row, 0) + upper_ * width;
-    // If none of n targets was negative, the next is so with a chance of at most 1 / (n + 1).
-    if (is_nonnegative_) ends(row, 0) = std::max(ends(row, 0), std::min(0.0, predicted(row, 0)));
-  }
-  check_predictions(ends.data(), ends.size());
+  for (Index row = 0; row < ends.rows(); ++row)
+    write_ends(predicted(row, 0), difficulties(row, 0), &ends(row, 0));
   return ends;
+}
+
+template <class T>
+void IntervalRule<T>::around_one(double predicted, const VectorView<double>* features,
+                                 std::span<double> ends) const {
+  check_room(std::ssize(ends), 2);
+  if (widths_.knots.size() == 1) return write_ends(predicted, 0, ends.data());
+
+  // What `clues` and `scaled` do, for one row.
+  const Index seen = sees_features_ && features != nullptr ? features->size() : 0;
+  SmallBuffer<double> buffer;
+  const std::span<double> x = buffer.span(seen + 1);
+  if (seen > 0) std::copy_n(features->data(), seen, x.begin());
+  x.back() = predicted;
+  SmallBuffer<double> for_ranks;
+  const std::span<const double> ranks = ColumnMaps::of(scaler_).apply_to_one(x, for_ranks);
+  std::copy(ranks.begin(), ranks.end(), x.begin());
+  x.back() *= weight_of_prediction(std::ssize(x));
+
+  write_ends(predicted, difficulty_.predict_one(x), ends.data());
 }
 
 template <class T>

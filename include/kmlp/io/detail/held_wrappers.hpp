@@ -118,6 +118,9 @@ class HeldConformal final : public HeldWrapper<Erased> {
       const FeatureView<double>& samples) const override {
     return rule_.around(this->predict(samples), samples);
   }
+  void predict_interval_one(const VectorView<double>& x, std::span<double> out) const override {
+    rule_.around_one(this->wrapped().predict_one(x), &x, out);
+  }
 
   void save(const StateWriter& out) const override {
     HeldWrapper<Erased>::save(out);
