@@ -144,17 +144,23 @@ add_subdirectory(fast_math EXCLUDE_FROM_ALL)
 
 # Tests that run the compiler carry the label "build".
 get_target_property(eigen_include Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
+set(script_settings -DSOURCE_DIR=${PROJECT_SOURCE_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER}
+                    -DEIGEN_INCLUDE=${eigen_include})
 function(kmlp_add_script_test name script)
-  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -DSOURCE_DIR=${PROJECT_SOURCE_DIR}
-           -DWORK_DIR=${CMAKE_CURRENT_BINARY_DIR}/work -DCOMPILER=${CMAKE_CXX_COMPILER}
-           -DEIGEN_INCLUDE=${eigen_include} ${ARGN} -P ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} ${script_settings}
+           -DWORK_DIR=${CMAKE_CURRENT_BINARY_DIR}/work ${ARGN} -P ${CMAKE_CURRENT_SOURCE_DIR}/${script})
   # A cost makes CTest start these long tests first.
   set_tests_properties(${name} PROPERTIES LABELS build COST 10)
 endfunction()
 
 list(POP_FRONT MPI_CXX_INCLUDE_DIRS mpi_include)
-kmlp_add_script_test("Every public name and every snippet of the manual compiles" api/snippets.cmake
+kmlp_add_script_test("Every snippet of the manual compiles" api/snippets.cmake
                      -DMPI_INCLUDE=${mpi_include})
+# The same, header-only and with every public name. It instantiates the whole library.
+add_custom_target(kmlp_header_only_names COMMAND ${CMAKE_COMMAND} ${script_settings}
+                  -DWORK_DIR=${CMAKE_CURRENT_BINARY_DIR}/work/header_only -DMPI_INCLUDE=${mpi_include}
+                  -DHEADER_ONLY=ON -P ${CMAKE_CURRENT_SOURCE_DIR}/api/snippets.cmake)
+add_dependencies(kmlp_headers kmlp_header_only_names)
 kmlp_add_script_test("A type that is no kernel or no trainer gets a short compile error" diagnostics/check.cmake)
 kmlp_add_script_test("Headers include only their own and lower layers" layers.cmake)
 if(NOT kmlp_is_sanitized)

@@ -1,8 +1,17 @@
-# Compiles public_names.cpp together with every C++ snippet of the README and docs/. A snippet is the
-# body of a function, unless it starts with a doc comment or has a main(). Those of the tutorial
-# continue each other, and so share one function.
+# Compiles every C++ snippet of the README and docs/. A snippet is the body of a function, unless it
+# starts with a doc comment or has a main(). Those of the tutorial continue each other, and so share
+# one function. With HEADER_ONLY, it compiles them and every public name without kmlp::compiled.
 file(GLOB pages ${SOURCE_DIR}/README.md ${SOURCE_DIR}/docs/*.md)
-set(includes "#include \"${CMAKE_CURRENT_LIST_DIR}/public_names.cpp\"\n#include <iostream>\n#include <thread>\n")
+set(includes "#include <iostream>\n#include <kmlp/kmlp.hpp>\n#include <thread>\n")
+set(flags -std=c++20 -fsyntax-only -Wno-return-type -I${SOURCE_DIR}/include -isystem ${EIGEN_INCLUDE})
+if(HEADER_ONLY)
+  file(GLOB names ${CMAKE_CURRENT_LIST_DIR}/*_names.cpp)
+  foreach(file IN LISTS names)
+    string(APPEND includes "#include \"${file}\"\n")
+  endforeach()
+else()
+  list(APPEND flags -DKMLP_COMPILED)
+endif()
 set(code [[
 namespace manual {
 using namespace kmlp;
@@ -41,7 +50,6 @@ foreach(page IN LISTS pages)
 endforeach()
 
 file(WRITE ${WORK_DIR}/snippets.cpp "${includes}${code}void tutorial() {\n${tutorial}}\n}\n")
-set(flags -std=c++20 -fsyntax-only -I${SOURCE_DIR}/include -isystem ${EIGEN_INCLUDE})
 if(MPI_INCLUDE)
   list(APPEND flags -isystem ${MPI_INCLUDE})
 endif()
