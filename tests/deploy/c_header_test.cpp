@@ -165,6 +165,9 @@ TEST_CASE("A C header gives a classifier's labels, and its probabilities or deci
   check_export("perceptron", standardized(KernelPerceptron<Linear>({.epochs = 3})), data);
   check_export("Nystroem", standardized(NystroemRidgeClassifier<RBF>({.centres = 9})), data);
   check_export("Fisher", standardized(KernelFisher<RBF>({.mu = 0.1})), data);
+  check_export("Fisher's projections",
+               standardized(Pipeline(KernelFisher<RBF>({.mu = 0.1}), KernelRidgeClassifier<RBF>())),
+               data);
   check_export("one class", standardized(OneClassSVM<RBF>({.nu = 0.05, .tolerance = 0.1})), data);
   check_export("feature machine", standardized(RecursiveFeatureMachineClassifier<>({.rounds = 1})),
                data);

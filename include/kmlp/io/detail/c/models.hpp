@@ -125,9 +125,23 @@ class CModelWriter {
     return w;
   }
 
+  /// The `transform` of a pipeline's first step. Only Fisher's differs from the model's outputs: it
+  /// projects the decision values s to z = A (s - origin).
+  [[nodiscard]] CStage transform(const StateReader& in, Index width) {
+    if (in.get<Text>("") != "KernelFisher") return write(in, width);
+    const auto a = in.get<RowMatrix<double>>("findings.projection");
+    const auto origin = in.get<ColumnVector<double>>("findings.origin");
+    std::vector<double> offsets(static_cast<std::size_t>(a.rows()));
+    for (Index i = 0; i < a.rows(); ++i) {
+      for (Index j = 0; j < a.cols(); ++j) offsets[i] -= a(i, j) * origin[j];
+    }
+    const CStage decisions = expansion(in, width);
+    return c_then(c_, decisions, c_affine(c_, a, offsets));
+  }
+
   /// y = final(transformer(x)), taken back to the user's units if the targets were scaled.
   [[nodiscard]] CStage pipeline(const StateReader& in, Index width) {
-    const CStage first = write(in.at("transformer"), width);
+    const CStage first = transform(in.at("transformer"), width);
     const CStage last = write(in.at("final"), first.outputs);
     const CStage both = c_then(c_, first, last);
     if (!in.has("target_scaler")) return both;
