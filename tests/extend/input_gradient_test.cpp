@@ -52,6 +52,19 @@ TEST_CASE("Behind Fisher's discriminant, the gradient passes through its project
   check_input_gradient(model, data.features.topRows(1));
 }
 
+TEST_CASE(
+    "Where a logarithmic target is clipped at 0, the gradients are those of the clipped one") {
+  // Beyond x = 2, the fit of ln(1 + y) undershoots 0.
+  auto model = with_log_target(GaussianProcess(RBF{.gamma = 1}, {.noise = 1e-4}));
+  model.fit(column({0, 1, 2, 4}), column({9, 9, 0, 0}));
+  const Matrix clipped{{2.5}};
+  REQUIRE(model.predict_one(clipped) == 0);
+  CHECK(model.input_gradient(clipped)(0, 0) == 0);
+  const auto deviations = [&](const Matrix& x) -> Matrix { return model.predict_std(x); };
+  for (const Matrix& x : {clipped, Matrix{{1.4}}})
+    CHECK(distance(model.std_gradient(x), differences_at(x, deviations, 1e-5)) < 1e-6);
+}
+
 TEST_CASE("A model of LIBSVM's has a gradient by features that it has never seen") {
   const auto model = import_libsvm<SVC<AnyKernel>>(hard_case("11-three-class.model"));
   const Matrix wide = random_matrix(1, model.feature_count() + 3, 1);

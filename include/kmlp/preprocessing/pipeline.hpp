@@ -274,15 +274,20 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
       const std::span<double> by_z = buffer.span(std::ssize(z));
       detail::write_as<Scalar>(by_z,
                                [&](std::span<Scalar> own) { model().std_gradient(z, own, noise); });
+      // The deviation is u s, for the targets' unit u and the last step's deviation s.
+      double y = 0;
+      if (log_shift()) detail::predict_into(*this, x, {&y, 1});
+      for (double& slope : by_z) slope = parts_.units.deviation_to_user(slope, y);
       if (log_shift()) {
-        // The deviation is u s (y + shift), so ds gains the term s d ln(y + shift) = s u df.
+        // Here it is u s (y + shift), so its derivative gains the term u s dy.
         detail::SmallBuffer<double> of_mean;
-        const std::span<double> df = of_mean.span(std::ssize(z));
-        detail::gradient_into(model(), z, df);
-        const double s_u = model().predict_std_one(z, noise) * target_scaler().columns()[0].unit;
-        for (std::size_t j = 0; j < df.size(); ++j) by_z[j] += s_u * df[j];
+        const std::span<double> dy = of_mean.span(std::ssize(z));
+        detail::gradient_into(model(), z, dy);
+        parts_.units.gradient_to_user(dy, {&y, 1});
+        const double u_s = target_scaler().columns()[0].unit * model().predict_std_one(z, noise);
+        for (std::size_t j = 0; j < dy.size(); ++j) by_z[j] += u_s * dy[j];
       }
-      gradient_to_user(by_z, x, gradient);
+      chain_through_transformer(by_z, x, gradient);
     });
   }
 
@@ -589,10 +594,17 @@ class Pipeline : public extend::ModelBase<Pipeline<Step, Final>> {
         buffer.span(log_shift() ? target_scaler().feature_count() : 0);
     if (log_shift()) detail::predict_into(*this, x, predicted);
     parts_.units.gradient_to_user(by_z, predicted);
+    chain_through_transformer(by_z, x, gradient);
+  }
+
+  /// The last part of that: dy/dx = dy/dz dz/dx.
+  void chain_through_transformer(std::span<const double> by_z, const VectorView<double>& x,
+                                 std::span<Scalar> gradient) const {
     detail::write_as<double>(gradient, [&](std::span<double> by_x) {
       if constexpr (detail::IsScaler<Step>) {
         detail::ColumnMaps::of(transformer()).chain(by_z, x, by_x);
       } else {
+        detail::SmallBuffer<double> buffer;
         const std::span<double> of_step =
             buffer.span(std::ssize(by_z) / (std::ssize(by_x) / x.size()) * x.size());
         detail::transform_gradient_into(transformer(), x, of_step);

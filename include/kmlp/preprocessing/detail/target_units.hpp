@@ -53,7 +53,7 @@ struct TargetUnits {
   }
 
   /// For derivatives with a row for each output. With logarithmic targets it needs the `predicted`
-  /// outputs, since dy = (y + log_shift) d ln(y + log_shift).
+  /// outputs, since dy = (y + log_shift) d ln(y + log_shift), or 0 where y is clipped at 0.
   void gradient_to_user(std::span<double> gradient, std::span<const double> predicted = {}) const;
 
   /// The same for the standard deviation of one prediction.

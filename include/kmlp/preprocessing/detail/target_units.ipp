@@ -82,7 +82,8 @@ KMLP_INLINE void TargetUnits::gradient_to_user(std::span<double> gradient,
   if (!scaler.is_fitted() || !scales_outputs) return;
   const std::size_t features = gradient.size() / scaler.columns().size();
   for (std::size_t o = 0; o < scaler.columns().size(); ++o) {
-    const double factor = scaler.columns()[o].unit * (log_shift ? predicted[o] + *log_shift : 1);
+    double factor = scaler.columns()[o].unit;
+    if (log_shift) factor *= predicted[o] > 0 ? predicted[o] + *log_shift : 0;
     for (double& value : gradient.subspan(o * features, features)) value *= factor;
   }
 }
