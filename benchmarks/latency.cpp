@@ -23,9 +23,11 @@ void add_latency(const char* name, Index rows, const std::function<void(Index)>&
     constexpr Index most_calls = 100'000;
     std::vector<double> times;
     times.reserve(most_calls);
-    for (double total = 0; total < most_seconds && std::ssize(times) < most_calls;
-         total += times.back())
+    double total = 0;
+    while (total < most_seconds && std::ssize(times) < most_calls) {
       times.push_back(bench::seconds_for([&, row = std::ssize(times) % rows] { call(row); }));
+      total += times.back();
+    }
     std::sort(times.begin(), times.end());
     return times;
   };

@@ -38,7 +38,7 @@ class Trainable : public kmlp::AnyModel {
   }
 
   /// A model's file keeps no time.
-  [[nodiscard]] kmlp::FitReport report() const {
+  [[nodiscard]] kmlp::FitReport report() const {  // NOLINT(*-shadowing-base-method)
     kmlp::FitReport timed = AnyModel::report();
     timed.seconds = seconds_;
     return timed;
