@@ -46,6 +46,8 @@ TEST_CASE("Other spellings of those faults are found too") {
   Dataset labelled{Matrix{{1}, {2}}, column({0, 1})};
   labelled.schema.labels = {"on hold", "on\xC2\xA0hold"};
   CHECK_FALSE(warned(labelled, WarningKind::similar_text).empty());
+  labelled.schema.labels = {"Ok", "\xEF\xBC\xAF\xEF\xBD\x8B"};  // U+FF2F and U+FF4B.
+  CHECK_FALSE(warned(labelled, WarningKind::similar_text).empty());
   labelled.schema.labels = {"p\xC3\xA9re", "p\xC3\xA8re"};  // Two different accents.
   CHECK(warned(labelled, WarningKind::similar_text).empty());
 }

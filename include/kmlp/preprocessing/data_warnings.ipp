@@ -211,6 +211,11 @@ class DataInspector {
       } else if (text.starts_with("\xC2\xA0")) {  // U+00A0: a no-break space
         seen.letters += ' ';
         seen.has_hidden_parts = true;
+      } else if (size == 3 && within("\xEF\xBC\x81", "\xEF\xBD\x9F")) {
+        // U+FF01 to U+FF5E: the full-width forms of '!' to '~', 64 to a value of the second byte
+        const int offset = (text[1] == '\xBD' ? 64 : 0) + (text[2] & 0x3F);
+        seen.letters += static_cast<char>(' ' + offset);
+        seen.has_hidden_parts = true;
       } else if (within("\xC3\x80", "\xC9\x90") ||
                  within(
                      "\xE1\xB8\x80",
@@ -233,8 +238,8 @@ class DataInspector {
         continue;
       warn(Kind::similar_text,
            concat(name, " has both ", in_quotes(earlier->second), " and ", in_quotes(text),
-                  ", which look alike but differ in how accents or blanks are encoded; if they "
-                  "mean the same, spell them alike"));
+                  ", which look alike but differ in how letters, accents or blanks are encoded; "
+                  "if they mean the same, spell them alike"));
       return;
     }
   }
