@@ -135,6 +135,12 @@ TEST_CASE("What LIBSVM's format cannot hold is an error") {
   CHECK_ERROR(InvalidParameter, "range file", export_fitted(standardized(SVR<AnyKernel>()), data));
   CHECK_ERROR(InvalidParameter, "text labels M, R",
               export_fitted(SVC<AnyKernel>(), example_data("sonar")));
+
+  const Folder folder;
+  for (AnyScaler scaler : {AnyScaler(RankScaler{}), AnyScaler(RobustScaler{})}) {
+    scaler.fit(data.features);
+    CHECK_ERROR(InvalidParameter, "ranks or clips", write_libsvm_range(scaler, folder / "range"));
+  }
 }
 
 #ifdef KMLP_HAVE_LIBSVM_TOOLS

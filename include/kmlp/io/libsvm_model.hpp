@@ -59,8 +59,15 @@ void export_libsvm(const auto& model, std::ostream& stream) {
   return detail::import_scaler(detail::parse_libsvm_range(path));
 }
 
-/// Takes any fitted scaler.
+/// Takes a fitted scaler. Throws `InvalidParameter` for one that ranks or clips, since the file
+/// holds only linear maps.
 void write_libsvm_range(const auto& scaler, const std::filesystem::path& path) {
+  if constexpr (detail::IsScaler<std::remove_cvref_t<decltype(scaler)>>) {
+    if (!detail::ColumnMaps::of(scaler).curves().empty())
+      throw InvalidParameter(
+          "a range file cannot hold a scaler that ranks or clips; use a MinMaxScaler or a "
+          "StandardScaler");
+  }
   replace_file(path, detail::format_libsvm_range({.features = scaler.columns()}));
 }
 
