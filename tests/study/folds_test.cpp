@@ -95,6 +95,22 @@ TEST_CASE("Nested cross-validation equals a search in each fold") {
   CHECK(distance(from_bytes<AnyModel>(to_bytes(tuned)).predict(data), tuned.predict(data)) == 0);
 }
 
+TEST_CASE("An earlier winner leaves no trace in a later search") {
+  // The grid of the second step is centred on the output of the first.
+  const Tuned blank(Pipeline(KernelPCA<RBF>({.components = 4}), KernelRidge<RBF>{}), {.folds = 3});
+  const Dataset data = smooth_problem(40);
+  auto fresh = blank;
+  fresh.fit(data);
+  auto used = blank;
+  used.fit(three_class_problem(40));
+  auto reset = with_parameters(used, {});
+  for (auto* model : {&used, &reset}) {
+    model->fit(data);
+    CHECK(model->search().candidates.size() == fresh.search().candidates.size());
+    CHECK(model->search().best_parameters() == fresh.search().best_parameters());
+  }
+}
+
 TEST_CASE("Cross-validation keeps probabilities and standard deviations in the order of the rows") {
   Dataset classes = three_class_problem(60);
   classes.targets[7] = 0;  // One fold's model lacks this class.

@@ -102,7 +102,6 @@ class Tuned : public detail::Wrapper<Tuned<M>, M> {
  private:
   friend detail::Access;
 
-  /// A search sets each parameter that it tries, so an earlier winner leaves no trace in a refit.
   FitReport fit_wrapped(M& model, const Samples& samples, const MatrixView<double>& targets,
                         const detail::Monitor& monitor) {
     if (!options_.splits.empty() || !options_.checkpoint.empty())

@@ -4,6 +4,7 @@
 #include <kmlp/extend/detail/search_defaults.hpp>
 #include <kmlp/extend/model_base.hpp>
 #include <kmlp/preprocessing/detail/steps.hpp>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -150,22 +151,27 @@ class Wrapper : public extend::ModelBase<Derived> {
     check_training_samples(view_of(samples));
     check_targets(targets, samples.rows());
     const Monitor monitor(control);
-    M model = model_;
+    M blank = blank_ ? *blank_ : model_;
+    forget_step(blank);
+    M model = blank;
     tell_schema(model, schema);
     FitReport report =
         Access::fit_wrapped(static_cast<Derived&>(*this), model, samples, targets, monitor);
     report.seconds = monitor.seconds();
     replace_steps(model_, model);
+    blank_.emplace(std::move(blank));
     return this->finish_fit(report, std::move(schema));
   }
 
   // What parameter lists, folds and searches call, through `Access`.
 
   void parameters_used(auto&& visit) const { visit_parameters_used(model_, visit); }
-  void expect_schema(const Schema& schema) { tell_schema(model_, schema); }
+  void expect_schema(const Schema& schema) { tell_schema(blank_ ? *blank_ : model_, schema); }
 
   void forget() {
     this->forget_fit();
+    if (blank_) replace_steps(model_, *blank_);
+    blank_.reset();
     forget_step(model_);
   }
 
@@ -176,6 +182,9 @@ class Wrapper : public extend::ModelBase<Derived> {
   }
 
   M model_;
+  /// After a fit, the model as it was given. A refit starts from this, and not from the parameters
+  /// that a search has set.
+  std::optional<M> blank_;
 };
 
 }  // namespace kmlp::detail
