@@ -29,6 +29,20 @@ TEST_CASE("A student learns its teacher's function from rows without targets") {
   CHECK(*on_test.student_score > *on_test.teacher_score - 0.01);
 }
 
+TEST_CASE("The student of a logarithmic target is as right for small values as for large ones") {
+  Dataset data = smooth_problem(200);
+  data.targets = (4 * data.features.col(0)).array().exp();
+  auto teacher = with_log_target(KernelRidge<Linear>({.lambda = 1e-6}));
+  teacher.fit(data);
+  const DistillationBudget budget{.hidden_units = 16, .generated_rows = 3000, .epochs = 10};
+  for (const AnyModel& student :
+       {distill(teacher, data, budget).student, distill(AnyModel(teacher), data, budget).student}) {
+    const Vector ratios = student.predict(data).col(0).cwiseQuotient(data.targets);
+    CHECK(ratios.minCoeff() > 0.8);
+    CHECK(ratios.maxCoeff() < 1.25);
+  }
+}
+
 TEST_CASE("A student takes over a classifier's labels, and the decisions of its threshold") {
   const Dataset data = three_class_problem(300);
   const Dataset test = three_class_problem(500, 3, 2);

@@ -2,8 +2,8 @@
 
 namespace kmlp::detail {
 
-template AnyModel train_student(const Explained&, std::optional<DecisionThreshold>, const Dataset&,
-                                const Schema&, const DistillationBudget&, const FitControl&);
+template AnyModel train_student(const Explained&, const Inheritance&, const Dataset&, const Schema&,
+                                const DistillationBudget&, const FitControl&);
 template DistillationLoss loss_of_student(const Explained&, const AnyModel&, const Dataset&);
 
 }  // namespace kmlp::detail

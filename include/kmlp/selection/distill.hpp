@@ -38,8 +38,8 @@ struct DistillationLoss {
 
 /// The result of `distill`.
 struct Distillation {
-  /// A `RobustScaler` and a Kernel MLP in float, with the teacher's columns, labels and decision
-  /// threshold.
+  /// A `RobustScaler` and a Kernel MLP in float, with the teacher's columns, labels, decision
+  /// threshold and logarithmic target.
   AnyModel student{};
   /// On the rows that `distill` was given. They flatter a teacher that was trained on them, so call
   /// `distillation_loss` with new ones if you have any.
@@ -54,29 +54,36 @@ struct DecisionThreshold {
   double probability = 0;
 };
 
-/// That of a `Calibrated` model, which may stand in an `AnyModel`, a pipeline or a wrapper.
-[[nodiscard]] std::optional<DecisionThreshold> threshold_of([[maybe_unused]] const auto& model) {
-  const auto of = [](std::optional<int> positive, std::optional<double> probability) {
-    return positive && probability ? std::optional(DecisionThreshold{*positive, *probability})
-                                   : std::nullopt;
+/// What a student takes over from its teacher as it is, and need not learn.
+struct Inheritance {
+  std::optional<DecisionThreshold> threshold{};
+  std::optional<double> log_shift{};  ///< Set if the teacher learned ln(y + log_shift).
+};
+
+/// Either may stand anywhere within an `AnyModel`, a pipeline or a wrapper. The outermost counts.
+[[nodiscard]] Inheritance inheritance_from([[maybe_unused]] const auto& model) {
+  Inheritance result;
+  if constexpr (requires { model.model(); }) result = inheritance_from(model.model());
+  const auto take = [&](const auto& positive, const auto& probability) {
+    result.threshold.reset();
+    if (positive && probability) result.threshold = DecisionThreshold{*positive, *probability};
   };
   if constexpr (requires { model.summary().threshold; }) {
-    return of(model.summary().positive_class, model.summary().threshold);
-  } else if constexpr (requires { of(model.positive_class(), model.threshold()); }) {
-    return of(model.positive_class(), model.threshold());
-  } else if constexpr (requires { model.model(); }) {
-    return threshold_of(model.model());
-  } else {
-    return std::nullopt;
+    take(model.summary().positive_class, model.summary().threshold);
+    result.log_shift = model.summary().log_shift;
+  } else if constexpr (requires { *model.positive_class(), *model.threshold(); }) {
+    take(model.positive_class(), model.threshold());
+  } else if constexpr (requires { model.log_shift(); }) {
+    if (model.log_shift()) result.log_shift = model.log_shift();
   }
+  return result;
 }
 
 /// `Student` is `AnyModel`: this is a template so that it is compiled only where it is used.
 template <class Student>
-[[nodiscard]] Student train_student(const Explained& teacher,
-                                    std::optional<DecisionThreshold> threshold, const Dataset& data,
-                                    const Schema& schema, const DistillationBudget& budget,
-                                    const FitControl& control);
+[[nodiscard]] Student train_student(const Explained& teacher, const Inheritance& inherited,
+                                    const Dataset& data, const Schema& schema,
+                                    const DistillationBudget& budget, const FitControl& control);
 
 template <class Student>
 [[nodiscard]] DistillationLoss loss_of_student(const Explained& teacher, const Student& student,
@@ -107,8 +114,8 @@ template <class Student>
   return detail::explain(teacher, data, [&](const detail::Explained& erased, const Dataset& rows) {
     const Schema* schema = &rows.schema;
     if constexpr (requires { teacher.schema(); }) schema = &teacher.schema();
-    Distillation result{detail::train_student<AnyModel>(erased, detail::threshold_of(teacher), rows,
-                                                        *schema, budget, control)};
+    Distillation result{detail::train_student<AnyModel>(erased, detail::inheritance_from(teacher),
+                                                        rows, *schema, budget, control)};
     result.loss = detail::loss_of_student(erased, result.student, rows);
     return result;
   });

@@ -15,13 +15,14 @@ namespace kmlp::detail {
 template <class Student, class T = double, class Weight = float>
 class Distiller {
  public:
-  Distiller(const Explained& teacher, std::optional<DecisionThreshold> threshold,
-            const Schema& schema, const DistillationBudget& budget, const FitControl& control)
+  Distiller(const Explained& teacher, const Inheritance& inherited, const Schema& schema,
+            const DistillationBudget& budget, const FitControl& control)
       : teacher_(teacher),
-        threshold_(threshold),
+        threshold_(inherited.threshold),
         schema_(schema),
         budget_(budget),
-        monitor_(control) {}
+        monitor_(control),
+        units_{.log_shift = inherited.log_shift} {}
 
   [[nodiscard]] Student run(const Dataset& data) {
     budget_.validate();
@@ -71,7 +72,7 @@ class Distiller {
 
     const ModelOutputs of_seeds = teacher_.outputs(seeds, {.class_scores = true});
     if (teacher_.task == Task::regression) {
-      units_.fit(of_seeds.predictions, {});
+      units_.fit_scaler(of_seeds.predictions, {});
     } else {
       classes_ = of_seeds.classes;
       sharpness_ = sharpness_for(of_seeds.class_scores);
@@ -171,10 +172,10 @@ class Distiller {
 };
 
 template <class Student>
-Student train_student(const Explained& teacher, std::optional<DecisionThreshold> threshold,
-                      const Dataset& data, const Schema& schema, const DistillationBudget& budget,
+Student train_student(const Explained& teacher, const Inheritance& inherited, const Dataset& data,
+                      const Schema& schema, const DistillationBudget& budget,
                       const FitControl& control) {
-  return Distiller<Student>(teacher, threshold, schema, budget, control).run(data);
+  return Distiller<Student>(teacher, inherited, schema, budget, control).run(data);
 }
 
 template <class Student>

@@ -22,6 +22,9 @@ struct TargetUnits {
   void fit(const MatrixView<double>& given, const FitControl& control,
            TargetScaling wanted = TargetScaling::standard);
 
+  /// The same with the present `log_shift`.
+  void fit_scaler(const MatrixView<double>& given, const FitControl& control);
+
   /// Sets `log_shift` for these targets.
   void choose_shift(const std::vector<ColumnSummary>& targets);
 

@@ -38,11 +38,16 @@ KMLP_INLINE RowMatrix<double> TargetUnits::logarithms(const MatrixView<double>& 
 
 KMLP_INLINE void TargetUnits::fit(const MatrixView<double>& given, const FitControl& control,
                                   TargetScaling wanted) {
-  constexpr double most_spreads = 1000;  // An origin so far off costs three digits.
   control.sample_weights.validate(given.rows());
   log_shift.reset();
   if (wanted == TargetScaling::logarithmic)
     choose_shift(summarize_columns(given, control.sample_weights));
+  fit_scaler(given, control);
+}
+
+KMLP_INLINE void TargetUnits::fit_scaler(const MatrixView<double>& given,
+                                         const FitControl& control) {
+  constexpr double most_spreads = 1000;  // An origin so far off costs three digits.
   const RowMatrix<double> targets = logarithms(given, control.sample_weights);
   scaler.fit(targets, control);
   std::vector<ColumnScale> outputs = scaler.columns();
