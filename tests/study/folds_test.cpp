@@ -60,6 +60,26 @@ TEST_CASE("Groups stay whole in every fold, repeat and inner search") {
   CHECK(subset(data, std::vector<Index>{59, 0}).groups == std::vector<double>{7, 0});
 }
 
+TEST_CASE("The members of an ensemble keep groups and the order of time in their own folds") {
+  const Dataset data = numbered_rows(60);
+  RowLogger::Log log;
+  const Tuned member(RowLogger{&log}, {.grid = {{"c", {1, 2}}}});
+  Ensemble model(member, member);
+
+  FitControl in_pairs;
+  for (int row = 0; row < 60; ++row) in_pairs.groups.push_back(row - row % 2);
+  model.fit(data, in_pairs);
+  const auto splits_a_pair = [](const std::set<Index>& fit) {
+    return std::ranges::any_of(fit, [&](Index row) { return !fit.contains(row ^ 1); });
+  };
+  REQUIRE(log.fits.size() > 12);
+  CHECK(std::ranges::none_of(log.fits, splits_a_pair));
+
+  log.fits.clear();
+  model.fit(data, {.in_time_order = true});
+  for (const std::set<Index>& fit : log.fits) CHECK(*fit.rbegin() + 1 == std::ssize(fit));
+}
+
 TEST_CASE("Rows in time order are never trained on the future, also within a fold") {
   const Dataset data = numbered_rows(60);
   RowLogger::Log log;

@@ -14,6 +14,7 @@ KMLP_INLINE EnsembleFit fit_ensemble(const EnsembleOptions& options, Task task,
   const SampleWeights& weights = control.sample_weights;
   options.validate();
   weights.validate(targets.rows());
+  check_groups(control.groups, targets.rows());
   Blend blend = Blend::equal(members.count);
   if (task == Task::classification) blend.classes = find_classes(to_labels(targets), weights);
   std::vector<Fold> folds;
@@ -29,12 +30,13 @@ KMLP_INLINE EnsembleFit fit_ensemble(const EnsembleOptions& options, Task task,
   const auto run = [&](Index fit) {
     const Index member = fit % members.count;
     if (fit < members.count) {
-      reports[member] = members.fit(member, progress.control_for(fit, weights));
+      reports[member] =
+          members.fit(member, progress.control_for_rows(fit, first_indices(targets.rows())));
       return;
     }
     const Fold& fold = folds[fit / members.count - 1];
-    const RowMatrix<double> outputs = members.try_on_fold(
-        member, fold, blend, progress.control_for(fit, weights.subset(fold.train)));
+    const RowMatrix<double> outputs =
+        members.try_on_fold(member, fold, blend, progress.control_for_rows(fit, fold.train));
     if (outputs.cols() != truth.cols())
       throw InvalidData("it predicts ", outputs.cols(), " outputs for ", truth.cols(), " targets");
     for (Index i = 0; i < outputs.rows(); ++i)

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <kmlp/core/control.hpp>
 #include <mutex>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -15,9 +16,12 @@ class SharedProgress {
 
   /// The control for one of the fits: the same stop token, and the time that is left.
   [[nodiscard]] FitControl control_for(Index fit, SampleWeights weights) {
-    FitControl control = monitor_.inner_control(std::move(weights));
-    control.progress = [this, fit](const Progress& progress) { report(fit, progress.fraction); };
-    return control;
+    return reporting(fit, monitor_.inner_control(std::move(weights)));
+  }
+
+  /// The same for a fit on these rows, with their weights, groups and order in time.
+  [[nodiscard]] FitControl control_for_rows(Index fit, std::span<const Index> rows) {
+    return reporting(fit, monitor_.control_for_rows(rows));
   }
 
   [[nodiscard]] bool is_stopped() const { return monitor_.interruption().has_value(); }
@@ -32,6 +36,11 @@ class SharedProgress {
   }
 
  private:
+  [[nodiscard]] FitControl reporting(Index fit, FitControl control) {
+    control.progress = [this, fit](const Progress& progress) { report(fit, progress.fraction); };
+    return control;
+  }
+
   const Monitor& monitor_;
   std::mutex mutex_;
   std::vector<double> done_;  ///< The share of each fit.
