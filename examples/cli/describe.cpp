@@ -6,6 +6,7 @@
 #include <set>
 
 #include "models.hpp"
+#include "parameters.hpp"
 
 namespace cli {
 
@@ -18,6 +19,12 @@ std::optional<double> value_at(const ModelSummary& summary, const std::string& p
     if (parameter.path == path) return parameter.value;
   }
   return std::nullopt;
+}
+
+/// Whether the scaling of the features is not linear.
+bool is_bent_by_scaler(const ModelSummary& summary) {
+  return !summary.steps.empty() &&
+         (summary.steps[0] == "RobustScaler" || summary.steps[0] == "RankScaler");
 }
 
 std::string unused_key(const Json& object, std::string name) {
@@ -43,7 +50,7 @@ Json importances_by_column(const AnyModel& model) {
   return result;
 }
 
-/// /// `value_of(j)` for each feature j, by its name.
+/// `value_of(j)` for each feature j, by its name.
 Json by_feature(const AnyModel& model, const auto& value_of) {
   const std::vector<std::string> names = feature_names(model);
   // Appending to the list of members takes no search, which matters with very many features.
@@ -96,8 +103,7 @@ Json describe_weights(const AnyModel& model, const Settings& settings) {
   }
   RowMatrix<double> slopes = model.input_gradient(middle);
   if (summary.log_shift) slopes /= model.predict_one(middle) + *summary.log_shift;
-  const bool is_bent = !summary.steps.empty() &&
-                       (summary.steps[0] == "RobustScaler" || summary.steps[0] == "RankScaler");
+  const bool is_bent = is_bent_by_scaler(summary);
   const std::string key = is_bent ? "weights_at_the_mean" : "weights";
   const bool is_plain = slopes.rows() == 1;
   Json result{{key, by_feature(model, [&](Index j) {
@@ -143,11 +149,17 @@ double length_scale(const ModelSummary& summary) {
 /// Adds the lengths of a Gaussian process, and puts a period in the columns' own units.
 void describe_distances(const AnyModel& model, Json& result) {
   const ModelSummary& summary = model.summary();
-  if (!summary.steps.empty() && summary.steps[0] == "RankScaler") return;  // Ranks have no units.
-  if (summary.jitter &&
-      summary.kernel.find(' ') == std::string::npos)  // A formula has spaces, and no lengths.
+  const std::string scaler = summary.steps.empty() ? "" : summary.steps[0];
+  // Ranks have no units. A formula has spaces, and no lengths.
+  if (summary.jitter && scaler != "RankScaler" && summary.kernel.find(' ') == std::string::npos)
     result["lengths"] = in_own_units(model, length_scale(summary));
   const auto period = value_at(summary, "kernel.period");
+  if (period && (is_bent_by_scaler(summary) || learns_column_map(summary.parameters))) {
+    // The model repeats in what the kernel sees, but not in the columns themselves.
+    result["parameters"].erase("period");
+    result["scaled_period"] = *period;
+    return;
+  }
   const bool is_scaled = !summary.feature_units.empty() || result.contains("lengths");
   if (!period || !is_scaled) return;
   const Json periods = in_own_units(model, *period);

@@ -6,6 +6,7 @@
 #include <kmlp/kmlp.hpp>
 
 #include "learner_of.hpp"
+#include "parameters.hpp"
 
 namespace cli {
 namespace {
@@ -50,6 +51,11 @@ template <Model M>
 M with_settings(const M& given, const Settings& s) {
   M model = with_parameters(given, parameters_for(parameters_of(given), s));
   model.options().validate();
+  if (s.gives_period() && learns_column_map(parameters_of(model))) {
+    throw InvalidParameter("--model ", s.model,
+                           " learns a map of the columns here, and so cannot keep a --period; use "
+                           "another model, such as gp or ridge");
+  }
   return model;
 }
 
@@ -155,7 +161,14 @@ TunablePtr network(const Settings& s, Task task) {
 /// A formula has factors of its own.
 using KernelWithLengths = Scaled<PerFeature<AnyKernel>>;
 
-/// What the command line gives is not learned. A given width holds for all features alike.
+/// Such a width holds for all features alike, so no lengths are learned beside it.
+bool gives_width(const Settings& s) {
+  return std::ranges::any_of(s.given_paths(), [](const std::string& path) {
+    return path == "kernel.gamma" || path == "kernel.length" || path == "kernel.period";
+  });
+}
+
+/// What the command line gives is not learned.
 TunablePtr gaussian_process_regression(const Settings& s) {
   GaussianProcessOptions options{.seed = s.seed};
   options.fixed = s.given_paths();
@@ -166,11 +179,7 @@ TunablePtr gaussian_process_regression(const Settings& s) {
   if (formula.single() == nullptr)
     return configured(GaussianProcess(from_data(formula), options), s);
   const KernelWithLengths kernel(1, {*formula.single()});
-  const auto is_width = [](const std::string& path) {
-    return path == "kernel.gamma" || path == "kernel.length" || path == "kernel.period";
-  };
-  if (std::none_of(options.fixed.begin(), options.fixed.end(), is_width))
-    return configured(GaussianProcess(from_data(kernel), options), s);
+  if (!gives_width(s)) return configured(GaussianProcess(from_data(kernel), options), s);
   options.fixed.emplace_back("lengths");
   options.learn = Learn::all;
   return configured(GaussianProcess(kernel, options), s);
@@ -186,7 +195,11 @@ TunablePtr gaussian_process(const Settings& s, Task task) {
 }
 
 TunablePtr sparse_gaussian_process(const Settings& s, Task /*task*/) {
-  const KernelFormula formula = KernelFormula::parse(s.kernel);
+  KernelFormula formula = KernelFormula::parse(s.kernel);
+  // A formula has no lengths. Its factor is learned, and is there only if it starts other than
+  // at 1.
+  if (formula.single() != nullptr && gives_width(s))
+    formula = KernelFormula::parse("2 * " + s.kernel);
   const SparseGaussianProcessOptions options{.seed = s.seed};
   if (formula.single() == nullptr)
     return configured(SparseGaussianProcess(from_data(formula), options), s);

@@ -154,4 +154,12 @@ std::vector<Range> parse_ranges(const Settings& settings) {
   return ranges;
 }
 
+bool learns_column_map(const std::vector<Parameter>& parameters) {
+  return std::ranges::any_of(parameters, [](const Parameter& each) {
+    const bool is_of_a_map =
+        each.path == "rounds" || each.path == "curve_pieces" || each.path == "linear_map";
+    return is_of_a_map && each.value > 0.0;
+  });
+}
+
 }  // namespace cli

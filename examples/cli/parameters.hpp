@@ -19,6 +19,9 @@ void keep_what_applies(Settings& settings, const std::vector<kmlp::Parameter>& k
 void require_all_used(const Settings& settings, const std::set<std::string>& used,
                       std::string_view users);
 
+/// Whether a model with these parameters learns a map of the columns, which its kernel then sees.
+[[nodiscard]] bool learns_column_map(const std::vector<kmlp::Parameter>& parameters);
+
 /// The values of --grid and of --range, once they are resolved.
 [[nodiscard]] std::vector<kmlp::Choices> parse_grid(const Settings& settings);
 [[nodiscard]] std::vector<kmlp::Range> parse_ranges(const Settings& settings);

@@ -101,6 +101,14 @@ TEST_CASE("Hard case 19: a period is in the columns' own units") {
   const Shell shell;
   const std::string periodic = train_and_test("19-period") + "--kernel periodic ";
   CHECK(shell.json(periodic + "--period 12 --model gp")["r2"] >= 0.99);
+  const auto sparse = shell.json(periodic + "--period 12 --model sparse-gp");
+  CHECK(sparse["parameters"]["period"] == 12);
+  CHECK(sparse["r2"] >= 0.99);
+  shell.check_fails(periodic + "--period 12 --model rfm", 2, "cannot keep a --period");
+  shell.check_fails(periodic + "--period 12 --model mlp --accurate", 2, "cannot keep a --period");
+  const auto ranked = shell.json(periodic + "--model ridge --scale rank");
+  CHECK(ranked.contains("scaled_period"));
+  CHECK_FALSE(ranked["parameters"].contains("period"));
   const auto ridge = shell.json(periodic + "--period 12 --model ridge --scale minmax --out m");
   CHECK(ridge["r2"] >= 0.98);
   CHECK(shell.json("kmlp info m")["parameters"]["period"] == 12);
