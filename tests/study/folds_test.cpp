@@ -80,6 +80,18 @@ TEST_CASE("The members of an ensemble keep groups and the order of time in their
   for (const std::set<Index>& fit : log.fits) CHECK(*fit.rbegin() + 1 == std::ssize(fit));
 }
 
+TEST_CASE("The option rows of an ensemble's member indexes the whole data set in every fold") {
+  // The target is one basis function, at row 60.
+  const Vector x = Vector::LinSpaced(100, 0, 9.9);
+  const Dataset data{x, (-4 * (x.array() - x[60]).square()).exp()};
+  const RBFNetwork exact(RBF{4}, {.rows = {60}, .lambda = 1e-9});
+
+  Ensemble stack(exact, KernelRidge(RBF{0.3}, {.lambda = 1}));
+  stack.fit(data);
+  CHECK(stack.weights()[0] > 0.99);
+  CHECK(distance(cross_validate(stack, data).predictions, data.targets) < 0.01);
+}
+
 TEST_CASE("Rows in time order are never trained on the future, also within a fold") {
   const Dataset data = numbered_rows(60);
   RowLogger::Log log;

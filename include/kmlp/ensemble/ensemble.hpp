@@ -2,6 +2,7 @@
 #include <array>
 #include <cstdint>
 #include <kmlp/core/parameters.hpp>
+#include <kmlp/detail/model/regularization_path.hpp>
 #include <kmlp/ensemble/detail/ensemble_engine.hpp>
 #include <kmlp/extend/model_base.hpp>
 #include <kmlp/preprocessing/detail/steps.hpp>
@@ -243,8 +244,12 @@ class Ensemble : public extend::ModelBase<Ensemble<First, Rest...>> {
     const auto try_on_fold = [&](Index number, const Fold& fold, const detail::Blend& blend,
                                  const FitControl& inner) {
       return with_member<RowMatrix<double>>(std::as_const(blank), number, [&](auto copy) {
-        detail::fit_any(copy, detail::take_rows(samples, fold.train),
-                        detail::take_rows(targets, fold.train), inner);
+        if (detail::names_rows(copy)) {
+          detail::fit_fold_by_weights(copy, plain(samples), targets, fold, inner);
+        } else {
+          detail::fit_any(copy, detail::take_rows(samples, fold.train),
+                          detail::take_rows(targets, fold.train), inner);
+        }
         return blend.outputs_of(copy, detail::take_rows(samples, fold.test));
       });
     };

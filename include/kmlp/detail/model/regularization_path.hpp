@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <span>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -49,7 +50,12 @@ template <Model M>
   }
 }
 
-/// Whether the model, or a step of it, has the option `rows`, which picks rows of the data.
+/// An `Ensemble`.
+template <class M>
+concept HasMembers = requires(const M& model) { std::get<0>(model.members()); };
+
+/// Whether the model, or a step or member of it, has the option `rows`, which picks rows of the
+/// data.
 template <class M>
 [[nodiscard]] consteval bool can_name_rows() {
   if constexpr (requires(const M& m) { m.transformer(), m.model(); }) {
@@ -57,6 +63,11 @@ template <class M>
            can_name_rows<std::remove_cvref_t<decltype(std::declval<const M&>().model())>>();
   } else if constexpr (requires(const M& wrapper) { wrapper.model().is_fitted(); }) {
     return can_name_rows<std::remove_cvref_t<decltype(std::declval<const M&>().model())>>();
+  } else if constexpr (HasMembers<M>) {
+    using Members = std::remove_cvref_t<decltype(std::declval<const M&>().members())>;
+    return []<class... Each>(std::type_identity<std::tuple<Each...>>) {
+      return (can_name_rows<Each>() || ...);
+    }(std::type_identity<Members>{});
   } else {
     return requires(const M& m) { m.schema(), m.options().rows.empty(); };
   }
@@ -71,6 +82,9 @@ template <class M>
     return names_rows(model.transformer()) || names_rows(model.model());
   } else if constexpr (requires { model.model(); }) {
     return names_rows(model.model());
+  } else if constexpr (HasMembers<M>) {
+    return std::apply([](const auto&... each) { return (names_rows(each) || ...); },
+                      model.members());
   } else {
     return !model.options().rows.empty();
   }
@@ -83,6 +97,9 @@ template <class M>
     return is_known_to_weigh_rows(model.transformer()) && is_known_to_weigh_rows(model.model());
   } else if constexpr (requires { model.schema(), model.model().is_fitted(); }) {
     return is_known_to_weigh_rows(model.model());
+  } else if constexpr (HasMembers<M>) {
+    return std::apply([](const auto&... each) { return (is_known_to_weigh_rows(each) && ...); },
+                      model.members());
   } else {
     return requires { model.schema(); } || requires { model.takes_any_width(); };
   }
@@ -93,19 +110,15 @@ template <class M>
 [[nodiscard]] FitControl with_other_rows_at_zero(const FitControl& control, const Fold& fold,
                                                  Index rows);
 
-/// `run_fold` for a model that `names_rows`. They are rows of all the data, so it sees them all.
-template <Model M>
-[[nodiscard]] FoldResult run_fold_by_weights(M& model, const typename M::Samples& samples,
-                                             const MatrixView<double>& targets, const Fold& fold,
-                                             const FitControl& control, OutputChoice choice) {
+/// Fits a model that `names_rows` on a fold. They are rows of all the data, so it sees them all.
+FitReport fit_fold_by_weights(auto& model, const auto& samples, const MatrixView<double>& targets,
+                              const Fold& fold, const FitControl& control) {
   if (!is_known_to_weigh_rows(model)) {
     throw InvalidParameter(
         "the option rows cannot be cross-validated in a pipeline with a step of your own, which "
         "may ignore the weights that hide the test rows; give centres instead");
   }
-  const FitReport report =
-      fit_any(model, samples, targets, with_other_rows_at_zero(control, fold, targets.rows()));
-  return test_fitted(model, report, take_rows(view_of(samples), fold.test), choice);
+  return fit_any(model, samples, targets, with_other_rows_at_zero(control, fold, targets.rows()));
 }
 
 /// Fits `model` on the fold's training rows, and predicts its test rows. Cross-validation and
@@ -115,8 +128,10 @@ template <Model M>
                                   const MatrixView<double>& targets, const Fold& fold,
                                   const FitControl& control, OutputChoice choice) {
   if constexpr (can_name_rows<M>()) {
-    if (names_rows(model))
-      return run_fold_by_weights(model, samples, targets, fold, control, choice);
+    if (names_rows(model)) {
+      const FitReport report = fit_fold_by_weights(model, samples, targets, fold, control);
+      return test_fitted(model, report, take_rows(view_of(samples), fold.test), choice);
+    }
   }
   const FitReport report = fit_any(model, samples_for<M>(samples, fold.train, fold.train),
                                    take_rows(targets, fold.train), control);
