@@ -31,6 +31,7 @@ class Job {
   Exit run() {
     try {
       note_training_data(rows_, task_, s_);
+      note_choices_across_groups(bare_->parameters(), s_);
       if (test_) note_test_data(*test_, task_, s_);
       if (s_.command == "train") train();
       if (s_.command == "cv") cross_validate();

@@ -6,6 +6,7 @@
 #include <kmlp/preprocessing/data_warnings.hpp>
 #include <set>
 
+#include "models.hpp"
 #include "terminal.hpp"
 #include "text.hpp"
 
@@ -133,6 +134,24 @@ void note_unseen_labels(const AnyModel& model, const Dataset& data, const Settin
                      " rows have a label that training lacked: " + quoted(unseen, data.schema) +
                      ". The model knows " + quoted(known, model.schema()) +
                      "; check the spelling, or train with those classes");
+}
+
+void note_choices_across_groups(const std::vector<Parameter>& parameters, const Settings& s) {
+  if (s.csv.groups.empty() && !s.forward) return;
+  const std::string flag = s.forward ? "--forward" : "--groups";
+  const Probabilities own = model_named(s.model).probabilities;
+  if (s.probabilities && !s.calibrate && !s.sets_threshold() &&
+      (own == Probabilities::on_request || own == Probabilities::calibrated)) {
+    note(s, "the model calibrates its own probabilities without regard to " + flag +
+                ", so they may be too sure; --calibrate heeds it");
+  }
+  if (s.command == "tune" || s.nested) return;
+  for (const Parameter& parameter : parameters) {
+    const std::string& path = parameter.path;
+    if (!parameter.is_chosen || (path != "lambda" && path != "mu" && path != "neighbors")) continue;
+    note(s, "the model chooses its " + path + " without regard to " + flag +
+                ", and so may overfit; kmlp tune --grid " + path + "=... heeds it");
+  }
 }
 
 void note_timid_probabilities(const AnyModel& model, const Rows& rows, const Settings& settings) {

@@ -12,6 +12,10 @@ namespace cli {
 void note_training_data(const Rows& rows, kmlp::Task task, const Settings& settings);
 void note_test_data(const Rows& rows, kmlp::Task task, const Settings& settings);
 
+/// A model's own choices hold rows out one by one, whatever --groups or --forward say.
+void note_choices_across_groups(const std::vector<kmlp::Parameter>& parameters,
+                                const Settings& settings);
+
 void note_unseen_labels(const kmlp::AnyModel& model, const kmlp::Dataset& data,
                         const Settings& settings);
 

@@ -132,6 +132,22 @@ TEST_CASE("Hard case 19: a period is in the columns' own units") {
   CHECK(std::abs(predicted(3, 0) - predicted(0, 0)) > 1e-3);
 }
 
+TEST_CASE("A choice that does not heed the groups draws a note") {
+  const Shell shell;
+  std::string rows = "x,g,y\n";
+  for (int i = 0; i < 40; ++i) rows += detail::concat(i, ",", i / 4, ",", i / 4 % 2, "\n");
+  shell.write("g.csv", rows);
+  const auto is_noted = [&](const std::string& options) {
+    REQUIRE(shell("kmlp train g.csv " + options) == 0);
+    return shell.read("stderr").find("without regard to --groups") != std::string::npos;
+  };
+  CHECK(is_noted("--groups g --model ridge"));
+  CHECK(is_noted("--groups g --model svc --probabilities"));
+  CHECK_FALSE(is_noted("--groups g --model ridge --lambda 1"));
+  CHECK_FALSE(is_noted("--groups g --model svc --calibrate"));
+  CHECK_FALSE(is_noted("--ignore g --model ridge"));
+}
+
 TEST_CASE("Printed lengths are length scales in the columns' own units") {
   const Shell shell;
   shell.write("d.csv", "a,b,y\n-1,-100,0.5\n1,-100,1.5\n-1,100,2.5\n1,100,3.25\n");
