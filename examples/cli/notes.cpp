@@ -145,13 +145,13 @@ void note_choices_across_groups(const std::vector<Parameter>& parameters, const 
     note(s, "the model calibrates its own probabilities without regard to " + flag +
                 ", so they may be too sure; --calibrate heeds it");
   }
-  if (s.command == "tune" || s.nested) return;
-  for (const Parameter& parameter : parameters) {
-    const std::string& path = parameter.path;
-    if (!parameter.is_chosen || (path != "lambda" && path != "mu" && path != "neighbors")) continue;
-    note(s, "the model chooses its " + path + " without regard to " + flag +
-                ", and so may overfit; kmlp tune --grid " + path + "=... heeds it");
-  }
+  const auto chosen = std::ranges::find_if(parameters, [](const Parameter& each) {
+    return each.is_chosen &&
+           (each.path == "lambda" || each.path == "mu" || each.path == "neighbors");
+  });
+  if (chosen == parameters.end() || s.command == "tune" || s.nested) return;
+  note(s, "the model chooses its " + chosen->path + " without regard to " + flag +
+              ", and so may overfit; kmlp tune --grid " + chosen->path + "=... heeds it");
 }
 
 void note_timid_probabilities(const AnyModel& model, const Rows& rows, const Settings& settings) {
